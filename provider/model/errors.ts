@@ -1,0 +1,13 @@
+/** A fault that the user can act on. Its message is the whole report, so it carries no stack trace. */
+export class UserError extends Error {
+  constructor(message: string) {
+    super(message);
+    // On Node 20 the Pulumi SDK spends most of a minute formatting the stack of an error thrown in a program.
+    this.stack = message;
+  }
+}
+
+/** The message of whatever was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
