@@ -1,0 +1,87 @@
+import { UserError } from "../model/errors";
+import type { Service } from "./explain";
+import { type Credential, isBearerToken } from "./settings";
+import type { Authority, Transport } from "./transport";
+
+type ServiceAccount = Extract<Credential, { kind: "serviceAccount" }>;
+
+const TTL_SECONDS = 3600;
+const RENEW_EARLY_SECONDS = 60;
+
+export function authorityFor(credential: Credential, transport: Transport): Authority {
+  return credential.kind === "token" ? fixed(credential.token) : new ExchangedTokens(credential, transport);
+}
+
+/** What to do about a 401. */
+export function refusedCredentialRemedy({ source }: Credential): string {
+  return (
+    `Check that the credential in ${source} is current and belongs to this region (qoder:region). ` +
+    "Refresh and destroy use the config saved in state unless you pass --run-program, " +
+    "so prefer the environment (QODER_ACCESS_TOKEN or QODER_SA_KEY) for a credential that rotates."
+  );
+}
+
+function fixed(token: string): Authority {
+  return { token: () => Promise.resolve(token), renew: () => false, secrets: () => [token] };
+}
+
+/** Trades a service account's key for short-lived tokens. The key itself goes only to the exchange. */
+class ExchangedTokens implements Authority {
+  private current?: { token: string; renewAt: number };
+  /** The exchange under way, which concurrent requests share. */
+  private pending?: Promise<string>;
+  private readonly issued: string[] = [];
+
+  constructor(
+    private readonly account: ServiceAccount,
+    private readonly transport: Transport,
+  ) {}
+
+  token(): Promise<string> {
+    if (this.current && Date.now() < this.current.renewAt) return Promise.resolve(this.current.token);
+    return (this.pending ??= this.exchange().finally(() => (this.pending = undefined)));
+  }
+
+  renew(refused: string): boolean {
+    // Many requests may be refused at once. The later ones must not discard the token that the first one got.
+    if (this.current?.token === refused) this.current = undefined;
+    return true;
+  }
+
+  secrets(): string[] {
+    return [this.account.key, ...this.issued];
+  }
+
+  private async exchange(): Promise<string> {
+    const { key, authUrl } = this.account;
+    const refused = refusedCredentialRemedy(this.account);
+    const service: Service = {
+      name: "Qoder's token exchange",
+      addressKey: "qoder:authUrl",
+      remedies: { 401: refused, 403: refused },
+    };
+    const askedAt = Date.now();
+    const { access_token: token, expires_in: expiresIn } = await this.transport.send({
+      service,
+      method: "POST",
+      url: new URL(`${authUrl}/api/v1/serviceToken/exchange`),
+      headers: {},
+      body: JSON.stringify({
+        grant_type: "client_credentials",
+        audience: "qoder",
+        scope: "qca.access",
+        ttl_seconds: TTL_SECONDS,
+      }),
+      authority: fixed(key),
+      repeatable: true,
+      confidential: () => this.issued,
+    });
+    if (!isBearerToken(token)) {
+      throw new UserError(`${service.name} at ${authUrl} gave no usable access_token. Check ${service.addressKey}.`);
+    }
+    const lifetime = Number(expiresIn) > 0 ? Number(expiresIn) : TTL_SECONDS;
+    this.current = { token, renewAt: askedAt + Math.max(lifetime - RENEW_EARLY_SECONDS, lifetime / 2) * 1000 };
+    this.issued.push(token);
+    return token;
+  }
+}

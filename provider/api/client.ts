@@ -1,0 +1,169 @@
+import { createHash } from "node:crypto";
+import { UserError } from "../model/errors";
+import { authorityFor, refusedCredentialRemedy } from "./auth";
+import { ApiError } from "./errors";
+import type { Service } from "./explain";
+import { isObject, type JsonObject, parseJson } from "./json";
+import type { Outgoing, Part } from "./pool";
+import { confidentialIn } from "./scrub";
+import type { Credential, Settings } from "./settings";
+import { type Authority, Transport, type TransportOptions } from "./transport";
+
+export type { JsonObject, Part };
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface ApiRequest {
+  method: Outgoing["method"];
+  /** Below the base URL. Build it with the `path` template if it holds an id. */
+  path: string;
+  query?: Query;
+  /** Sent as JSON. */
+  body?: unknown;
+  /** Sent as multipart, in place of `body`. */
+  form?: Part[];
+  /** `x-qoder-beta` values, besides the configured ones. */
+  beta?: string[];
+  /** Does not make a write repeatable: only one route is known to honour the key. */
+  idempotencyKey?: string;
+  /** Marks a write that is safe to send again when it is not known whether it arrived. */
+  repeatable?: boolean;
+  /** More values that an error must not repeat. Those in `body` and `form` are already covered. */
+  sensitive?: unknown;
+}
+
+export interface Page {
+  items: JsonObject[];
+  hasMore: boolean;
+}
+
+const MAX_BODY_MB = 4;
+const PAGE_SIZE = 100;
+const MAX_PAGES = 1000;
+
+/** Qoder's API for one address and credential. Its requests share connections, a token and a rate limiter. */
+export class QoderClient {
+  private readonly transport: Transport;
+  private readonly access?: { service: Service; authority: Authority };
+
+  constructor(
+    readonly settings: Settings,
+    options?: TransportOptions,
+  ) {
+    const { credential } = settings;
+    this.transport = new Transport(settings.timeoutSeconds, options);
+    this.access = credential && {
+      service: qoderService(credential, settings.dialect),
+      authority: authorityFor(credential, this.transport),
+    };
+  }
+
+  /** Tells whether two runs used one address and credential. Safe in plain state: credentials are long and random. */
+  fingerprint(): string {
+    const { baseUrl, credential } = this.settings;
+    const secret = credential?.kind === "serviceAccount" ? credential.key : credential?.token;
+    return createHash("sha256")
+      .update(JSON.stringify(["pulumi-qoder", baseUrl, secret]))
+      .digest("hex")
+      .slice(0, 16);
+  }
+
+  async request(request: ApiRequest): Promise<JsonObject> {
+    if (!this.access) {
+      throw new UserError(
+        "No Qoder credential is set. Set QODER_ACCESS_TOKEN, or run `pulumi config set --secret qoder:token`. " +
+          "For a service account, set QODER_SA_KEY or qoder:serviceAccountKey.",
+      );
+    }
+    const { method, path, query = {}, form, idempotencyKey, repeatable } = request;
+    const url = new URL(this.settings.baseUrl + path);
+    for (const [name, value] of Object.entries(query)) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const beta = [...new Set([...(request.beta ?? []), ...this.settings.betaHeaders])].join(",");
+    return this.transport.send({
+      ...this.access,
+      method,
+      url,
+      headers: { ...(beta && { "x-qoder-beta": beta }), ...(idempotencyKey && { "idempotency-key": idempotencyKey }) },
+      body: form ?? jsonBody(request),
+      repeatable,
+      confidential: () => [confidentialIn(request.body), form?.map(valuesOf), request.sensitive],
+    });
+  }
+
+  /** The pages of a listing. One that cannot be followed to its end fails, since a short list reads as "not there". */
+  async *pages(path: string, query: Query = {}): AsyncGenerator<Page> {
+    const incomplete = (reason: string) =>
+      new ApiError(`The listing GET ${path} cannot be read to its end: ${reason}. Check qoder:baseUrl, and run again.`);
+    const followed = new Set<string>();
+    let cursor: Query | undefined;
+    for (;;) {
+      const reply = await this.request({ method: "GET", path, query: { limit: PAGE_SIZE, ...query, ...cursor } });
+      const items = reply.data;
+      if (!Array.isArray(items) || !items.every(isObject)) throw incomplete('a reply has no "data" array of objects');
+      const hasMore = Boolean(reply.has_more ?? reply.next_page);
+      yield { items, hasMore };
+      if (!hasMore) return;
+
+      cursor = cursorAfter(reply);
+      if (!cursor) throw incomplete("a page says that there is more, but gives no cursor");
+      const position = JSON.stringify(cursor);
+      if (followed.has(position)) throw incomplete("a cursor came up twice");
+      if (followed.add(position).size >= MAX_PAGES) throw incomplete(`it has more than ${MAX_PAGES} pages`);
+    }
+  }
+
+  async list(path: string, query?: Query): Promise<JsonObject[]> {
+    const all: JsonObject[] = [];
+    for await (const { items } of this.pages(path, query)) all.push(...items);
+    return all;
+  }
+
+  /** A short, jittered wait for a caller's own loop: about 50 ms before attempt 1, and never much over 2 s. */
+  pause(attempt: number): Promise<void> {
+    return this.transport.pause(attempt);
+  }
+
+  /** Drops the connections. A process that is about to exit need not call it. */
+  close(): Promise<void> {
+    return this.transport.close();
+  }
+}
+
+function qoderService(credential: Credential, dialect: Settings["dialect"]): Service {
+  const other = dialect === "merge" ? "replace" : "merge";
+  return {
+    name: "Qoder",
+    addressKey: "qoder:baseUrl",
+    remedies: {
+      401: refusedCredentialRemedy(credential),
+      403: `Check that the credential in ${credential.source} has permission for this, and that no proxy blocks it.`,
+      405: `qoder:dialect is "${dialect}". If this service updates agents the other way, set it to "${other}".`,
+    },
+  };
+}
+
+function jsonBody({ method, path, body }: ApiRequest): string | undefined {
+  if (body === undefined) return undefined;
+  const text = JSON.stringify(body);
+  const bytes = Buffer.byteLength(text);
+  // The service cuts a longer body off, and then complains that it is not JSON.
+  if (bytes <= MAX_BODY_MB * 2 ** 20) return text;
+  throw new UserError(
+    `${method} ${path} was not sent: its body is ${bytes} bytes, and Qoder takes at most ${MAX_BODY_MB} MB. ` +
+      "Shorten the longest texts and schemas.",
+  );
+}
+
+/** A text part may be JSON, as metadata is, and then the service may echo one value from inside it. */
+function valuesOf(part: Part): unknown {
+  return "value" in part ? [part.value, parseJson(part.value)] : undefined;
+}
+
+/** Older replies have no `next_page`, and some newer ones no `last_id`. The service refuses two cursors at once. */
+function cursorAfter({ next_page: page, last_id: lastId }: JsonObject): Query | undefined {
+  const usable = (value: unknown): value is string | number =>
+    typeof value === "number" || (typeof value === "string" && value !== "");
+  if (usable(page)) return { page, after_id: undefined };
+  return usable(lastId) ? { page: undefined, after_id: lastId } : undefined;
+}

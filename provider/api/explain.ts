@@ -1,0 +1,102 @@
+import { ApiError } from "./errors";
+import { isObject, parseJson } from "./json";
+import { MAX_REPLY_MB, type Outcome, type Outgoing, type Reply, type Silence } from "./pool";
+import { scrub } from "./scrub";
+
+/** Who is being called, in the words that a message needs. */
+export interface Service {
+  name: string;
+  /** The config key that holds its address. */
+  addressKey: string;
+  /** Remedies particular to this service, by status. */
+  remedies: Partial<Record<number, string>>;
+}
+
+export interface Failure {
+  service: Service;
+  request: Pick<Outgoing, "method" | "url">;
+  /** How the last attempt ended. */
+  outcome: Outcome;
+  attempts: number;
+  ambiguous: boolean;
+  /** What the service's text must not repeat. */
+  secrets: unknown[];
+}
+
+const MAX_QUOTED = 500;
+const MAX_SCRUBBED = 20_000;
+
+/** Words a failure: what was asked, what came back, and what to do. */
+export function explain({ service, request, outcome, attempts, ambiguous, secrets }: Failure): ApiError {
+  const route = `${request.method} ${request.url.pathname}`;
+  const tries = attempts > 1 ? ` (${attempts} attempts)` : "";
+  const checkAddress = `Check ${service.addressKey}: requests go to ${request.url.origin}.`;
+  if (outcome.kind !== "reply") {
+    const [what, remedy] = describeSilence({ ...outcome, cause: quote(outcome.cause, secrets) }, checkAddress);
+    return new ApiError(`${route} ${what}${tries}. ${remedy}`, { ambiguous });
+  }
+
+  const { status } = outcome;
+  const { enveloped, message, id } = readError(outcome);
+  const requestId = id && quote(id, secrets);
+  // A body that came with a success or a redirect is some other page, or an object that may hold secrets of its own.
+  const said = status >= 400 ? quote(message ?? outcome.text, secrets) : "";
+  const sentences = [
+    `${service.name} answered ${status} to ${route}${tries}${said && `: ${said}`}`,
+    requestId && ` (request_id ${requestId})`,
+  ].join("");
+  const remedy = service.remedies[status] ?? remedyFor(status, message !== undefined, enveloped, checkAddress);
+  const text = remedy ? `${sentences.replace(/\.$/, "")}. ${remedy}` : sentences;
+  return new ApiError(text, { status, enveloped, requestId, ambiguous });
+}
+
+function describeSilence({ kind, cause }: Silence, checkAddress: string): [what: string, remedy: string] {
+  switch (kind) {
+    case "timeout":
+      return [`timed out with no answer in ${cause}`, `Run again, or raise qoder:timeoutSeconds. ${checkAddress}`];
+    case "unreachable":
+      return [`could not connect: ${cause}`, `${checkAddress} Check the network and any proxy variables too.`];
+    case "untrusted":
+      return [
+        `could not make a trusted connection: ${cause}`,
+        `${checkAddress} For a private certificate authority, set NODE_EXTRA_CA_CERTS.`,
+      ];
+    case "broken":
+      return [`lost its connection: ${cause}`, "Run again. If it persists, check the network and any proxy variables."];
+    case "oversized":
+      return [`got a reply of more than ${MAX_REPLY_MB} MB`, checkAddress];
+  }
+}
+
+function remedyFor(status: number, hasMessage: boolean, enveloped: boolean, checkAddress: string): string {
+  if (status < 300) return `The reply is not the JSON object that the API sends. ${checkAddress}`;
+  if (status < 400) return `That is a redirect, and none is followed. ${checkAddress}`;
+  if (status === 429) return "The service is limiting requests. Run again later, or with a lower --parallel.";
+  if (status === 408 || status >= 500) return `Run again later.${enveloped ? "" : ` If it persists: ${checkAddress}`}`;
+  const fromApi = status === 404 ? enveloped : hasMessage;
+  return fromApi ? "" : `The reply does not look like the API's. ${checkAddress}`;
+}
+
+/** Reads the API's envelope, or the flat `{ code, message }` of its gateway. */
+function readError({ text, headers }: Reply): { enveloped: boolean; message?: string; id?: string } {
+  const parsed = parseJson(text);
+  const body = isObject(parsed) ? parsed : {};
+  const error = isObject(body.error) ? body.error : undefined;
+  const firstText = (...values: unknown[]) => values.find((value): value is string => typeof value === "string");
+  return {
+    enveloped: body.type === "error" && typeof error?.type === "string",
+    message: firstText(error?.message, body.message, body.error),
+    id: firstText(body.request_id, headers["x-request-id"]),
+  };
+}
+
+/** Makes another party's text fit to print: no secret, one line, no terminal control, bounded. */
+function quote(text: string, secrets: unknown[]): string {
+  const head = text.slice(0, MAX_SCRUBBED);
+  // This first cut may leave a piece of a secret that is too short to recognise, so its surroundings are masked too.
+  const cutEnd = head.length < text.length ? head.slice(-200) : undefined;
+  const line = scrub(head, [secrets, cutEnd])
+    .replace(/[\s\p{Cc}\p{Cf}]+/gu, " ")
+    .trim();
+  return line.length > MAX_QUOTED ? `${line.slice(0, MAX_QUOTED)}...` : line;
+}

@@ -1,0 +1,125 @@
+import type * as Undici from "undici";
+import { messageOf, UserError } from "../model/errors";
+import { isLoopback } from "./address";
+
+/** One part of a multipart body. A blob is streamed, and read again if the request is sent again. */
+export type Part = { name: string; value: string } | { name: string; filename: string; blob: Blob };
+
+export interface Outgoing {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  url: URL;
+  headers: Record<string, string>;
+  body?: string | Part[];
+}
+
+export interface Reply {
+  kind: "reply";
+  status: number;
+  headers: Record<string, string | string[] | undefined>;
+  text: string;
+}
+
+/** Why there is no reply. After `unreachable` and `untrusted` the service has certainly seen nothing. */
+export interface Silence {
+  kind: "unreachable" | "untrusted" | "timeout" | "broken" | "oversized";
+  cause: string;
+}
+
+export type Outcome = Reply | Silence;
+
+/** Room for a page of 100 agents whose 100,000-character prompts are escaped at 12 bytes a character. */
+export const MAX_REPLY_MB = 128;
+const MAX_CONNECT_MS = 10_000;
+
+// Loaded on first use: most previews make no request, and loading undici would be much of what they cost.
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+const undici = (): typeof Undici => require("undici") as typeof Undici;
+
+/** Makes single attempts over kept-alive connections. It follows no redirect, and when idle holds no process open. */
+export class Pool {
+  private direct?: Undici.Dispatcher;
+  private proxied?: Undici.Dispatcher;
+
+  constructor(private readonly timeoutMs: number) {}
+
+  async attempt(request: Outgoing): Promise<Outcome> {
+    const dispatcher = this.dispatcherFor(request.url);
+    const abort = new AbortController();
+    let timer: NodeJS.Timeout | undefined;
+    // A race, because undici heeds a signal only once it has a connection, which a proxy may never give.
+    const deadline = new Promise<Silence>((resolve) => {
+      timer = setTimeout(() => {
+        resolve({ kind: "timeout", cause: `${this.timeoutMs / 1000} s` });
+        abort.abort();
+      }, this.timeoutMs);
+    });
+    try {
+      return await Promise.race([deadline, exchange(dispatcher, request, abort.signal).catch(silence)]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async close(): Promise<void> {
+    const { direct, proxied } = this;
+    this.direct = this.proxied = undefined;
+    await Promise.all([direct?.destroy(), proxied?.destroy()]);
+  }
+
+  private dispatcherFor(url: URL): Undici.Dispatcher {
+    const options = {
+      // The deadline of an attempt covers both.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      connectTimeout: Math.min(this.timeoutMs, MAX_CONNECT_MS),
+      maxResponseSize: MAX_REPLY_MB * 2 ** 20,
+    };
+    if (isLoopback(url)) return (this.direct ??= new (undici().Agent)(options));
+    return (this.proxied ??= new (undici().EnvHttpProxyAgent)({
+      ...options,
+      httpProxy: proxyFrom("http_proxy", "HTTP_PROXY"),
+      httpsProxy: proxyFrom("https_proxy", "HTTPS_PROXY"),
+    }));
+  }
+}
+
+function proxyFrom(...variables: string[]): string {
+  const variable = variables.find((name) => process.env[name]);
+  if (!variable) return "";
+  const value = process.env[variable]!;
+  if (/^(https?|socks5?):\/\//i.test(value) && URL.canParse(value)) return value;
+  // The value is not shown: it often holds a password.
+  throw new UserError(`${variable} must be a whole URL, such as http://proxy.example.com:3128.`);
+}
+
+async function exchange(dispatcher: Undici.Dispatcher, request: Outgoing, signal: AbortSignal): Promise<Reply> {
+  const { method, url, headers, body } = request;
+  const reply = await dispatcher.request({
+    method,
+    origin: url.origin,
+    path: url.pathname + url.search,
+    headers,
+    body: Array.isArray(body) ? formOf(body) : body,
+    signal,
+  });
+  return { kind: "reply", status: reply.statusCode, headers: reply.headers, text: await reply.body.text() };
+}
+
+function formOf(parts: Part[]): Undici.FormData {
+  const form = new (undici().FormData)();
+  for (const part of parts) {
+    if ("blob" in part) form.append(part.name, part.blob, part.filename);
+    else form.append(part.name, part.value);
+  }
+  return form;
+}
+
+function silence(error: unknown): Silence {
+  const { code = "", syscall } = error as NodeJS.ErrnoException;
+  // With several addresses to try, Node reports all the failed connections as one AggregateError with no message.
+  const cause = messageOf(error) || code;
+  const neverConnected = syscall === "connect" || syscall === "getaddrinfo" || error instanceof AggregateError;
+  if (neverConnected || code === "UND_ERR_CONNECT_TIMEOUT") return { kind: "unreachable", cause };
+  if (/CERT|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION/.test(code)) return { kind: "untrusted", cause };
+  return { kind: code === "UND_ERR_RES_EXCEEDED_MAX_SIZE" ? "oversized" : "broken", cause };
+}
