@@ -1,0 +1,23 @@
+// Takes a fresh clone to where the demo and the tests can run: dependencies, a build and the engine.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "./build.mjs";
+import { ensureEngine } from "./engine.mjs";
+import { checkout, run, whenRun } from "./system.mjs";
+
+const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
+
+function installedAsLocked() {
+  const { packages } = readJson(join(checkout, "package-lock.json"));
+  return Object.entries(packages).every(([folder, { version, optional }]) => {
+    const manifest = join(checkout, folder, "package.json");
+    return existsSync(manifest) ? readJson(manifest).version === version : optional;
+  });
+}
+
+await whenRun(import.meta.url, async () => {
+  // `npm ci` builds too, through the `prepare` script.
+  if (installedAsLocked()) build();
+  else run("npm", ["ci", "--include=dev", "--ignore-scripts=false", "--no-audit", "--no-fund", "--loglevel=error"]);
+  await ensureEngine();
+});
