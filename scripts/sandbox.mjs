@@ -15,8 +15,8 @@ export async function sandboxEnv(folder) {
   const inherited = Object.entries(process.env).filter(([name]) => !isUserSetting(name));
   return {
     ...Object.fromEntries(inherited),
-    // This Node comes first, so that the program and the provider run on the one under test.
-    PATH: [dirname(process.execPath), await ensureEngine(), process.env.PATH].join(delimiter),
+    // The program and the provider run on this process's Node.
+    PATH: [await ensureEngine(), dirname(process.execPath), process.env.PATH].join(delimiter),
     PULUMI_HOME: join(folder, "home"),
     PULUMI_BACKEND_URL: pathToFileURL(state).href,
     PULUMI_CONFIG_PASSPHRASE: "sandbox",

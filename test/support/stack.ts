@@ -1,24 +1,23 @@
 import { startEmulator } from "../../provider/emulator";
+import type { Emulator, EmulatorOptions } from "../../provider/emulator";
 import { Project } from "./project";
 import type { ProjectOptions } from "./project";
 
 export const dialects = ["merge", "replace"] as const;
 
-type Cloud = Awaited<ReturnType<typeof startEmulator>>;
-
 export interface StackOptions extends ProjectOptions {
   /** @default that of `cloud`, or "merge" */
   dialect?: (typeof dialects)[number];
   /** An emulator to share. It stays open when the stack is disposed of. */
-  cloud?: Cloud;
+  cloud?: Emulator;
   /** Options for the stack's own emulator. */
-  emulator?: Parameters<typeof startEmulator>[0];
+  emulator?: EmulatorOptions;
 }
 
 /** A project whose environment aims at an emulator. */
 export class Stack extends Project {
   constructor(
-    readonly cloud: Cloud,
+    readonly cloud: Emulator,
     private readonly ownsCloud: boolean,
     options: ProjectOptions,
   ) {
@@ -34,11 +33,6 @@ export class Stack extends Project {
 /** Use it as `await using stack = await startStack()`. */
 export async function startStack({ dialect, cloud: shared, emulator, ...options }: StackOptions = {}): Promise<Stack> {
   const cloud = shared ?? (await startEmulator({ dialect, ...emulator }));
-  const env = {
-    QODER_BASE_URL: cloud.baseUrl,
-    QODER_ACCESS_TOKEN: cloud.token,
-    QODER_DIALECT: dialect ?? cloud.dialect,
-    ...options.env,
-  };
+  const env = { ...cloud.env, ...(dialect && { QODER_DIALECT: dialect }), ...options.env };
   return new Stack(cloud, !shared, { ...options, env }).init();
 }
