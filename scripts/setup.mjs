@@ -1,11 +1,9 @@
 // Takes a fresh clone to where the demo and the tests can run: dependencies, a build and the engine.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "./build.mjs";
 import { ensureEngine } from "./engine.mjs";
-import { checkout, run, whenRun } from "./system.mjs";
-
-const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
+import { checkout, readJson, run, whenRun } from "./system.mjs";
 
 function installedAsLocked() {
   const { packages } = readJson(join(checkout, "package-lock.json"));

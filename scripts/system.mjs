@@ -1,6 +1,6 @@
 // What every set-up script needs. Node's own modules only: some of this runs before `npm ci`.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,10 +9,14 @@ export const checkout = dirname(dirname(fileURLToPath(import.meta.url)));
 
 export const cacheFolder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pulumi-qoder");
 
+export const searchPath = () => (process.env.PATH ?? "").split(delimiter);
+
 /** The first of `folders` that holds the program `name`. */
-export function folderOf(name, folders = (process.env.PATH ?? "").split(delimiter)) {
+export function folderOf(name, folders = searchPath()) {
   return folders.find((folder) => existsSync(join(folder, name)));
 }
+
+export const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
 
 /** Runs a set-up step. Its output goes to stderr, so that stdout holds only a script's answer. */
 export function run(command, args, options = {}) {
