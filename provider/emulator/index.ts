@@ -1,0 +1,87 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { createConsole } from "./console";
+import { createApp } from "./http/app";
+import { bases } from "./http/env";
+import { State } from "./state";
+import { Account } from "./store/account";
+import type { Emulator, EmulatorOptions } from "./types";
+
+export type { Emulator, EmulatorConsole, EmulatorOptions, Fault, LoggedRequest } from "./types";
+
+/**
+ * Serves Qoder's API and Snorbe's catalog on loopback, from memory.
+ *
+ * @example
+ * const cloud = await startEmulator();
+ * const stack = await LocalWorkspace.createOrSelectStack({ stackName: "test", workDir }, { envVars: cloud.env });
+ * await stack.up();
+ * console.log(cloud.agents());
+ * await cloud.close();
+ */
+export async function startEmulator({ port = 0, ...firstSettings }: EmulatorOptions = {}): Promise<Emulator> {
+  let state = new State(firstSettings);
+  const settings = (): State["settings"] => state.settings;
+
+  // Left to itself, the adapter replaces `Request` and `Response` for the whole of the user's process.
+  const listener = getRequestListener(createApp(() => state).fetch, { overrideGlobalObjects: false });
+  // An idle connection is left for the client to close, so that none is reset just as it is reused.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => void listener(request, response));
+  await once(server.listen(port, "127.0.0.1"), "listening");
+
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const addresses = { baseUrl: origin + bases.qoder, authUrl: origin, catalogUrl: origin + bases.snorbe };
+  const token = "pt-emulator-token";
+  const close = (): Promise<void> =>
+    new Promise((resolve) => {
+      server.close(() => resolve());
+      server.closeAllConnections();
+    });
+
+  return {
+    ...addresses,
+    ...createConsole(() => state.account, settings),
+    token,
+    get env() {
+      return {
+        QODER_BASE_URL: addresses.baseUrl,
+        QODER_ACCESS_TOKEN: token,
+        QODER_DIALECT: state.settings.dialect ?? "merge",
+        QODER_OPENAPI_BASE_URL: addresses.authUrl,
+        SNORBE_BASE_URL: addresses.catalogUrl,
+      };
+    },
+    configure: (changes) => void (state.settings = { ...state.settings, ...changes }),
+
+    get requests() {
+      return state.log.map(({ request }) => request);
+    },
+    get writes() {
+      return state.log.flatMap(({ request, isWrite }) => (isWrite ? [request] : []));
+    },
+    clearRequests: () => void (state.log = []),
+
+    addAccount(credential) {
+      const account = new Account();
+      state.auth.ownAccounts.set(credential, account);
+      return createConsole(() => account, settings);
+    },
+    revokeToken: (credential) => void state.auth.revoked.add(credential),
+    addServiceAccountKey: (key) => void state.auth.serviceKeys.add(key),
+    expireServiceTokens: () => state.auth.serviceTokens.clear(),
+
+    setCatalog: (tools) => void (state.catalog = structuredClone(tools)),
+
+    beforeNextWrite(action) {
+      state.faults.add({ before: async (request) => void (await action(request)) }, { writesOnly: true });
+    },
+    fault: (fault) => state.faults.add(fault),
+    clearFaults: () => state.faults.clear(),
+
+    reset: () => void (state = new State(firstSettings)),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}

@@ -1,0 +1,4 @@
+import type { Kind } from "../store/kind";
+import { agents } from "./agents";
+
+export const kinds: Kind[] = [agents];

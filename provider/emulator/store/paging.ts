@@ -1,0 +1,56 @@
+import { invalid } from "./errors";
+
+export type Query = Record<string, string | undefined>;
+
+export interface Page<T> {
+  data: T[];
+  first_id: string | null;
+  has_more: boolean;
+  last_id: string | null;
+  next_page: string | null;
+}
+
+/** How many of the ascending `items` have a key before `key`. Shorter keys come first, so numbers order as ids do. */
+export function rank<T>(items: readonly T[], keyOf: (item: T) => string, key: string): number {
+  let low = 0;
+  for (let high = items.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    const other = keyOf(items[middle]!);
+    if (other.length === key.length ? other < key : other.length < key.length) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+interface Listing<T> {
+  /** Oldest first. */
+  items: readonly T[];
+  keyOf: (item: T) => string;
+  matches?: (item: T) => boolean;
+  /** Whether a limit over 100 counts as 100, instead of being refused. */
+  capsLimit?: boolean;
+}
+
+/** One page, newest first. A cursor is a position, so it still works after its item is deleted. */
+export function pageOf<T>({ items, keyOf, matches = () => true, capsLimit }: Listing<T>, query: Query): Page<T> {
+  const asked = Number(query.limit ?? 20);
+  const limit = capsLimit ? Math.min(asked, 100) : asked;
+  if (!Number.isInteger(limit) || limit < 1 || limit > 100) throw invalid("Parameter 'limit' must be from 1 to 100.");
+  const [cursor, another] = [query.page, query.after_id, query.before_id].filter(Boolean);
+  if (another) throw invalid("Only one of 'page', 'after_id' and 'before_id' may be given.");
+
+  const step = query.before_id ? 1 : -1;
+  const found: T[] = [];
+  const start = cursor ? rank(items, keyOf, cursor) : items.length;
+  for (let index = step > 0 ? start : start - 1; found.length <= limit; index += step) {
+    const item = items[index];
+    if (item === undefined) break;
+    if (keyOf(item) !== cursor && matches(item)) found.push(item);
+  }
+
+  const has_more = found.length > limit;
+  const data = step > 0 ? found.slice(0, limit).reverse() : found.slice(0, limit);
+  const keys = data.map(keyOf);
+  const last_id = keys.at(-1) ?? null;
+  return { data, first_id: keys[0] ?? null, has_more, last_id, next_page: has_more ? last_id : null };
+}

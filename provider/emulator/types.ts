@@ -1,0 +1,166 @@
+/** How the emulated service behaves. All of it can change while it runs, through `configure`. */
+export interface EmulatorSettings {
+  /**
+   * `merge` updates an agent by POST and calls its prompt `system`; `replace` uses PUT and `instructions`.
+   * @default "merge"
+   */
+  dialect?: "merge" | "replace";
+  /** How long each request waits before it is handled. */
+  latencyMs?: number;
+  /** Qoder requests past this many in one second get 429 with `Retry-After`. Unlimited by default. */
+  requestsPerSecond?: number;
+  /**
+   * Whether creating an agent honours `Idempotency-Key`. No other route ever does.
+   * @default true
+   */
+  idempotency?: boolean;
+  /** Reverses, in agent replies, the arrays whose order has no meaning. */
+  reorderArrays?: boolean;
+  /** Built-in tool names to accept besides the documented ones. */
+  extraBuiltInTools?: string[];
+  /** Tool types to accept besides the documented ones. Their entries are stored unchecked. */
+  extraToolTypes?: string[];
+  /** Model ids to accept besides the emulator's own. They take the options of `ultimate`. */
+  extraModels?: string[];
+  /** The longest that a service-account token lives, whatever the client asks for. */
+  tokenTtlSeconds?: number;
+}
+
+export interface EmulatorOptions extends EmulatorSettings {
+  /** The loopback port. A free one by default. */
+  port?: number;
+}
+
+/** JSON as it travels, in the service's snake_case. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- a test reaches into it at any depth
+export type Wire = any;
+
+/** An object as the service returns it. */
+export interface WireObject {
+  id: string;
+  [field: string]: Wire;
+}
+
+export type CollectionName =
+  "agents" | "environments" | "skills" | "vaults" | "credentials" | "memory_stores" | "files" | "deployments";
+
+export interface LoggedRequest {
+  method: string;
+  /** Relative to its API's base: `/agents/agent_x`, `/serviceToken/exchange`, `/agent/tools`. */
+  path: string;
+  query: Record<string, string>;
+  /** Names are in lower case. */
+  headers: Record<string, string>;
+  /** The parsed JSON. For an upload, its text parts, and under each file part's name the list of its filenames. */
+  body: Wire;
+  /** 0 until it is answered, so for ever if it was dropped or left hanging. */
+  status: number;
+}
+
+/** Something that happens to the requests that match. */
+export interface Fault {
+  /** Any method by default. */
+  method?: string;
+  /** The whole path as it is logged, or a pattern. Any path by default. */
+  path?: string | RegExp;
+  /**
+   * How many requests it hits; `Infinity` is allowed.
+   * @default 1
+   */
+  times?: number;
+  /** How many matching requests pass untouched first. */
+  skip?: number;
+  /** Runs, and is awaited, before the request is handled. */
+  before?: (request: LoggedRequest) => void | Promise<void>;
+  /** Answers with this status; without a `body`, in the API's error envelope. */
+  status?: number;
+  /** Answers with this body: a string as it is, an object as JSON. The status defaults to 200. */
+  body?: string | object | ((request: LoggedRequest) => string | object);
+  /** Added to the reply. */
+  headers?: Record<string, string>;
+  /** Destroys the connection instead of answering. */
+  drop?: boolean;
+  /** Never answers. */
+  hang?: boolean;
+  /** Lets the request take effect first, so that only its reply is lost. */
+  afterHandling?: boolean;
+}
+
+/**
+ * One account, as a person at Qoder's console would reach it. Calls are synchronous, validated like the API's, not
+ * logged and untouched by faults. They take and return copies in the `merge` dialect, and throw what the API refuses.
+ */
+export interface EmulatorConsole {
+  createAgent(body: object): WireObject;
+  /** A merging update, which needs no `version`. */
+  editAgent(id: string, patch: object): WireObject;
+  agent(id: string): WireObject;
+  /** Newest first. */
+  agents(options?: { includeArchived?: boolean }): WireObject[];
+  /** Newest first. */
+  agentVersions(id: string): WireObject[];
+
+  /** Newest first. */
+  list(collection: CollectionName, options?: { includeArchived?: boolean }): WireObject[];
+  get(id: string): WireObject;
+  /**
+   * Takes the API's body. A credential adds `vault_id`; a file is `{ name, content, metadata? }`; a skill is
+   * `{ files: { "<name>/SKILL.md": content, ... }, display_title?, metadata? }`. Content is a string or bytes.
+   */
+  create(collection: CollectionName, body: object): WireObject;
+  /** Takes the API's update body. For a deployment, `status` also pauses or unpauses it. */
+  edit(id: string, patch: object): WireObject;
+  archive(id: string): WireObject;
+  delete(id: string): void;
+}
+
+export interface Emulator extends EmulatorConsole {
+  /** `http://127.0.0.1:<port>/api/v1/cloud` */
+  readonly baseUrl: string;
+  /** The origin that exchanges service-account keys. */
+  readonly authUrl: string;
+  /** Snorbe's base URL. */
+  readonly catalogUrl: string;
+  /** A token of the default account, as is any other that starts with `pt-`. */
+  readonly token: string;
+  /** The variables that aim the provider at this emulator. */
+  readonly env: {
+    QODER_BASE_URL: string;
+    QODER_ACCESS_TOKEN: string;
+    QODER_DIALECT: string;
+    QODER_OPENAPI_BASE_URL: string;
+    SNORBE_BASE_URL: string;
+  };
+  /** Changes the settings that are named. `undefined` restores one's default. */
+  configure(settings: EmulatorSettings): void;
+
+  /** Every request so far, in order of arrival. */
+  readonly requests: LoggedRequest[];
+  /** The requests that ask Qoder to change something, refused ones included. */
+  readonly writes: LoggedRequest[];
+  clearRequests(): void;
+
+  /** Gives a token, or a service-account key, an empty account of its own. */
+  addAccount(token: string): EmulatorConsole;
+  /** Makes a token or a service-account key answer 401. */
+  revokeToken(token: string): void;
+  /** Lets a key be exchanged for tokens. */
+  addServiceAccountKey(key: string): void;
+  /** Ends every token that was given for a key. */
+  expireServiceTokens(): void;
+
+  /** Replaces the tools in Snorbe's catalog. */
+  setCatalog(tools: object[]): void;
+
+  /** Runs `action` once, after the next write arrives and before it is handled. */
+  beforeNextWrite(action: (request: LoggedRequest) => unknown): void;
+  /** Adds a fault, and returns a function that removes it. */
+  fault(fault: Fault): () => void;
+  clearFaults(): void;
+
+  /** Returns to how it started: no objects, accounts, faults or log, and the first settings. */
+  reset(): void;
+  /** Stops listening and ends every connection, hanging ones too. */
+  close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
+}
