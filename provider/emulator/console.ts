@@ -1,9 +1,12 @@
 import { kinds } from "./kinds";
 import { agents, versionsOf } from "./kinds/agents";
+import { files } from "./kinds/files";
+import { showVersion, skills, versionOf, withVersion } from "./kinds/skills";
 import type { Account } from "./store/account";
 import { notFound } from "./store/errors";
 import type { Context, Kind, Stored } from "./store/kind";
 import * as store from "./store/operations";
+import { type Parts, Upload } from "./store/uploads";
 import type { EmulatorConsole, EmulatorSettings, WireObject } from "./types";
 
 function kindNamed(name: string): Kind {
@@ -20,6 +23,25 @@ function kindOf(id: string): Kind {
 
 /** A body as it would arrive over HTTP: a copy, with no `undefined`. */
 const asSent = (body: object): Record<string, unknown> => JSON.parse(JSON.stringify(body)) as Record<string, unknown>;
+
+type Content = string | Uint8Array;
+
+/** The console's form of a file or a skill, as the parts of an upload. */
+function asParts(body: {
+  name?: string;
+  content?: Content;
+  files?: Record<string, Content>;
+  metadata?: object;
+}): Parts {
+  const { content, files: contents, metadata, ...text } = body;
+  const upload = ([path, bytes]: [string, Content]): Upload => new Upload(path, Buffer.from(bytes));
+  return {
+    ...text,
+    ...(metadata && { metadata: JSON.stringify(metadata) }),
+    ...(content !== undefined && { file: [upload([text.name ?? "", content])] }),
+    ...(contents && { files: Object.entries(contents).map(upload) }),
+  };
+}
 
 export function createConsole(account: () => Account, settings: () => EmulatorSettings): EmulatorConsole {
   const context = (): Context => ({ account: account(), settings: { ...settings(), dialect: "merge" }, betas: "all" });
@@ -46,15 +68,44 @@ export function createConsole(account: () => Account, settings: () => EmulatorSe
     get: (id) => show(kindOf(id), account().require(kindOf(id), id)),
     create(collection, body) {
       const kind = kindNamed(collection);
-      return show(kind, store.create(kind, asSent(body), context()));
+      if (kind === skills || kind === files) return show(kind, store.create(kind, asParts(body), context()));
+      const fields = asSent(body);
+      const parentId = kind.parent && (fields[kind.parent.field] as string | undefined);
+      if (kind.parent) delete fields[kind.parent.field];
+      return show(kind, store.create(kind, fields, { ...context(), parentId }));
     },
     edit(id, patch) {
       const kind = kindOf(id);
       if (kind === agents) return methods.editAgent(id, patch);
-      return show(kind, store.update(kind, id, asSent(patch), context()));
+      if (!kind.update) throw store.unsupported(kind, "update");
+      const edited = store.modify(kind, id, context(), (current) => {
+        const body = asSent(patch);
+        for (const [field, value] of Object.entries(body)) {
+          const moved = kind.move?.(current, field, value);
+          if (moved) delete body[field];
+          current = moved ?? current;
+        }
+        return kind.update!(current, body, context());
+      });
+      return show(kind, edited);
     },
     archive: (id) => show(kindOf(id), store.archive(kindOf(id), id, context())),
     delete: (id) => void store.remove(kindOf(id), id, context()),
+
+    reveal: (id) => ({
+      ...methods.get(id),
+      ...structuredClone(kindOf(id).unmasked?.(account().require(kindOf(id), id))),
+    }),
+    fileContent: (id) => Buffer.from(account().require(files, id).hidden),
+    skillVersions: (id) => account().require(skills, id).hidden.versions.map(showVersion).reverse(),
+    skillFiles(id, version) {
+      const entries = Object.entries(versionOf(account().require(skills, id), version).files);
+      return Object.fromEntries(entries.map(([path, bytes]) => [path, Buffer.from(bytes)]));
+    },
+    addSkillVersion(id, contents) {
+      const parts = asParts({ files: contents });
+      return showVersion(versionOf(store.modify(skills, id, context(), (skill) => withVersion(skill, parts))));
+    },
   };
   return methods;
 }

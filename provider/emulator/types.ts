@@ -108,10 +108,23 @@ export interface EmulatorConsole {
    * `{ files: { "<name>/SKILL.md": content, ... }, display_title?, metadata? }`. Content is a string or bytes.
    */
   create(collection: CollectionName, body: object): WireObject;
-  /** Takes the API's update body. For a deployment, `status` also pauses or unpauses it. */
+  /**
+   * Takes the API's update body, and also what the service moves by itself: a deployment's `status` and `last_run_at`,
+   * and a memory store's `entry_count` and `total_size`.
+   */
   edit(id: string, patch: object): WireObject;
   archive(id: string): WireObject;
   delete(id: string): void;
+
+  /** Like `get`, with what is write-only left in: the secrets in a credential's `auth` and a deployment's `resources`. */
+  reveal(id: string): WireObject;
+  fileContent(id: string): Buffer;
+  /** Newest first. */
+  skillVersions(id: string): WireObject[];
+  /** The files of a version, the latest by default, by path: `<name>/SKILL.md`. */
+  skillFiles(id: string, version?: string): Record<string, Buffer>;
+  /** Takes content by path, and returns the new version. */
+  addSkillVersion(id: string, files: Record<string, string | Uint8Array>): WireObject;
 }
 
 export interface Emulator extends EmulatorConsole {

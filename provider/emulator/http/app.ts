@@ -6,6 +6,7 @@ import { addAgentRoutes } from "./agent-routes";
 import { bearerOf } from "./auth";
 import { bases, type Env, jsonOf } from "./env";
 import { gateway, refusal } from "./gateway";
+import { addResourceRoutes } from "./resource-routes";
 import { addCommonRoutes } from "./routes";
 
 function qoderApi(): Hono<Env> {
@@ -23,6 +24,7 @@ function qoderApi(): Hono<Env> {
     return next();
   });
   addAgentRoutes(api);
+  addResourceRoutes(api);
   for (const kind of kinds) addCommonRoutes(api, kind);
   return api;
 }

@@ -5,6 +5,7 @@ import { anyObject, filled, firstRepeat, httpUrl, mergeMetadata, newMetadata, pa
 import { resolveRoster, type Roster } from "./agent-roster";
 import { builtInToolsetType, checkTools, reverseTools, type Tool } from "./agent-tools";
 import { type ModelChoice, resolveModel } from "./models";
+import { skills } from "./skills";
 
 const mcpServer = z.strictObject({ name: filled(255), type: z.enum(["url", "http"]), url: httpUrl });
 
@@ -69,11 +70,21 @@ function checkWhole({ tools, mcp_servers, multiagent }: Agent): void {
   }
 }
 
+/** Only a pin has to exist: a binding outlives its skill, and Qoder's own skills are not emulated. */
+function checkSkillPins(bindings: Agent["skills"], { account }: Context): void {
+  for (const { type, skill_id, version = "latest" } of bindings) {
+    if (type !== "custom" || version === "latest") continue;
+    const exists = account.find(skills, skill_id)?.hidden.versions.some((known) => known.version === version);
+    if (!exists) throw invalid(`Skill '${skill_id}' has no version ${version}.`);
+  }
+}
+
 /** The next version: `fields` laid over `from`. An omitted field is kept, and null clears one. */
 function nextVersion(from: Agent, fields: Fields, context: Context): Agent {
   const { hidden: history = [], ...next } = { ...from, version: from.version + 1 };
   const system = "instructions" in fields ? fields.instructions : fields.system;
   if (fields.tools) checkTools(fields.tools, context);
+  if (fields.skills) checkSkillPins(fields.skills, context);
 
   if (fields.name !== undefined) next.name = fields.name;
   if (fields.model !== undefined) next.model = resolveModel(fields.model, context.settings);

@@ -49,6 +49,12 @@ export interface Kind<T extends Stored = Stored> {
   update?(current: T, body: unknown, context: Context): T;
   /** What archiving changes besides `archived_at`. */
   archive?(current: T): T;
+  /** Sets a field that the service moves by itself, for the console. Returns nothing for any other field. */
+  move?(current: T, field: string, value: unknown): T | undefined;
+  /** What is deleted with it. */
+  dependents?(item: T, account: Account): { kind: Kind; items: Stored[] };
+  /** The fields that hold something write-only, with that left in. */
+  unmasked?(item: T): object;
   /** What a reply adds or changes. */
   view?(item: T, settings: EmulatorSettings): object;
   /** What only the reply to its creation adds. */

@@ -5,7 +5,7 @@ import { type Page, pageOf, type Query } from "./paging";
 import { newId, timestamp } from "./stamps";
 import { isObject } from "./validation";
 
-const unsupported = (kind: Kind, verb: string): ApiError =>
+export const unsupported = (kind: Kind, verb: string): ApiError =>
   new ApiError(405, `The API has no route to ${verb} ${kind.collection}.`);
 
 /** A deep copy with every object's keys in alphabetical order, as the service returns them. */
@@ -61,8 +61,8 @@ export function modify<T extends Stored>(kind: Kind<T>, id: string, context: Con
   return context.account.put(kind, change({ ...current, updated_at: timestamp() }));
 }
 
+/** For a kind that has an `update`. */
 export function update<T extends Stored>(kind: Kind<T>, id: string, body: unknown, context: Context): T {
-  if (!kind.update) throw unsupported(kind, "update");
   return modify(kind, id, context, (current) => kind.update!(current, body, context));
 }
 
@@ -76,6 +76,9 @@ export function archive(kind: Kind, id: string, context: Context): Stored {
 
 export function remove(kind: Kind, id: string, context: Context): object {
   if (!kind.deleteReply) throw unsupported(kind, "delete");
-  context.account.remove(kind, read(kind, id, context));
+  const item = read(kind, id, context);
+  const dependents = kind.dependents?.(item, context.account);
+  dependents?.items.forEach((dependent) => context.account.remove(dependents.kind, dependent));
+  context.account.remove(kind, item);
   return { id, ...kind.deleteReply };
 }

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { type Context, createdAtFilters, type Kind, requireBeta, type Stored } from "../store/kind";
+import { anyObject, filled, mergeMetadata, newMetadata, parse } from "../store/validation";
+
+interface Environment extends Stored {
+  name: string;
+  description: string;
+  config: object;
+}
+
+const names = z.array(filled()).optional();
+const setup_script = z
+  .string()
+  .refine((script) => Buffer.byteLength(script) <= 64 * 1024, "must be at most 64 KB")
+  .optional();
+
+const networking = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("unrestricted") }),
+  z.strictObject({
+    type: z.literal("limited"),
+    allowed_hosts: names,
+    allow_mcp_servers: z.boolean().optional(),
+    allow_package_managers: z.boolean().optional(),
+  }),
+]);
+
+const config = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("self_hosted"), setup_script }),
+  z.strictObject({
+    type: z.literal("cloud"),
+    setup_script,
+    packages: z.strictObject({ apt: names, npm: names, pip: names }).optional(),
+    networking: networking.optional(),
+    storage: z.strictObject({ buckets: z.array(anyObject).max(8) }).optional(),
+  }),
+]);
+
+const creation = z.strictObject({
+  name: filled(),
+  description: z.string().optional(),
+  config: config.optional(),
+  metadata: anyObject.optional(),
+});
+const change = creation.partial();
+
+/** A config as replies show it: every default spelled out, and the reserved package managers too. */
+function filledIn(sent: z.infer<typeof config>, context: Context): object {
+  const script = { setup_script: sent.setup_script || undefined };
+  if (sent.type === "self_hosted") return { type: sent.type, ...script };
+  if (sent.storage) requireBeta(context, "oss-bucket-2026-09-23", "environments with storage buckets");
+  const closed = { type: "limited", allowed_hosts: [], allow_mcp_servers: false, allow_package_managers: false };
+  return {
+    type: sent.type,
+    ...script,
+    packages: { type: "packages", apt: [], cargo: [], gem: [], go: [], npm: [], pip: [], ...sent.packages },
+    networking: { ...closed, ...sent.networking },
+    storage: sent.storage && { buckets: sent.storage.buckets.map(({ credential, ...readable }) => readable) },
+  };
+}
+
+export const environments: Kind<Environment> = {
+  collection: "environments",
+  type: "environment",
+  prefix: "env",
+  label: "Environment",
+  archivable: true,
+  deleteReply: { type: "environment_deleted" },
+  filters: createdAtFilters,
+
+  create(body, base, context) {
+    const { config = { type: "cloud" }, metadata, ...fields } = parse(creation, body);
+    return { ...base, description: "", ...fields, config: filledIn(config, context), metadata: newMetadata(metadata) };
+  },
+
+  update(current, body, context) {
+    const { config, metadata, ...fields } = parse(change, body);
+    return {
+      ...current,
+      ...fields,
+      config: config ? filledIn(config, context) : current.config,
+      metadata: mergeMetadata(current.metadata, metadata),
+    };
+  },
+};
