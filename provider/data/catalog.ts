@@ -1,0 +1,120 @@
+import * as pulumi from "@pulumi/pulumi";
+import { type CatalogEntry, digestOf, fetchCatalog } from "../api/catalog";
+import { isObject } from "../api/json";
+import { UserError } from "../model/errors";
+import { currentCatalogSettings, PerRun } from "./connection";
+
+/** One tool in Snorbe's catalog. */
+export interface CatalogTool {
+  /** Snorbe's name for the tool, such as `search`. It is not the name of a Qoder tool. */
+  id: string;
+  /** A label for people, such as `Web Search`. */
+  displayName: string;
+  /** `research`, `generation`, `hitl`, `agent_integration`, `internal`, or one that Snorbe has added since. */
+  category: string;
+  /** What the tool does. */
+  description: string;
+  /** When Snorbe's own agent picks the tool. */
+  trigger?: string;
+  /** Its main parameters, as prose: not a schema. */
+  inputs?: string;
+  /** The modes in which it can run. */
+  modes?: string[];
+  /** The steps of its workflow, in order. */
+  flow?: string[];
+  /** The stream events that it emits. */
+  sseEvents?: string[];
+  /** The vendor's remarks. */
+  notes?: string;
+  /** Fields newer than this package are kept as they came. */
+  [field: string]: unknown;
+}
+
+/** A selection from the catalog. */
+export interface ToolCatalog {
+  /** The selected tools, sorted by id. */
+  tools: CatalogTool[];
+  /** A hash of the selected tools that ignores their order. Pass it as `expectDigest` to pin them. */
+  digest: string;
+}
+
+export interface GetToolCatalogArgs {
+  /** Selects the tools of one category. A category with no tool is an error. */
+  category?: string;
+  /** Selects these tools. An id that is not in the catalog, or not in `category`, is an error. */
+  ids?: string[];
+  /** Fails unless the selection has this `digest`, so that a change by the vendor is reviewed before it is applied. */
+  expectDigest?: string;
+}
+
+export interface GetToolCatalogOutputArgs {
+  /** Selects the tools of one category. A category with no tool is an error. */
+  category?: pulumi.Input<string | undefined>;
+  /** Selects these tools. An id that is not in the catalog, or not in `category`, is an error. */
+  ids?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+  /** Fails unless the selection has this `digest`, so that a change by the vendor is reviewed before it is applied. */
+  expectDigest?: pulumi.Input<string | undefined>;
+}
+
+const catalogs = new PerRun<Promise<CatalogEntry[]>>();
+
+/**
+ * Reads Snorbe's public tool catalog. It is fetched once per run, in previews too, and is never sent a token.
+ *
+ * @example
+ * const { tools } = await qoder.getToolCatalog({ category: "research" });
+ * new qoder.Agent("researcher", { model: "ultimate", tools: tools.map((tool) => qoder.tools.fromCatalog(tool)) });
+ */
+export async function getToolCatalog(args: GetToolCatalogArgs = {}): Promise<ToolCatalog> {
+  checkArgs(args);
+  const settings = currentCatalogSettings();
+  const tools = select(await catalogs.get(settings.catalogUrl, () => fetchCatalog(settings)), args);
+  const digest = digestOf(tools);
+  if (args.expectDigest !== undefined && args.expectDigest !== digest) {
+    throw refusal(
+      `the selected tools have the digest ${digest}, not the one in expectDigest. ` +
+        "Preview without expectDigest to review what changed, then set it to the new digest.",
+    );
+  }
+  // A copy, so that one caller's edits never reach another.
+  return { tools: structuredClone(tools), digest };
+}
+
+/** `getToolCatalog` for arguments that may be outputs, and for programs that cannot `await`. */
+export function getToolCatalogOutput(args: GetToolCatalogOutputArgs = {}): pulumi.Output<ToolCatalog> {
+  return pulumi.output(args).apply(getToolCatalog);
+}
+
+const refusal = (reason: string): UserError => new UserError(`getToolCatalog: ${reason}`);
+const listed = (names: string[]): string => [...new Set(names)].map((name) => JSON.stringify(name)).join(", ");
+
+/** JavaScript programs have no compiler to do this, and a misspelt `expectDigest` would pin nothing. */
+function checkArgs(args: unknown): void {
+  const options = "The options are category, ids and expectDigest.";
+  if (!isObject(args)) throw refusal(`the argument must be an object. ${options}`);
+  const { category = "", ids = [], expectDigest = "", ...unknown } = args;
+  if (Object.keys(unknown).length > 0) throw refusal(`unknown option ${listed(Object.keys(unknown))}. ${options}`);
+  if (!Array.isArray(ids) || [category, expectDigest, ...(ids as unknown[])].some((each) => typeof each !== "string")) {
+    throw refusal(
+      "category and expectDigest must be strings, and ids a list of strings. For outputs, use getToolCatalogOutput.",
+    );
+  }
+}
+
+function select(all: CatalogEntry[], { category, ids }: GetToolCatalogArgs): CatalogEntry[] {
+  const offered = all.filter((tool) => category === undefined || tool.category === category);
+  // An empty selection would quietly take every catalog tool away from an agent.
+  if (category !== undefined && offered.length === 0) {
+    const categories = all.map((tool) => tool.category).sort();
+    throw refusal(`no tool has the category ${listed([category])}. The categories are: ${listed(categories)}.`);
+  }
+  if (!ids) return offered;
+
+  const offeredIds = offered.map((tool) => tool.id);
+  const missing = ids.filter((id) => !offeredIds.includes(id));
+  if (missing.length > 0) {
+    const place = category === undefined ? "the catalog" : `the category ${listed([category])}`;
+    throw refusal(`ids names ${listed(missing)}, which ${place} does not have. It has: ${listed(offeredIds)}.`);
+  }
+  return offered.filter((tool) => ids.includes(tool.id));
+}
