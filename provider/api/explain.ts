@@ -24,7 +24,6 @@ export interface Failure {
 }
 
 const MAX_QUOTED = 500;
-const MAX_SCRUBBED = 20_000;
 
 /** Words a failure: what was asked, what came back, and what to do. */
 export function explain({ service, request, outcome, attempts, ambiguous, secrets }: Failure): ApiError {
@@ -41,12 +40,12 @@ export function explain({ service, request, outcome, attempts, ambiguous, secret
   const requestId = id && quote(id, secrets);
   // A body that came with a success or a redirect is some other page, or an object that may hold secrets of its own.
   const said = status >= 400 ? quote(message ?? outcome.text, secrets) : "";
-  const sentences = [
+  const report = [
     `${service.name} answered ${status} to ${route}${tries}${said && `: ${said}`}`,
     requestId && ` (request_id ${requestId})`,
   ].join("");
   const remedy = service.remedies[status] ?? remedyFor(status, message !== undefined, enveloped, checkAddress);
-  const text = remedy ? `${sentences.replace(/\.$/, "")}. ${remedy}` : sentences;
+  const text = remedy ? `${report.replace(/\.$/, "")}. ${remedy}` : report;
   return new ApiError(text, { status, enveloped, requestId, ambiguous });
 }
 
@@ -63,6 +62,8 @@ function describeSilence({ kind, cause }: Silence, checkAddress: string): [what:
       ];
     case "broken":
       return [`lost its connection: ${cause}`, "Run again. If it persists, check the network and any proxy variables."];
+    case "unreadable":
+      return ["was broken off, because a file changed or went away while it was being sent", "Run again."];
     case "oversized":
       return [`got a reply of more than ${MAX_REPLY_MB} MB`, checkAddress];
   }
@@ -92,10 +93,7 @@ function readError({ text, headers }: Reply): { enveloped: boolean; message?: st
 
 /** Makes another party's text fit to print: no secret, one line, no terminal control, bounded. */
 function quote(text: string, secrets: unknown[]): string {
-  const head = text.slice(0, MAX_SCRUBBED);
-  // This first cut may leave a piece of a secret that is too short to recognise, so its surroundings are masked too.
-  const cutEnd = head.length < text.length ? head.slice(-200) : undefined;
-  const line = scrub(head, [secrets, cutEnd])
+  const line = scrub(text, secrets)
     .replace(/[\s\p{Cc}\p{Cf}]+/gu, " ")
     .trim();
   return line.length > MAX_QUOTED ? `${line.slice(0, MAX_QUOTED)}...` : line;

@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
-
 const SLOW_DOWN = 1.5;
 const SPEED_UP = 0.98;
 
@@ -21,7 +19,7 @@ export class Limiter {
   turn(): Promise<number> {
     const ticket = this.queue.then(async () => {
       // A 429 that arrives during the wait lengthens it.
-      while (this.waitMs() > 0) await sleep(this.waitMs());
+      while (this.waitMs() > 0) await new Promise((resolve) => setTimeout(resolve, this.waitMs()));
       this.lastStart = performance.now();
       return this.era;
     });
@@ -43,6 +41,6 @@ export class Limiter {
   }
 
   private waitMs(): number {
-    return Math.max(this.lastStart + this.gapMs, this.heldUntil) - performance.now();
+    return Math.ceil(Math.max(this.lastStart + this.gapMs, this.heldUntil) - performance.now());
   }
 }

@@ -19,9 +19,9 @@ export interface Reply {
   text: string;
 }
 
-/** Why there is no reply. After `unreachable` and `untrusted` the service has certainly seen nothing. */
+/** Why there is no reply. After the first three, the service certainly did not get the whole request. */
 export interface Silence {
-  kind: "unreachable" | "untrusted" | "timeout" | "broken" | "oversized";
+  kind: "unreachable" | "untrusted" | "unreadable" | "timeout" | "broken" | "oversized";
   cause: string;
 }
 
@@ -115,11 +115,14 @@ function formOf(parts: Part[]): Undici.FormData {
 }
 
 function silence(error: unknown): Silence {
-  const { code = "", syscall } = error as NodeJS.ErrnoException;
+  const { name, code = "", syscall } = error as NodeJS.ErrnoException;
   // With several addresses to try, Node reports all the failed connections as one AggregateError with no message.
   const cause = messageOf(error) || code;
   const neverConnected = syscall === "connect" || syscall === "getaddrinfo" || error instanceof AggregateError;
-  if (neverConnected || code === "UND_ERR_CONNECT_TIMEOUT") return { kind: "unreachable", cause };
+  // Our own abort comes after the deadline has won the race, so one seen here is a proxy that refused the tunnel.
+  const noTunnel = /^UND_ERR_(ABORTED|PRX_)/.test(code);
+  if (neverConnected || noTunnel || code === "UND_ERR_CONNECT_TIMEOUT") return { kind: "unreachable", cause };
+  if (name === "NotReadableError") return { kind: "unreadable", cause };
   if (/CERT|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION/.test(code)) return { kind: "untrusted", cause };
   return { kind: code === "UND_ERR_RES_EXCEEDED_MAX_SIZE" ? "oversized" : "broken", cause };
 }

@@ -6,7 +6,7 @@ export type Setback = keyof typeof ATTEMPTS;
 
 /** Whether the service may have acted on an attempt that did not end in a usable reply. */
 export function mayHaveActed(outcome: Outcome): boolean {
-  if (outcome.kind !== "reply") return outcome.kind !== "unreachable" && outcome.kind !== "untrusted";
+  if (outcome.kind !== "reply") return !["unreachable", "untrusted", "unreadable"].includes(outcome.kind);
   return outcome.status < 300 || outcome.status === 408 || outcome.status >= 500;
 }
 
@@ -22,6 +22,7 @@ export function setbackOf(outcome: Outcome): Setback | undefined {
     case "broken":
       return "failed";
     case "untrusted":
+    case "unreadable":
     case "oversized":
       return undefined;
   }

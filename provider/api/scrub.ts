@@ -8,6 +8,9 @@ const RUN = 12;
 const EDGE = 9;
 /** A shorter value counts only as a whole word, or a metadata value of "e" would leave nothing to read. */
 const WORD = 6;
+const MAX_KEPT = 20_000;
+/** How far past the cut to read, so that a value which straddles it is still recognised. */
+const LOOK_AHEAD = 1000;
 
 /** Keys whose values are enumerations or the names of tools and servers, which are never secret. */
 const STRUCTURAL_KEYS = new Set(["type", "enabled_tools", "disallowed_tools", "mcp_server_name"]);
@@ -17,10 +20,13 @@ const FREE_FORM_KEYS = new Set(["metadata", "input_schema", "environment_variabl
 
 type Span = [start: number, end: number];
 
-/** Masks in a service's text every string found at any depth of `sent`: whole or in part, plain or escaped. */
+/**
+ * Masks in a service's text every string found at any depth of `sent`: whole or in part, plain or escaped.
+ * Only the first 20,000 characters are kept.
+ */
 export function scrub(text: string, sent: unknown[]): string {
   const values = [...new Set(stringsIn(sent).map((value) => value.trim()))].filter((value) => value !== "");
-  const readings = readingsOf(text);
+  const readings = readingsOf(text.slice(0, MAX_KEPT + LOOK_AHEAD));
   const runs = sharedRuns(
     readings.map((reading) => reading.text),
     values,
@@ -28,7 +34,7 @@ export function scrub(text: string, sent: unknown[]): string {
   const ends = values.flatMap((value) => [value.slice(0, EDGE), value.slice(-EDGE)]);
   const pieces = new Set([...runs, ...ends]);
 
-  const hidden = new Uint8Array(text.length);
+  const hidden = new Uint8Array(MAX_KEPT);
   for (const reading of readings) {
     for (const piece of pieces) {
       for (const [start, end] of occurrences(reading.text, piece)) {
@@ -37,6 +43,7 @@ export function scrub(text: string, sent: unknown[]): string {
     }
   }
   return text
+    .slice(0, MAX_KEPT)
     .split("")
     .map((character, index) => (!hidden[index] ? character : hidden[index - 1] ? "" : MASK))
     .join("");

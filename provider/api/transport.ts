@@ -85,6 +85,7 @@ export class Transport {
     return pRetry(attempt, {
       retries: ATTEMPTS.throttled + ATTEMPTS.failed + ATTEMPTS.timedOut,
       minTimeout: 0,
+      factor: 1,
       onFailedAttempt: (error) => {
         if (!(error instanceof TryAgain)) throw error;
       },

@@ -1,0 +1,173 @@
+import { execFile } from "node:child_process";
+import { openAsBlob } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { promisify } from "node:util";
+import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { clientFor, createAgent, failureOf, listAgents, serve, startCloud } from "./support";
+
+afterEach(() => void vi.unstubAllEnvs());
+
+describe("requests", () => {
+  it("sends the query and each beta value once", async () => {
+    const cloud = await startCloud();
+    const query = { include_archived: false, page: undefined, limit: 5 };
+    await clientFor(cloud.env, { betaHeaders: ["b", "c"] }).request({ ...listAgents, query, beta: ["a", "b"] });
+    expect(cloud.requests[0].query).toEqual({ include_archived: "false", limit: "5" });
+    expect(cloud.requests[0].headers["x-qoder-beta"]).toBe("a,b,c");
+  });
+
+  it("takes an empty reply to a DELETE as done", async () => {
+    const cloud = await startCloud();
+    cloud.fault({ status: 204 });
+    expect(await clientFor(cloud.env).request({ method: "DELETE", path: "/agents/a" })).toEqual({});
+  });
+
+  it("reuses its connections", async () => {
+    const { env, server } = await serve((_, response) => response.end("{}"));
+    let connections = 0;
+    server.on("connection", () => connections++);
+    const client = clientFor(env);
+    for (let count = 0; count < 20; count++) await client.request(listAgents);
+    expect(connections).toBeLessThanOrEqual(2);
+  });
+
+  it("loads undici on the first request, and lets the process end without close()", async () => {
+    const cloud = await startCloud();
+    const program = `
+      const { QoderClient } = require(${JSON.stringify(resolve("dist/api/client"))});
+      const { resolveSettings } = require(${JSON.stringify(resolve("dist/api/settings"))});
+      const loaded = () => Object.keys(require.cache).some((file) => file.includes("undici"));
+      const client = new QoderClient(resolveSettings(() => undefined, process.env));
+      const before = loaded();
+      client.list("/agents").then(() => setImmediate(() => {
+        const holding = process.getActiveResourcesInfo().filter((kind) => /TCP|Timeout/.test(kind));
+        console.log(JSON.stringify({ before, after: loaded(), holding }));
+      }));`;
+    const { stdout } = await promisify(execFile)(process.execPath, ["-e", program], { env: cloud.env });
+    expect(JSON.parse(stdout)).toEqual({ before: false, after: true, holding: [] });
+  });
+});
+
+describe("uploads", () => {
+  async function fileHolding(content) {
+    const folder = await mkdtemp(join(tmpdir(), "qoder-upload-"));
+    onTestFinished(() => rm(folder, { recursive: true }));
+    await writeFile(join(folder, "file"), content);
+    return join(folder, "file");
+  }
+  const upload = (blob) => ({
+    method: "POST" as const,
+    path: "/skills",
+    form: [
+      { name: "metadata", value: '{"a":"canary"}' },
+      { name: "files", filename: "review/SKILL.md", blob },
+    ],
+  });
+
+  it("sends a file whole, under its path, again after a 429", async () => {
+    const content = Buffer.alloc(5_000_000, "\r\n\0\xff", "latin1");
+    const forms: any[] = [];
+    const { env } = await serve(async (request, response) => {
+      forms.push(await new Response(await buffer(request), { headers: request.headers }).formData());
+      response.writeHead(forms.length === 1 ? 429 : 200).end("{}");
+    });
+
+    await clientFor(env).request(upload(await openAsBlob(await fileHolding(content))));
+
+    expect(forms[1].get("metadata")).toBe('{"a":"canary"}');
+    expect(forms[1].get("files").name).toBe("review/SKILL.md");
+    expect(content.equals(Buffer.from(await forms[1].get("files").arrayBuffer()))).toBe(true);
+  });
+
+  it("says so when a file changes before it is sent", async () => {
+    const { env } = await serve((request, response) => request.resume().on("end", () => response.end("{}")));
+    const file = await fileHolding("before");
+    const blob = await openAsBlob(file);
+    await writeFile(file, "after the edit");
+    await expect(clientFor(env, { timeoutSeconds: 3 }).request(upload(blob))).rejects.toThrow(/file.*changed/);
+  });
+
+  it("keeps a value inside a JSON part out of errors", async () => {
+    const { env } = await serve((_, response) => response.writeHead(400).end('{"message":"bad value canary"}'));
+    await expect(clientFor(env).request(upload(new Blob(["x"])))).rejects.toThrow("bad value [redacted]");
+  });
+});
+
+describe("listings", () => {
+  it("follows next_page to the end", async () => {
+    const cloud = await startCloud();
+    for (let count = 0; count < 201; count++) cloud.createAgent(createAgent().body);
+    expect(await clientFor(cloud.env).list("/agents")).toEqual(cloud.agents());
+    expect(cloud.requests.map(({ query }) => query.limit)).toEqual(["100", "100", "100"]);
+  });
+
+  it("follows last_id where there is no next_page, and fetches no page early", async () => {
+    const cloud = await startCloud();
+    cloud.fault({ body: { data: [{ id: "b" }], has_more: true, last_id: "b" } });
+    cloud.fault({ body: { data: [{ id: "a" }], has_more: false, last_id: "a" } });
+    const pages = clientFor(cloud.env).pages("/agents", { include_archived: true });
+
+    expect((await pages.next()).value).toEqual({ items: [{ id: "b" }], hasMore: true });
+    expect(cloud.requests).toHaveLength(1);
+    expect((await pages.next()).value).toEqual({ items: [{ id: "a" }], hasMore: false });
+    expect(cloud.requests[1].query).toEqual({ include_archived: "true", limit: "100", after_id: "b" });
+  });
+
+  it.for([
+    [{}, 'no "data" array'],
+    [{ data: [null] }, 'no "data" array'],
+    [{ data: [], has_more: true, last_id: null }, "no cursor"],
+    [{ data: [], has_more: true, next_page: "same" }, "came up twice"],
+    [({ query }) => ({ data: [], has_more: true, next_page: `${Number(query.page ?? 0) + 1}` }), "1000 pages"],
+  ] as const)("never returns a short list (%#)", async ([body, reason]) => {
+    const cloud = await startCloud();
+    cloud.fault({ body, times: Infinity });
+    await expect(clientFor(cloud.env).list("/agents")).rejects.toThrow(reason);
+  });
+});
+
+describe("proxies", () => {
+  /** Sets the proxy variables to a loopback proxy that records each tunnel asked of it, and opens none. */
+  async function startProxy(answer = "HTTP/1.1 403 Forbidden\r\n\r\n") {
+    const { server, origin } = await serve((_, response) => response.writeHead(502).end());
+    const tunnels: any[] = [];
+    server.on("connect", (request, socket) => {
+      tunnels.push({ to: request.url, ...request.headers });
+      onTestFinished(() => void socket.destroy());
+      socket.on("error", () => {}).write(answer);
+    });
+    for (const name of ["no_proxy", "NO_PROXY", "https_proxy"]) vi.stubEnv(name, "");
+    for (const name of ["HTTPS_PROXY", "http_proxy"]) vi.stubEnv(name, origin.replace("//", "//me:canary@"));
+    return tunnels;
+  }
+  const remote = { QODER_BASE_URL: "https://qoder.invalid", QODER_PAT: "pt-test-token" };
+
+  it("tunnels through the proxy, which never sees the token", async () => {
+    const tunnels = await startProxy();
+    const error = await failureOf(clientFor(remote).request(createAgent()));
+    expect(tunnels[0].to).toBe("qoder.invalid:443");
+    expect(JSON.stringify(tunnels)).not.toContain("pt-test-token");
+    expect(error).toMatchObject({ ambiguous: false, message: expect.stringMatching(/could not connect: Proxy.*403/) });
+    expect(error.message).not.toContain("canary");
+  });
+
+  it("times out on a proxy that never answers", async () => {
+    await startProxy("");
+    await expect(clientFor(remote, { timeoutSeconds: 0.1 }).request(listAgents)).rejects.toThrow("timed out");
+  });
+
+  it("goes straight to loopback", async () => {
+    const tunnels = await startProxy();
+    expect(await clientFor((await startCloud()).env).list("/agents")).toEqual([]);
+    expect(tunnels).toEqual([]);
+  });
+
+  it("names a malformed proxy variable without repeating it", async () => {
+    await startProxy();
+    vi.stubEnv("HTTPS_PROXY", "me:canary@127.0.0.1:1");
+    await expect(clientFor(remote).request(listAgents)).rejects.toThrow(/^HTTPS_PROXY must be a whole URL(?!.*canary)/);
+  });
+});
