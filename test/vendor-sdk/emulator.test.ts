@@ -1,0 +1,49 @@
+import { beforeAll, expect, it } from "vitest";
+import { ensureVendorPython } from "../../scripts/python.mjs";
+import { start } from "../emulator/harness";
+import { runVendorScript } from "./run";
+
+// The first run on a machine installs the client.
+beforeAll(async () => void (await ensureVendorPython()), 600_000);
+
+/** Python writes six fraction digits where the service drops trailing zeros. */
+const withInstants = (value: unknown) =>
+  JSON.parse(JSON.stringify(value), (_, field) => (/^\d{4}-\d\d-\d\dT/.test(field) ? Date.parse(field) : field));
+
+it("takes agents through their whole life with Qoder's Python client", async () => {
+  const { cloud } = await start();
+  const seen = await runVendorScript("agent_lifecycle", cloud);
+
+  expect(seen).toMatchObject({
+    listed: [6, 5, 4, 3, 2, 1, 0].map((n) => `agent-${n}`),
+    updated: { version: 2, system: "Second", tools: [{ enabled_tools: ["Read"] }] },
+    conflict: 409,
+    versions: [2, 1],
+    first_version: { version: 1, system: "" },
+    archived: { version: 2, archived_at: expect.any(String) },
+    live: 6,
+    with_archived: 7,
+  });
+  expect(seen.updated.metadata).toEqual({ b: "2" });
+  expect(cloud.requests.filter(({ query }) => query.limit === "3")).toHaveLength(3);
+});
+
+it("creates and reads back every kind with Qoder's Python client", async () => {
+  const { cloud } = await start();
+  const ids = await runVendorScript("make_everything", cloud);
+  const extra = await runVendorScript("make_agent", cloud, { name: "助手", model: "auto" });
+  const { skill_versions, models, ...account } = await runVendorScript("read_account", cloud);
+
+  expect(Object.keys(account).sort()).toEqual(Object.keys(ids).sort());
+  for (const [collection, objects] of Object.entries<any>(account)) {
+    expect(objects.at(-1).id).toBe(ids[collection]);
+    expect(withInstants(objects)).toEqual(withInstants(cloud.list(collection as any)));
+  }
+  expect(account.agents[0]).toMatchObject({ id: extra.id, name: "助手" });
+  expect(account.deployments[0].status).toBe("paused");
+  expect(withInstants(skill_versions)).toEqual(withInstants(cloud.skillVersions(ids.skills)));
+  expect(models.map(({ id }) => id)).toContain("ultimate");
+  expect(cloud.skillFiles(ids.skills)["review/SKILL.md"]!.toString()).toContain("Second");
+  expect(cloud.reveal(ids.credentials).auth.token).toBe("second");
+  expect(cloud.fileContent(ids.files).toString()).toBe("Review main.");
+});

@@ -1,0 +1,5 @@
+"""Creates one agent from the given fields."""
+
+from connection import answer, client, given
+
+answer(client.agents.create(**given))
