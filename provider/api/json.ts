@@ -1,8 +1,4 @@
-export type JsonObject = Record<string, unknown>;
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export { isObject, type JsonObject } from "../model/json";
 
 /** The value of a JSON text, or undefined if it is not one. The parser's own error is dropped: it quotes the text. */
 export function parseJson(text: string): unknown {

@@ -1,0 +1,74 @@
+import type { Spec } from "./fields";
+import { sortedBy, UNKNOWN, type Unknown } from "./json";
+import { ALL_ALLOWED, type Level, levelIn, rises } from "./table";
+import { builtInTools, readToolbox, serverNames } from "./tools";
+
+/** What an agent may do, by name. It holds no description, schema or URL, since those may be secret. */
+export type Capabilities = Record<string, string>;
+
+// A name that would read as another key is escaped, so that no capability can pass for another.
+const escape = (name: string, special: RegExp): string =>
+  name.replace(special, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
+
+export const builtInKey = (name: string): string => escape(name, /[%:*]|^b(?=rowser$)|^d(?=elegate$)/g);
+export const serverKey = (server: string): string => `mcp:${escape(server, /[%/]/g)}`;
+/** Without `tool`, the key of the server's default. */
+export const mcpKey = (server: string, tool?: string): string =>
+  `${serverKey(server)}/${tool === undefined ? "*" : escape(tool, /[%*]/g)}`;
+
+const isBundled = (name: string): boolean => (builtInTools as readonly string[]).includes(name);
+
+export function capabilitiesOf({ tools, mcpServers, multiagent }: Spec): Capabilities | Unknown {
+  if (tools === UNKNOWN || mcpServers === UNKNOWN) return UNKNOWN;
+  const box = readToolbox(tools);
+  const found = new Map<string, string>();
+  const mark = (level: Level): string => (level === "off" ? "deny" : level);
+
+  if (box.builtIn.others !== "off") found.set("*", box.builtIn.others);
+  for (const name of [...builtInTools, ...box.builtIn.exceptions.keys()]) {
+    const level = levelIn(box.builtIn, name);
+    // A bundled name that is absent is off. Any other would fall under `*`, so its denial is spelled out.
+    if (level !== "off" || !isBundled(name)) found.set(builtInKey(name), mark(level));
+  }
+  for (const server of new Set([...serverNames(mcpServers), ...box.mcp.keys()])) {
+    const { others, exceptions } = box.mcp.get(server) ?? ALL_ALLOWED;
+    if (others !== "off") found.set(mcpKey(server), others);
+    for (const [tool, level] of exceptions) found.set(mcpKey(server, tool), mark(level));
+  }
+  for (const name of box.custom.keys()) found.set(`custom:${name}`, "allow");
+  for (const type of box.raw.keys()) found.set(`unknown:${type}`, "allow");
+  if (box.browserType) found.set("browser", "allow");
+  if (multiagent) found.set("delegate", multiagent === UNKNOWN ? UNKNOWN : "allow");
+  return Object.fromEntries(sortedBy(found, ([key]) => key));
+}
+
+/** The level of one key, whether the map names it or covers it with a `*`. An unknown level counts as `allow`. */
+export function levelOf(capabilities: Capabilities, key: string): Level {
+  if (!Object.hasOwn(capabilities, key)) {
+    const wildcard = wildcardOver(key);
+    return wildcard && wildcard !== key ? levelOf(capabilities, wildcard) : "off";
+  }
+  const value = capabilities[key];
+  return value === "deny" ? "off" : value === "ask" ? "ask" : "allow";
+}
+
+function wildcardOver(key: string): string | undefined {
+  if (key.startsWith("mcp:")) return `${key.slice(0, key.indexOf("/"))}/*`;
+  return key.includes(":") || key === "browser" || key === "delegate" || isBundled(key) ? undefined : "*";
+}
+
+export interface CapabilityChange {
+  name: string;
+  from: Level;
+  to: Level;
+}
+
+export const isGain = ({ from, to }: CapabilityChange): boolean => rises(from, to);
+
+/** Every key whose level differs, by name, with `*` last. */
+export function compareCapabilities(before: Capabilities, after: Capabilities): CapabilityChange[] {
+  const names = new Set([...Object.keys(before), ...Object.keys(after)]);
+  return sortedBy(names, (name) => (name === "*" ? "1" : `0${name}`))
+    .map((name) => ({ name, from: levelOf(before, name), to: levelOf(after, name) }))
+    .filter(({ from, to }) => from !== to);
+}

@@ -1,0 +1,53 @@
+export type JsonObject = Record<string, unknown>;
+
+/** What the engine puts in the place of a value that a preview cannot know yet. */
+export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+export type Unknown = typeof UNKNOWN;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function hasUnknown(value: unknown): boolean {
+  return value === UNKNOWN || (typeof value === "object" && value !== null && Object.values(value).some(hasUnknown));
+}
+
+/** Absent, null and empty are one and the same to the service. */
+export function isEmpty(value: unknown): boolean {
+  return value == null || value === "" || (typeof value === "object" && Object.keys(value).length === 0);
+}
+
+export function withoutEmpty(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isEmpty(value)));
+}
+
+export function pick(object: JsonObject, keys: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => keys.includes(key)));
+}
+
+export function omit(object: JsonObject, keys: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+}
+
+// These read what may have any shape: a reply, or arguments that have not been validated.
+export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
+export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const asObjects = (value: unknown): JsonObject[] => asList(value).filter(isObject);
+export const asText = (value: unknown): string => (typeof value === "string" ? value : "");
+export const asTexts = (value: unknown): string[] => asList(value).filter((item) => typeof item === "string");
+
+/** Orders by code unit, so that no locale can change a canonical form. */
+export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
+  return [...items].sort((a, b) => (key(a) < key(b) ? -1 : Number(key(a) > key(b))));
+}
+
+/** JSON text that does not depend on the order of keys. */
+export function stableJson(value: unknown): string {
+  return JSON.stringify(value, (_key, item: unknown) =>
+    isObject(item) ? Object.fromEntries(sortedBy(Object.entries(item), ([key]) => key)) : item,
+  );
+}
+
+export function same(a: unknown, b: unknown): boolean {
+  return a === b || (typeof a === "object" && typeof b === "object" && stableJson(a) === stableJson(b));
+}

@@ -1,0 +1,41 @@
+import { type Change, diff, leaveIgnored, overlay, pathOf, type Scope } from "./changes";
+import type { Fields, Spec } from "./fields";
+
+export interface Sides {
+  /** The object as we last saw it. */
+  base: Spec;
+  /** The program's declaration. */
+  ours: Spec;
+  /** The object as the service holds it now. */
+  theirs: Spec;
+}
+
+export interface Merge {
+  /** Each leaf as ours if we changed it, else as theirs. */
+  spec: Spec;
+  /** The part of our change that the service does not hold yet. */
+  pending: Change[];
+  /** Their changes to leaves that we left alone. */
+  kept: Change[];
+  /** Their changes to leaves that we changed in another way. */
+  clashed: Change[];
+}
+
+/** A three-way merge, leaf by leaf. */
+export function merge(fields: Fields, sides: Sides, scope: Scope): Merge {
+  const { base, theirs } = sides;
+  const ours = leaveIgnored(sides.ours, base, scope);
+  const peers = [base, ours, theirs];
+  const paths = (changes: Change[]): Set<string> => new Set(changes.map(pathOf));
+
+  const ourChanges = paths(diff(fields, base, ours, scope, peers));
+  const pending = diff(fields, theirs, ours, scope, peers).filter((change) => ourChanges.has(pathOf(change)));
+  const stillDiffers = paths(pending);
+  const theirChanges = diff(fields, base, theirs, scope, peers);
+  return {
+    spec: overlay(fields, theirs, pending, peers),
+    pending,
+    kept: theirChanges.filter((change) => !ourChanges.has(pathOf(change))),
+    clashed: theirChanges.filter((change) => stillDiffers.has(pathOf(change))),
+  };
+}

@@ -1,0 +1,19 @@
+/** The hidden input through which a resource class tells the provider what the engine does not pass on. */
+export const META = "__qoder";
+
+/** Set on a reference that the class made from a resource of the same stack. `check` moves it into `Meta.follows`. */
+export const FOLLOWS = "__follows";
+
+export interface Meta {
+  /** The resource's name, for messages and as the default name. */
+  name: string;
+  /** The ownership marker: `<project>/<stack>/<hash of the organization and the URN>`. */
+  owner: string;
+  /** The paths of `ignoreChanges`. */
+  ignore?: string[];
+  /** The arguments that hold a secret. A value is `true`, or unknown while the argument is. */
+  secret?: Record<string, unknown>;
+  follows?: string[];
+  /** The resource is a `.get`. */
+  lookup?: true;
+}

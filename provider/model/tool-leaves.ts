@@ -1,0 +1,82 @@
+import { builtInKey, mcpKey, serverKey } from "./capabilities";
+import type { Field, Leaves, Spec } from "./fields";
+import type { JsonObject } from "./json";
+import { type Level, levelIn, isUniform, table, type Table } from "./table";
+import { BUILT_IN_TOOLSET, emptyToolbox, impliedTable, readToolbox, serverNames, writeToolbox } from "./tools";
+
+/** In a `level`, no `server` means the built-ins, and no `name` the default. */
+type ToolLeaf =
+  | { is: "level"; server?: string; name?: string; level: Level }
+  | { is: "builtInType"; type: string }
+  | { is: "mcpToolset"; server: string }
+  | { is: "browser"; type: string }
+  | { is: "custom"; name: string; tool: JsonObject }
+  | { is: "raw"; type: string; wires: JsonObject[] };
+
+/**
+ * Splits `tools` by meaning: a leaf for each default, and one for the level of each name that any side mentions.
+ * Merging levels, and not lists, is what keeps two narrowings of one allow-list from adding up to "everything".
+ * It must come after `mcpServers` in a table of fields.
+ */
+export const toolsField: Field = {
+  empty: [],
+  publicNames: true,
+  split,
+  join,
+  showsAsCapability(from, to) {
+    const { is } = (from ?? to) as ToolLeaf;
+    return is === "level" || (is !== "builtInType" && is !== "mcpToolset" && !(from && to));
+  },
+};
+
+function split(tools: unknown, spec: Spec, peers: readonly Spec[]): Leaves {
+  const box = readToolbox(tools);
+  const boxes = peers.map((peer) => (peer === spec ? box : readToolbox(peer.tools)));
+  const namesIn = (tables: (Table | undefined)[]): string[] => tables.flatMap((t) => [...(t?.exceptions.keys() ?? [])]);
+  const leaves = new Map<string, ToolLeaf>();
+
+  if (box.builtInType !== BUILT_IN_TOOLSET) leaves.set("builtIn:type", { is: "builtInType", type: box.builtInType });
+  leaves.set("*", { is: "level", level: box.builtIn.others });
+  for (const name of namesIn(boxes.map((each) => each.builtIn))) {
+    leaves.set(builtInKey(name), { is: "level", name, level: levelIn(box.builtIn, name) });
+  }
+  const servers = [
+    ...peers.flatMap((peer) => serverNames(peer.mcpServers)),
+    ...boxes.flatMap((b) => [...b.mcp.keys()]),
+  ];
+  for (const server of new Set(servers)) {
+    const own = box.mcp.get(server) ?? impliedTable(server, spec.mcpServers);
+    if (box.mcp.has(server)) leaves.set(serverKey(server), { is: "mcpToolset", server });
+    leaves.set(mcpKey(server), { is: "level", server, level: own.others });
+    for (const name of namesIn(boxes.map((each) => each.mcp.get(server)))) {
+      leaves.set(mcpKey(server, name), { is: "level", server, name, level: levelIn(own, name) });
+    }
+  }
+  if (box.browserType) leaves.set("browser", { is: "browser", type: box.browserType });
+  for (const [name, tool] of box.custom) leaves.set(`custom:${name}`, { is: "custom", name, tool });
+  for (const [type, wires] of box.raw) leaves.set(`unknown:${type}`, { is: "raw", type, wires });
+  return leaves;
+}
+
+function join(leaves: Leaves, spec: Spec): JsonObject[] {
+  const box = emptyToolbox();
+  const levels = new Map<string | undefined, Map<string | undefined, Level>>();
+  const withToolset = new Set<string>();
+  for (const leaf of leaves.values() as Iterable<ToolLeaf>) {
+    if (leaf.is === "level") levels.set(leaf.server, new Map(levels.get(leaf.server)).set(leaf.name, leaf.level));
+    else if (leaf.is === "builtInType") box.builtInType = leaf.type;
+    else if (leaf.is === "mcpToolset") withToolset.add(leaf.server);
+    else if (leaf.is === "browser") box.browserType = leaf.type;
+    else if (leaf.is === "custom") box.custom.set(leaf.name, leaf.tool);
+    else box.raw.set(leaf.type, leaf.wires);
+  }
+  for (const [server, own] of levels) {
+    const named = [...own].filter((entry): entry is [string, Level] => entry[0] !== undefined);
+    const merged = table(own.get(undefined) ?? "off", named);
+    if (server === undefined) box.builtIn = merged;
+    else if (withToolset.has(server) || !isUniform(merged, impliedTable(server, spec.mcpServers).others)) {
+      box.mcp.set(server, merged);
+    }
+  }
+  return writeToolbox(box);
+}

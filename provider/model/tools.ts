@@ -1,0 +1,100 @@
+import { asObject, asObjects, asText, type JsonObject, sortedBy, stableJson } from "./json";
+import { ALL_ALLOWED, ALL_OFF, isUniform, readTable, type Table, widest, writeBuiltIn, writeMcp } from "./table";
+
+/** The built-in tools that Qoder had when this package was released. Qoder publishes no catalog of them. */
+export const builtInTools = Object.freeze([
+  "Bash",
+  "DeliverArtifacts",
+  "Edit",
+  "Glob",
+  "Grep",
+  "ImageGen",
+  "ImageSearch",
+  "Read",
+  "WebFetch",
+  "WebSearch",
+  "Write",
+] as const);
+
+// Builders return these, and upgrading the package must never make a diff: they stay when the vendor moves on.
+export const BUILT_IN_TOOLSET = "agent_toolset_20260401";
+export const BROWSER_TOOLSET = "browser_toolset_20260714";
+
+export const BUILT_IN_PATTERN = /^agent_toolset_\d{8}$/;
+export const BROWSER_PATTERN = /^browser_toolset_\d{8}$/;
+
+export type Family = "builtIn" | "mcp" | "custom" | "browser" | "raw";
+
+/** Which of the known tool types this is, whatever its date. `raw` stands for every other. */
+export function familyOf(type: unknown): Family {
+  if (BUILT_IN_PATTERN.test(asText(type))) return "builtIn";
+  if (BROWSER_PATTERN.test(asText(type))) return "browser";
+  return type === "mcp_toolset" ? "mcp" : type === "custom" ? "custom" : "raw";
+}
+
+/** What a `tools` list means, with order and spelling gone. */
+export interface Toolbox {
+  builtInType: string;
+  builtIn: Table;
+  /** By server, for the servers that have a toolset. */
+  mcp: Map<string, Table>;
+  custom: Map<string, JsonObject>;
+  browserType?: string;
+  /** Wire objects by their type. */
+  raw: Map<string, JsonObject[]>;
+}
+
+export function emptyToolbox(): Toolbox {
+  return { builtInType: BUILT_IN_TOOLSET, builtIn: ALL_OFF, mcp: new Map(), custom: new Map(), raw: new Map() };
+}
+
+export function readToolbox(tools: unknown): Toolbox {
+  const box = emptyToolbox();
+  for (const tool of asObjects(tools)) {
+    const type = asText(tool.type);
+    switch (familyOf(type)) {
+      case "builtIn":
+        box.builtIn = widest([box.builtIn, readTable(tool)]);
+        if (!isUniform(box.builtIn, "off")) box.builtInType = type;
+        break;
+      case "mcp": {
+        const server = asText(tool.mcpServerName);
+        const own = readTable({ configs: tool.configs, defaultConfig: tool.defaultConfig });
+        box.mcp.set(server, widest([box.mcp.get(server) ?? ALL_OFF, own]));
+        break;
+      }
+      case "custom": {
+        const { name, description, inputSchema } = tool;
+        box.custom.set(asText(name), { type, name, description, inputSchema });
+        break;
+      }
+      case "browser":
+        box.browserType = type;
+        break;
+      case "raw": {
+        const wire = asObject(tool.wire);
+        const key = asText(wire.type);
+        box.raw.set(key, sortedBy([...(box.raw.get(key) ?? []), wire], stableJson));
+      }
+    }
+  }
+  return box;
+}
+
+/** The one `tools` list that stands for this meaning. */
+export function writeToolbox(box: Toolbox): JsonObject[] {
+  const inOrder = <T>(entries: Map<string, T>): [string, T][] => sortedBy(entries, ([name]) => name);
+  return [
+    ...(isUniform(box.builtIn, "off") ? [] : [{ type: box.builtInType, ...writeBuiltIn(box.builtIn) }]),
+    ...(box.browserType ? [{ type: box.browserType }] : []),
+    ...inOrder(box.mcp).map(([mcpServerName, of]) => ({ type: "mcp_toolset", mcpServerName, ...writeMcp(of) })),
+    ...inOrder(box.custom).map(([, tool]) => tool),
+    ...inOrder(box.raw).flatMap(([, wires]) => wires.map((wire) => ({ type: "raw", wire }))),
+  ];
+}
+
+export const serverNames = (mcpServers: unknown): string[] => asObjects(mcpServers).map(({ name }) => asText(name));
+
+/** What a server grants when it has no toolset. The vendor does not say, so assume the worst. */
+export const impliedTable = (server: string, mcpServers: unknown): Table =>
+  serverNames(mcpServers).includes(server) ? ALL_ALLOWED : ALL_OFF;
