@@ -1,0 +1,70 @@
+import type { Spec } from "../../model/fields";
+import { asList, asObject, asObjects, asText, hasUnknown, isObject, type JsonObject } from "../../model/json";
+import { pick, sortedBy, UNKNOWN, type Unknown, withoutEmpty } from "../../model/json";
+import { readToolbox, writeToolbox } from "../../model/tools";
+import { canonicalMetadata } from "../canonical";
+
+/**
+ * One spelling for each meaning. A list whose order or meaning hangs on an unknown value is unknown as a whole:
+ * sorted one way in the preview and another at the apply, it would break the engine's update plans.
+ */
+export function canonical(args: JsonObject): Spec {
+  return withoutEmpty({
+    name: args.name,
+    model: canonicalModel(args.model),
+    description: args.description,
+    system: args.system,
+    mcpServers: sorted(args.mcpServers, "name", ({ name, type, url }) => ({
+      name,
+      // Older servers call it `http`.
+      type: type == null || type === "http" ? "url" : type,
+      url,
+    })),
+    tools: canonicalTools(args.tools),
+    skills: sorted(args.skills, "skillId", ({ type, skillId, version }) =>
+      withoutEmpty({ type, skillId, version: skillVersion(version) }),
+    ),
+    multiagent: canonicalRoster(args.multiagent),
+    metadata: canonicalMetadata(args.metadata),
+  });
+}
+
+/** The string form unless an option is set: some models accept no other. */
+export function canonicalModel(model: unknown): unknown {
+  if (!isObject(model)) return model;
+  const options = withoutEmpty(pick(model, ["effort", "contextWindow"]));
+  return Object.keys(options).length > 0 ? { id: model.id, ...options } : model.id;
+}
+
+export function canonicalTools(tools: unknown): JsonObject[] | Unknown {
+  const blursMeaning = (tool: unknown): boolean =>
+    asObject(tool).type === "custom" ? asObject(tool).name === UNKNOWN : hasUnknown(tool);
+  return tools === UNKNOWN || asList(tools).some(blursMeaning) ? UNKNOWN : writeToolbox(readToolbox(tools));
+}
+
+function sorted(list: unknown, key: string, normalize: (entry: JsonObject) => JsonObject): JsonObject[] | Unknown {
+  if (list === UNKNOWN || asList(list).some((entry) => entry === UNKNOWN || asObject(entry)[key] === UNKNOWN)) {
+    return UNKNOWN;
+  }
+  return sortedBy(asObjects(list).map(normalize), (entry) => asText(entry[key]));
+}
+
+/** Older servers give a number. */
+const skillVersion = (version: unknown): unknown =>
+  version === "latest" ? undefined : typeof version === "number" ? String(version) : version;
+
+/** The roster keeps the user's order, so that a member whose id is unknown hides nothing about the others. */
+function canonicalRoster(multiagent: unknown): unknown {
+  const { agents } = asObject(multiagent);
+  if (multiagent === UNKNOWN || agents === UNKNOWN) return UNKNOWN;
+  return asList(agents).length === 0 ? undefined : { type: "coordinator", agents: asList(agents).map(canonicalMember) };
+}
+
+function canonicalMember(entry: unknown): unknown {
+  if (entry === UNKNOWN) return entry;
+  if (!isObject(entry)) return { type: "agent", id: entry };
+  if (entry.type === "agent") return withoutEmpty(pick(entry, ["type", "id", "version"]));
+  if (entry.type === "self") return { type: "self" };
+  // The vendor does not give an advisor's keys, and a newer type of entry has its own: both are kept as they are.
+  return entry;
+}

@@ -1,0 +1,134 @@
+import { asList, asObject, asObjects, asText, asTexts, isEmpty, isObject, type JsonObject } from "../../model/json";
+import { omit, same, withoutEmpty } from "../../model/json";
+import { POLICIES } from "../../model/table";
+import { familyOf } from "../../model/tools";
+import { canonicalTools } from "./canonical";
+import { memberKey } from "./fields";
+import { toolFromWire } from "./wire";
+
+// A write replaces whole lists, and under PUT the whole agent. This file keeps what a newer service, or its console,
+// put there and this package cannot express.
+
+const READ_ONLY = ["id", "type", "version", "archived", "archived_at", "created_at", "updated_at"];
+const WRITTEN = ["name", "model", "description", "system", "instructions", "metadata"];
+const KNOWN = {
+  agent: [...READ_ONLY, ...WRITTEN, "tools", "mcp_servers", "skills", "multiagent"],
+  model: ["id", "effort", "context_window", "effective_context_window"],
+  tool: ["type", "name", "description", "input_schema", "mcp_server_name"].concat([
+    "enabled_tools",
+    "disallowed_tools",
+    "configs",
+    "default_config",
+  ]),
+  config: ["name", "enabled", "permission_policy"],
+  server: ["name", "type", "url"],
+  skill: ["type", "skill_id", "version"],
+  roster: ["type", "agents"],
+  member: ["type", "id", "version", "name", "model"],
+};
+type Part = keyof typeof KNOWN;
+
+const extrasOf = (part: Part, value: unknown): JsonObject => withoutEmpty(omit(asObject(value), KNOWN[part]));
+
+/** Whether rewriting one of the reply's lists from its spec alone would lose something. */
+export function isUnfamiliar(reply: JsonObject): boolean {
+  const has = (part: Part, values: unknown): boolean => asList(values).some((v) => !isEmpty(extrasOf(part, v)));
+  const tools = asObjects(reply.tools).filter((tool) => familyOf(tool.type) !== "raw");
+  return (
+    has("model", [reply.model]) ||
+    has("tool", tools) ||
+    tools.some((tool) => has("config", configsOf(tool)) || isReadAsGranted(tool)) ||
+    has("server", reply.mcp_servers) ||
+    has("skill", reply.skills) ||
+    has("roster", [reply.multiagent]) ||
+    has("member", asObject(reply.multiagent).agents)
+  );
+}
+
+const configsOf = (tool: JsonObject): JsonObject[] => [...asObjects(tool.configs), asObject(tool.default_config)];
+
+function hasNewPolicy(config: JsonObject): boolean {
+  const { type } = asObject(config.permission_policy);
+  return type != null && !Object.values(POLICIES).includes(asText(type));
+}
+
+/** Whether a toolset says something that we read as a grant, though the service may take it for less. */
+export function isReadAsGranted(tool: JsonObject): boolean {
+  const allowList = asTexts(tool.enabled_tools);
+  const reachesPast = ({ name, enabled }: JsonObject): boolean =>
+    enabled === true && allowList.length > 0 && !allowList.includes(asText(name));
+  return (
+    asObject(tool.default_config).enabled === false ||
+    asObjects(tool.configs).some(reachesPast) ||
+    configsOf(tool).some(hasNewPolicy)
+  );
+}
+
+/** The top-level keys that PUT would wipe. */
+export const agentExtras = (reply: JsonObject): JsonObject => extrasOf("agent", reply);
+
+/** A wire body with the unknown keys of the live agent's entries put back on the entries that remain. */
+export function carry(body: JsonObject, reply: JsonObject): JsonObject {
+  const roster = asObject(body.multiagent);
+  const model = isObject(body.model) ? body.model : { id: body.model };
+  const modelExtras = asObject(reply.model).id === model.id ? extrasOf("model", reply.model) : {};
+  return {
+    ...body,
+    model: isEmpty(modelExtras) ? body.model : { ...modelExtras, ...model },
+    tools: asObjects(body.tools).map((tool) => carryTool(tool, asObjects(reply.tools))),
+    mcp_servers: carryList("server", body.mcp_servers, reply.mcp_servers, ({ name }) => name),
+    skills: carryList("skill", body.skills, reply.skills, (skill) => skill.skill_id),
+    multiagent: body.multiagent && {
+      ...extrasOf("roster", reply.multiagent),
+      ...roster,
+      agents: carryList("member", roster.agents, asObject(reply.multiagent).agents, memberKey),
+    },
+  };
+}
+
+function carryList(part: Part, ours: unknown, live: unknown, keyOf: (entry: JsonObject) => unknown): JsonObject[] {
+  const held = new Map(asObjects(live).map((entry) => [keyOf(entry), entry]));
+  return asObjects(ours).map((entry) => ({ ...extrasOf(part, held.get(keyOf(entry))), ...entry }));
+}
+
+function carryTool(tool: JsonObject, live: JsonObject[]): JsonObject {
+  const family = familyOf(tool.type);
+  const held = live.find(
+    (other) =>
+      familyOf(other.type) === family &&
+      (family !== "mcp" || other.mcp_server_name === tool.mcp_server_name) &&
+      (family !== "custom" || other.name === tool.name),
+  );
+  if (!held || family === "raw") return tool;
+  const meaning = (wire: JsonObject): unknown => canonicalTools([toolFromWire(wire)]);
+  if (same(meaning(held), meaning(tool))) return held;
+
+  let result = { ...extrasOf("tool", held), ...tool };
+  const defaultConfig = { ...extrasOf("config", held.default_config), ...asObject(tool.default_config) };
+  if (!isEmpty(defaultConfig)) result.default_config = defaultConfig;
+  for (const config of asObjects(held.configs)) {
+    if (!hasNewPolicy(config) && isEmpty(extrasOf("config", config))) continue;
+    // Keep the whole config if it still means what we want for that tool, else only its unknown keys.
+    const configs = asObjects(result.configs);
+    const others = configs.filter(({ name }) => name !== config.name);
+    const own = configs.find(({ name }) => name === config.name) ?? { name: config.name };
+    const whole = { ...result, configs: [...others, config] };
+    const keepsMeaning =
+      same(meaning(whole), meaning(tool)) && !asTexts(tool.disallowed_tools).includes(asText(config.name));
+    result = keepsMeaning ? whole : { ...result, configs: [...others, { ...extrasOf("config", config), ...own }] };
+  }
+  return result;
+}
+
+/** The reply without a key that the service gives but refuses to take back. Undefined if that key is not an extra. */
+export function withoutExtra(reply: JsonObject, key: string): JsonObject | undefined {
+  if (Object.values(KNOWN).some((keys) => keys.includes(key))) return undefined;
+  const strip = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(strip);
+    if (!isObject(value)) return value;
+    const entries = Object.entries(omit(value, [key]));
+    return Object.fromEntries(entries.map(([k, item]) => [k, k === "input_schema" ? item : strip(item)]));
+  };
+  const stripped = asObject(strip(reply));
+  return same(stripped, reply) ? undefined : stripped;
+}

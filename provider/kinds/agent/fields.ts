@@ -1,0 +1,72 @@
+import type { Change } from "../../model/changes";
+import { type Field, type Fields, keyedSet, metadata, scalar } from "../../model/fields";
+import { asList, asObject, asText, isObject, omit, same, UNKNOWN } from "../../model/json";
+import type { Grant, ReviewContext } from "../../model/review";
+import { toolsField } from "../../model/tool-leaves";
+import { canonicalModel } from "./canonical";
+
+/** The model's id is the leaf "", so that its path is plain `model`. */
+const model: Field = {
+  empty: "",
+  filled: true,
+  publicNames: true,
+  split: (value) =>
+    new Map(isObject(value) ? [["", value.id], ...Object.entries(omit(value, ["id"]))] : value ? [["", value]] : []),
+  join: (leaves) => canonicalModel({ ...Object.fromEntries(leaves), id: leaves.get("") }),
+  // The service may fill in an option that was not declared. It goes with the old model, which it was chosen for.
+  optional: (leaf, held, wanted) => leaf !== "" && held.get("") === wanted.get(""),
+};
+
+/** An id, or the type of an entry that has none. */
+export function memberKey(entry: unknown): string {
+  return isObject(entry) ? asText(entry.id) || asText(entry.type) : asText(entry);
+}
+
+const roster: Field = {
+  empty: null,
+  split: (value) => new Map(asList(asObject(value).agents).map((entry) => [memberKey(entry), entry])),
+  join: (leaves) => (leaves.size === 0 ? undefined : { type: "coordinator", agents: [...leaves.values()] }),
+  // The service pins a member that is given without a version. That pin then stays.
+  satisfies: (held, wanted) =>
+    typeof asObject(held).version === "number" && same(omit(asObject(held), ["version"]), wanted),
+};
+
+export const fields: Fields = {
+  name: scalar(),
+  model,
+  description: scalar(),
+  system: scalar(),
+  mcpServers: keyedSet(({ name }) => asText(name), { publicNames: true, showsAsCapability: (_from, to) => !to }),
+  tools: toolsField,
+  skills: keyedSet(({ skillId }) => asText(skillId)),
+  multiagent: roster,
+  metadata: metadata(),
+};
+
+export const granting = ["tools", "mcpServers", "skills", "multiagent"];
+
+/** The widenings that the capabilities do not show. */
+export function grant(change: Change, name: string, context: ReviewContext): Omit<Grant, "change"> | undefined {
+  const { field, leaf, from, to } = change;
+  if (to === undefined) return undefined;
+  const isNew = from === undefined;
+  switch (field) {
+    case "mcpServers":
+      return isNew
+        ? { verb: "gains", subject: `MCP server${name}` }
+        : { verb: "changes", subject: `the URL of MCP server${name}` };
+    case "skills":
+      return isNew || asObject(from).type !== asObject(to).type
+        ? { verb: "gains", subject: `skill${name}` }
+        : undefined;
+    case "multiagent":
+      if (isNew) return { verb: "gains", subject: name ? `roster member${name}` : "a roster member" };
+      return leaf !== UNKNOWN && context.follows.includes(leaf)
+        ? undefined
+        : { verb: "changes", subject: `roster member${name}` };
+    case "tools":
+      return leaf.startsWith("unknown:") && !isNew ? { verb: "changes", subject: leaf } : undefined;
+    default:
+      return undefined;
+  }
+}

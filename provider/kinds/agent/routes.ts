@@ -1,0 +1,46 @@
+import type { QoderClient } from "../../api/client";
+import { ApiError } from "../../api/errors";
+import { path } from "../../api/path";
+import type { Spec } from "../../model/fields";
+import { type JsonObject, pick, withoutEmpty } from "../../model/json";
+import { snakeCase } from "../../model/text";
+import { readToolbox } from "../../model/tools";
+import type { Observed, Write } from "../kind";
+import { agentExtras, carry, withoutExtra } from "./carry";
+import { toWire } from "./wire";
+
+const betaFor = (spec: Spec): string[] => (readToolbox(spec.tools).browserType ? ["browser-use-2026-07-14"] : []);
+
+/** The `replace` dialect calls the prompt `instructions`, and neither dialect may be sent both. */
+function inDialect(api: QoderClient, body: JsonObject): JsonObject {
+  const { system, ...rest } = body;
+  return api.settings.dialect === "replace" ? { ...rest, instructions: system } : body;
+}
+
+export function create(api: QoderClient, spec: Spec, idempotencyKey: string): Promise<JsonObject> {
+  const body = withoutEmpty(inDialect(api, toWire(spec)));
+  return api.request({ method: "POST", path: "/agents", body, beta: betaFor(spec), idempotencyKey });
+}
+
+export async function update(api: QoderClient, current: Observed, write: Write): Promise<JsonObject> {
+  const { reply } = current;
+  const whole = reply ? carry(toWire(write.next), reply) : toWire(write.next);
+  const replaces = api.settings.dialect === "replace";
+  const fields = replaces
+    ? { ...agentExtras(reply ?? {}), ...inDialect(api, whole) }
+    : pick({ ...whole, metadata: write.metadataPatch }, write.changed.map(snakeCase));
+  try {
+    return await api.request({
+      method: replaces ? "PUT" : "POST",
+      path: path`/agents/${current.id}`,
+      body: { ...fields, version: current.facts.version },
+      beta: betaFor(write.next),
+    });
+  } catch (error) {
+    // A key that we carried over may be one that only replies have. The service then names it, and wrote nothing.
+    const key = error instanceof ApiError && error.status === 400 && /unknown field \\?"(\w+)/.exec(error.message)?.[1];
+    const rest = key && reply && withoutExtra(reply, key);
+    if (!rest) throw error;
+    return update(api, { ...current, reply: rest }, write);
+  }
+}

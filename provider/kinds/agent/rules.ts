@@ -1,0 +1,150 @@
+import { asList, asObject, asText, asTexts, hasUnknown, isObject, type JsonObject, UNKNOWN } from "../../model/json";
+import { builtInTools, familyOf } from "../../model/tools";
+import type { Fault, RuleContext } from "../kind";
+import { repeats } from "../schema";
+import { incoherence } from "./coherence";
+import { memberKey } from "./fields";
+
+export const MAX_SCHEMA_DEPTH = 24;
+export const MAX_SCHEMA_BYTES = 65_536;
+
+/** The vendor's rules that span fields, and our refusals of what the service may read as more than was meant. */
+export function crossCheck(args: JsonObject, context: RuleContext): Fault[] {
+  const tools = asList(args.tools).map(asObject);
+  const builtIns = [...builtInTools, ...asTexts(context.extraBuiltInTools)];
+  const keyOf = (tool: JsonObject): unknown => {
+    const family = familyOf(tool.type);
+    if (family === "mcp") return tool.mcpServerName === UNKNOWN ? "" : `mcp:${asText(tool.mcpServerName)}`;
+    return family === "builtIn" || family === "browser" ? family : "";
+  };
+  const keysOf = (list: unknown, key: string): unknown[] => asList(list).map((entry) => asObject(entry)[key]);
+  const roster = asList(asObject(args.multiagent).agents);
+  return [
+    ...tools.flatMap((tool, index) =>
+      checkTool(tool, builtIns, context).map(({ path, message }) => ({ path: ["tools", index, ...path], message })),
+    ),
+    ...repeats(tools.map(keyOf), (i) => ["tools", i], "Join the two toolsets into one."),
+    ...repeats(keysOf(args.mcpServers, "name"), (i) => ["mcpServers", i, "name"], "Give each server its own name."),
+    ...repeats(keysOf(args.skills, "skillId"), (i) => ["skills", i, "skillId"], "List each skill once."),
+    ...repeats(roster.map(memberKey), (i) => ["multiagent", "agents", i], "List each member, and an advisor, once."),
+    ...incoherence(args),
+  ];
+}
+
+function checkTool(tool: JsonObject, builtIns: string[], context: RuleContext): Fault[] {
+  switch (familyOf(tool.type)) {
+    case "builtIn":
+      return [...checkConfigs(tool), ...checkLists(tool), ...checkNames(tool, builtIns, context)];
+    case "mcp":
+      return checkConfigs(tool);
+    case "custom":
+      return [...checkCustomName(asText(tool.name), builtIns), ...checkInputSchema(tool.inputSchema)];
+    case "raw":
+      return tool.type === "raw" ? checkRaw(asObject(tool.wire)) : [];
+    case "browser":
+      return [];
+  }
+}
+
+const when = (condition: boolean, path: PropertyKey[], message: string): Fault[] =>
+  condition ? [{ path, message }] : [];
+
+function checkConfigs({ configs, defaultConfig }: JsonObject): Fault[] {
+  const names = asList(configs).map((config) => asObject(config).name);
+  return [
+    ...repeats(names, (i) => ["configs", i, "name"], "Give each tool one config."),
+    ...names.flatMap((name, i) =>
+      when(name === "*", ["configs", i, "name"], "is not a wildcard. Set the policy for all tools in defaultConfig."),
+    ),
+    ...when(
+      asObject(defaultConfig).enabled === false,
+      ["defaultConfig", "enabled"],
+      'is false, which Qoder is not known to honour. Use defaultConfig.permissionPolicy { type: "always_deny" }.',
+    ),
+  ];
+}
+
+function checkLists({ enabledTools, disallowedTools, configs }: JsonObject): Fault[] {
+  const allowed = asTexts(enabledTools).filter((name) => name !== UNKNOWN);
+  const closed = allowed.length > 0 && !hasUnknown(enabledTools);
+  return [
+    ...when(
+      Array.isArray(enabledTools) && enabledTools.length === 0,
+      ["enabledTools"],
+      "is empty, which Qoder reads as every built-in tool. List the tools to grant, remove the toolset to grant " +
+        "none, or remove enabledTools to grant all.",
+    ),
+    ...repeats(asList(enabledTools), (i) => ["enabledTools", i], "List each tool once."),
+    ...repeats(asList(disallowedTools), (i) => ["disallowedTools", i], "List each tool once."),
+    ...asList(disallowedTools).flatMap((name, i) =>
+      when(allowed.includes(asText(name)), ["disallowedTools", i], "is in enabledTools too. Keep it in one list."),
+    ),
+    ...asList(configs).flatMap((config, i) => {
+      const { name, enabled } = asObject(config);
+      const listed = allowed.includes(asText(name));
+      const path = ["configs", i, "enabled"];
+      return [
+        ...when(enabled === false && listed, path, "is false for a tool in enabledTools. Take it off that list."),
+        ...when(
+          enabled === true && closed && !listed && name !== UNKNOWN,
+          path,
+          "enables a tool that is not in enabledTools. Add the tool to that list, or remove this config.",
+        ),
+      ];
+    }),
+  ];
+}
+
+function checkNames(toolset: JsonObject, builtIns: string[], { extraBuiltInTools }: RuleContext): Fault[] {
+  const check = (name: unknown, path: PropertyKey[]): Fault[] => {
+    if (typeof name !== "string" || name === UNKNOWN || builtIns.includes(name)) return [];
+    const meant = builtIns.find((known) => known.toLowerCase() === name.toLowerCase());
+    if (!meant && extraBuiltInTools === "any") return [];
+    const remedy = meant
+      ? `Write it as ${meant}.`
+      : `Use one of ${builtInTools.join(", ")}, or add a newer one to the config key qoder:extraBuiltInTools.`;
+    return [{ path, message: `${JSON.stringify(name.slice(0, 64))} is not a built-in tool. ${remedy}` }];
+  };
+  return [
+    ...["enabledTools", "disallowedTools"].flatMap((key) => asList(toolset[key]).flatMap((n, i) => check(n, [key, i]))),
+    ...asList(toolset.configs).flatMap((config, i) => check(asObject(config).name, ["configs", i, "name"])),
+  ];
+}
+
+function checkCustomName(name: string, builtIns: string[]): Fault[] {
+  const taken = builtIns.some((known) => known.toLowerCase() === name.toLowerCase());
+  return [
+    ...when(taken, ["name"], "is the name of a built-in tool. Choose another."),
+    ...when(/^mcp__/i.test(name), ["name"], "starts with mcp__, which is kept for MCP tools. Choose another name."),
+  ];
+}
+
+function checkInputSchema(schema: unknown): Fault[] {
+  if (!isObject(schema)) return [];
+  const wrongType = schema.type !== "object" && schema.type !== UNKNOWN;
+  return [
+    ...when(wrongType, ["inputSchema", "type"], 'must be "object". Set it so.'),
+    ...checkSize(schema, "inputSchema"),
+  ];
+}
+
+function checkRaw(wire: JsonObject): Fault[] {
+  const known = familyOf(wire.type) !== "raw";
+  return [
+    ...when(known, ["wire", "type"], "is a type that this package knows. Declare it without tools.raw()."),
+    ...checkSize(wire, "wire"),
+  ];
+}
+
+function checkSize(value: JsonObject, key: string): Fault[] {
+  if (isDeeperThan(value, MAX_SCHEMA_DEPTH)) {
+    return when(true, [key], `is nested deeper than the limit of ${MAX_SCHEMA_DEPTH} levels. Flatten it with $ref.`);
+  }
+  const tooLarge = Buffer.byteLength(JSON.stringify(value)) > MAX_SCHEMA_BYTES;
+  return when(tooLarge, [key], `is larger than the limit of ${MAX_SCHEMA_BYTES} bytes of JSON. Shorten it.`);
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((child) => isDeeperThan(child, levels - 1));
+}

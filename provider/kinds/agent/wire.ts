@@ -1,0 +1,59 @@
+import type { Spec } from "../../model/fields";
+import { asList, asObject, asObjects, asText, isEmpty, isObject, type JsonObject } from "../../model/json";
+import { familyOf } from "../../model/tools";
+import { camelCase, snakeCase } from "../../model/text";
+import { canonical } from "./canonical";
+
+/** Keys whose content is the user's, or a newer service's, and is never re-cased. */
+const OPAQUE = new Set(["inputSchema", "input_schema", "metadata", "multiagent", "wire"]);
+
+function recase(value: unknown, convert: (key: string) => string): unknown {
+  if (Array.isArray(value)) return value.map((item) => recase(item, convert));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [convert(key), OPAQUE.has(key) ? item : recase(item, convert)]),
+  );
+}
+
+export const toolFromWire = (tool: JsonObject): unknown =>
+  familyOf(tool.type) === "raw" ? { type: "raw", wire: tool } : recase(tool, camelCase);
+
+export const toolToWire = (tool: JsonObject): JsonObject =>
+  asObject(tool.type === "raw" ? tool.wire : recase(tool, snakeCase));
+
+/** Reads an agent of either dialect. Whatever the spec has no place for is left out. */
+export function fromWire(reply: JsonObject): Spec {
+  const { name, description, model, mcp_servers: servers, skills } = reply;
+  return canonical({
+    name,
+    description,
+    system: asText(reply.system) || reply.instructions,
+    model: recase(model, camelCase),
+    mcpServers: servers,
+    tools: asObjects(reply.tools).map(toolFromWire),
+    skills: recase(skills, camelCase),
+    multiagent: { agents: asList(asObject(reply.multiagent).agents).map((entry) => memberFromWire(entry, reply.id)) },
+  });
+}
+
+/** How `self` and `latest` come back is not documented. A pin always comes back with its number. */
+function memberFromWire(entry: unknown, ownId: unknown): unknown {
+  const member = isObject(entry) ? entry : { type: "agent", id: entry };
+  if (member.type !== "agent") return member;
+  return member.id === ownId ? { type: "self" } : { ...member, version: member.version ?? "latest" };
+}
+
+/** Every field, with an explicit empty value where the spec has none: an omitted field would not be cleared. */
+export function toWire(spec: Spec): JsonObject {
+  return {
+    name: spec.name,
+    model: recase(spec.model, snakeCase),
+    description: spec.description ?? "",
+    system: spec.system ?? "",
+    mcp_servers: spec.mcpServers ?? [],
+    tools: asObjects(spec.tools).map(toolToWire),
+    skills: recase(spec.skills ?? [], snakeCase),
+    multiagent: isEmpty(spec.multiagent) ? null : spec.multiagent,
+    metadata: spec.metadata ?? {},
+  };
+}

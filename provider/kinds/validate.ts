@@ -1,0 +1,114 @@
+import * as z from "zod";
+import { isObject, type JsonObject, omit, pick, UNKNOWN } from "../model/json";
+import { camelCase } from "../model/text";
+import type { Fault, Kind, RuleContext, Rules } from "./kind";
+import { checkMetadata, idOf } from "./schema";
+
+const MAX_BYTES = 4 * 2 ** 20;
+
+/** The arguments that steer the provider. */
+export function controlsSchema(kind: Kind): z.ZodObject {
+  return z.object({
+    onConflict: z
+      .enum(["merge", "overwrite", "fail"])
+      .nullish()
+      .describe("What to do when someone else changed the object since it was last read."),
+    onDelete: z.enum(kind.disposals).nullish().describe("How the object ends when it leaves the program."),
+    adoptId: idOf(kind.idPrefix, `this kind of object`).nullish(),
+  });
+}
+
+/** Every fault of a declaration. Values that are unknown are passed over: they are checked again at the apply. */
+export function validate(kind: Kind, rules: Rules, args: JsonObject, context: RuleContext): Fault[] {
+  const controls = controlsOf(kind);
+  const steering = Object.keys(controls.shape);
+  const own = omit(args, steering);
+  const faults = [
+    ...faultsOf(rules.schema, own, steering),
+    ...faultsOf(controls, pick(args, steering), []),
+    ...checkMetadata(own, context),
+    ...(rules.crossCheck?.(own, context) ?? []),
+  ];
+  if (Buffer.byteLength(JSON.stringify(own)) > MAX_BYTES) {
+    faults.push({ path: [], message: "is larger than the 4 MB that Qoder takes. Shorten its texts and schemas." });
+  }
+  return faults;
+}
+
+const controlSchemas = new WeakMap<Kind, z.ZodObject>();
+
+function controlsOf(kind: Kind): z.ZodObject {
+  if (!controlSchemas.has(kind)) controlSchemas.set(kind, controlsSchema(kind));
+  return controlSchemas.get(kind) as z.ZodObject;
+}
+
+function faultsOf(schema: z.ZodType, value: JsonObject, moreKeys: string[]): Fault[] {
+  const issues = schema.safeParse(value, { error: word }).error?.issues ?? [];
+  return issues.flatMap((issue) => flatten(issue, [], value, moreKeys));
+}
+
+function flatten(issue: z.core.$ZodIssue, above: PropertyKey[], root: JsonObject, moreKeys: string[]): Fault[] {
+  const path = [...above, ...issue.path];
+  const value = valueAt(root, path);
+  if (value === UNKNOWN) return [];
+  if (issue.code === "unrecognized_keys") {
+    const known = [...issue.message.split(", "), ...(path.length === 0 ? moreKeys : [])];
+    return issue.keys.map((key) => ({ path: [...path, key], message: hint(key, known) }));
+  }
+  if (issue.code === "invalid_union") {
+    // Judge the value by the one form that it was meant to have: the same JSON type, and the same `type` key.
+    const meant = issue.errors.find((issues) => !issues.some(rulesOutForm));
+    if (meant) return meant.flatMap((inner) => flatten(inner, path, root, moreKeys));
+    if (isObject(value)) return value.type === UNKNOWN ? [] : [{ path: [...path, "type"], message: issue.message }];
+  }
+  return [{ path, message: issue.message }];
+}
+
+const rulesOutForm = ({ path, code }: z.core.$ZodIssue): boolean =>
+  path.length === 0 ? code === "invalid_type" || code === "invalid_value" : path.length === 1 && path[0] === "type";
+
+/** The value at a path, or the unknown that stands above it. */
+function valueAt(root: unknown, path: PropertyKey[]): unknown {
+  const step = (value: unknown, key: PropertyKey): unknown =>
+    value === UNKNOWN ? value : (value as Record<PropertyKey, unknown> | undefined)?.[key];
+  return path.reduce(step, root);
+}
+
+function hint(key: string, known: string[]): string {
+  const meant = known.find((name) => name.toLowerCase() === camelCase(key).toLowerCase());
+  const alias = key === "instructions" && known.includes("system") ? "system" : undefined;
+  const name = meant ?? alias;
+  return `is not a known key. ${name ? `Write it as ${name}.` : `Remove it, or use one of: ${known.join(", ")}.`}`;
+}
+
+const NOUNS: Record<string, string> = {
+  array: "a list",
+  object: "an object",
+  record: "an object",
+  int: "a whole number",
+  boolean: "true or false",
+};
+
+/** Words what a schema left to zod. No message repeats the value, which may be secret. */
+function word(issue: z.core.$ZodRawIssue): string | undefined {
+  switch (issue.code) {
+    case "invalid_type": {
+      const noun = NOUNS[issue.expected] ?? `a ${issue.expected}`;
+      return issue.input == null ? `is missing. Give ${noun}.` : `has the wrong type. Give ${noun}.`;
+    }
+    case "invalid_value":
+      return `is not one of the allowed values. Use ${issue.values.map((value) => JSON.stringify(value)).join(" or ")}.`;
+    case "too_small":
+      if (issue.origin === "number")
+        return `is too small. Give ${issue.inclusive ? "at least" : "over"} ${issue.minimum}.`;
+      return issue.origin === "string"
+        ? "is empty. Give it a value."
+        : `needs at least ${issue.minimum} entry. Add one.`;
+    case "too_big":
+      return issue.origin === "array"
+        ? `has more than the limit of ${issue.maximum} entries. Remove some.`
+        : `is over the limit of ${issue.maximum}. Lower it.`;
+    default:
+      return undefined;
+  }
+}
