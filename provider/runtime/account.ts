@@ -1,0 +1,123 @@
+import type { QoderClient } from "../api/client";
+import { ApiError } from "../api/errors";
+import { path } from "../api/path";
+import { UserError } from "../model/errors";
+import type { Spec } from "../model/fields";
+import { asText, type JsonObject } from "../model/json";
+import { kinds } from "../kinds";
+import type { Kind, Observed } from "../kinds/kind";
+import { markerIn, observe, stackOf } from "../kinds/observe";
+import { Listing } from "./listing";
+import { markerOf, type State } from "./state";
+
+export type Address = Pick<Observed, "id" | "spec">;
+
+export const pathTo = (kind: Kind, { id, spec }: Address): string => kind.collection(spec) + path`/${id}`;
+
+/** A gateway's or a proxy's 404 says nothing about the object: only the API's own counts. */
+export const isNotFound = (error: unknown): boolean =>
+  error instanceof ApiError && error.status === 404 && error.enveloped;
+
+interface Inventory {
+  ids: Set<string>;
+  byMarker: Map<string, string[]>;
+}
+
+/** The account as one run reads it. The run's resources share its listings. */
+export class Account {
+  private readonly listings = new Map<string, Listing>();
+  private readonly inventories = new Map<string, Promise<Inventory>>();
+  private readonly proofs = new Map<string, Promise<boolean>>();
+
+  constructor(readonly api: QoderClient) {}
+
+  /** Reads by id, archived or not. No result means a 404, which another account's ids answer too. */
+  async get(kind: Kind, at: Address): Promise<Observed | undefined> {
+    try {
+      const live = observe(kind, await this.api.request({ method: "GET", path: pathTo(kind, at) }));
+      if (live.id === at.id) return live;
+    } catch (error) {
+      if (isNotFound(error)) return undefined;
+      throw error;
+    }
+    throw new UserError(`Asked for ${at.id}, the service answered with another ${kind.noun}. Check qoder:baseUrl.`);
+  }
+
+  /** Like `get`, but from the shared listing if many are being read and it is no older than what we have seen. */
+  async getAmongMany(kind: Kind, seen: Address & Partial<Observed>, stack: string): Promise<Observed | undefined> {
+    if (!kind.listsWhole) return this.get(kind, seen);
+    const collection = kind.collection(seen.spec);
+    const listing = memo(this.listings, collection, () => new Listing(this.api.pages(collection)));
+    const item = await listing.find(seen.id, stack);
+    const listed = item && observe(kind, item);
+    return listed && !listed.archived && !isOlder(listed, seen) ? listed : this.get(kind, seen);
+  }
+
+  /** The object unless it is gone. Only proof counts: without it this fails, and the state stays as it is. */
+  async unlessGone(kind: Kind, id: string, state: State, live: Observed | undefined): Promise<Observed | undefined> {
+    if (live) return live.archived ? undefined : live;
+    if (state.account === this.api.fingerprint() || (await this.holdsStack(kind, stackOf(markerOf(state))))) {
+      return undefined;
+    }
+    throw new UserError(
+      `${id} was not found, but this is not the credential or address that last saw it, and the account shows ` +
+        "nothing else of this stack. It may be in another account, so the state is kept. Check the credential, " +
+        `qoder:region and qoder:baseUrl. If the ${kind.noun} was really deleted, run \`pulumi state delete\` with its URN.`,
+    );
+  }
+
+  /** The ids that had this marker when the run first listed the collection. */
+  async marked(kind: Kind, spec: Spec, marker: string): Promise<string[]> {
+    return (await this.inventory(kind.collection(spec))).byMarker.get(marker) ?? [];
+  }
+
+  /** The ids with this marker that have appeared since. Listings are newest first, so this stops at old ground. */
+  async newlyMarked(kind: Kind, spec: Spec, marker: string): Promise<string[]> {
+    const collection = kind.collection(spec);
+    const { ids } = await this.inventory(collection);
+    const isOld = (item: JsonObject): boolean => ids.has(asText(item.id));
+    const found: string[] = [];
+    for await (const { items } of this.api.pages(collection)) {
+      found.push(...items.filter((item) => markerIn(item) === marker && !isOld(item)).map(({ id }) => asText(id)));
+      if (items.every(isOld)) break;
+    }
+    return found;
+  }
+
+  private inventory(collection: string): Promise<Inventory> {
+    return memo(this.inventories, collection, async () => {
+      const inventory: Inventory = { ids: new Set(), byMarker: new Map() };
+      for await (const { items } of this.api.pages(collection)) {
+        for (const item of items) {
+          const [id, marker] = [asText(item.id), markerIn(item)];
+          if (marker && !inventory.ids.has(id)) memo(inventory.byMarker, marker, () => []).push(id);
+          inventory.ids.add(id);
+        }
+      }
+      return inventory;
+    });
+  }
+
+  private holdsStack(first: Kind, stack: string): Promise<boolean> {
+    return memo(this.proofs, stack, async () => {
+      for (const kind of new Set([first, ...kinds])) {
+        if (kind.nested) continue;
+        const query = kind.disposals.includes("archive") ? { include_archived: true } : {};
+        for await (const { items } of this.api.pages(kind.collection({}), query)) {
+          if (items.some((item) => stackOf(markerIn(item) ?? "") === stack)) return true;
+        }
+      }
+      return false;
+    });
+  }
+}
+
+function isOlder({ facts }: Observed, { facts: seen }: Partial<Observed>): boolean {
+  if (facts.version !== undefined) return facts.version < (seen?.version ?? 0);
+  return Date.parse(facts.updatedAt ?? "") < Date.parse(seen?.updatedAt ?? "");
+}
+
+function memo<T>(cache: Map<string, T>, key: string, make: () => T): T {
+  if (!cache.has(key)) cache.set(key, make());
+  return cache.get(key) as T;
+}

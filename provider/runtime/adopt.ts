@@ -1,0 +1,101 @@
+import { UserError } from "../model/errors";
+import { asText, hasUnknown, type JsonObject, UNKNOWN } from "../model/json";
+import { summarize } from "../model/summary";
+import type { Observed } from "../kinds/kind";
+import { stackOf } from "../kinds/observe";
+import { contextOf, reviewAdoption, reviewApply } from "./assess";
+import { describeHolder, hasFixedMarker, ownedElsewhere } from "./ownership";
+import { missing, recall } from "./read";
+import { type Job, type Made, warn } from "./run";
+import { controlsOf, metaOf, specOf } from "./state";
+import { record, recording } from "./update";
+import { write } from "./write";
+
+/** Says how the program differs from the object that it will adopt. Gives the inputs to use. */
+export async function previewAdoption(job: Job, given: JsonObject, nameIsDefault: boolean): Promise<JsonObject> {
+  const { kind, run, name } = job;
+  const at = { id: asText(given.adoptId), spec: specOf(kind, given) };
+  if (at.id === UNKNOWN || kind.collection(at.spec).includes(UNKNOWN)) {
+    run.say(`${name}: adopts an object that is not known until the apply; ${summarize(reviewApply(kind, given))}`);
+    return given;
+  }
+  const { owner } = metaOf(given);
+  claim(job, at.id, owner);
+  run.adopting.add(at.id);
+  const live = adoptable(job, given, await run.account.getAmongMany(kind, at, stackOf(owner)));
+  // A name that nobody chose and that cannot be updated is the object's own.
+  const field = kind.nameField ?? "";
+  const inputs = nameIsDefault && kind.fields[field]?.replaces ? { ...given, [field]: live.spec[field] } : given;
+  refuseFixedChanges(job, inputs, live);
+  const line = summarize(reviewAdoption(kind, inputs, live.spec));
+  run.say(line ? `${name}: ${line} (adopting ${at.id})` : `${name}: adopts ${at.id} as it is`);
+  return inputs;
+}
+
+export async function adopt(job: Job, inputs: JsonObject): Promise<Made> {
+  const { kind, run } = job;
+  const ours = specOf(kind, inputs);
+  const at = { id: asText(inputs.adoptId), spec: ours };
+  const { owner } = metaOf(inputs);
+  claim(job, at.id, owner);
+  const base = adoptable(job, inputs, await run.account.get(kind, at));
+  refuseFixedChanges(job, inputs, base);
+
+  const marker = hasFixedMarker(kind) ? (base.marker ?? owner) : owner;
+  if (base.marker && stackOf(base.marker) !== stackOf(owner)) {
+    const stays = hasFixedMarker(kind)
+      ? " Its marker cannot be rewritten, so destroying that stack still ends it."
+      : "";
+    warn(job, `takes ${base.id} over from ${describeHolder(base.marker, owner)}.${stays}`);
+  }
+  const written = write(job, {
+    base,
+    ours,
+    context: contextOf(kind, inputs),
+    onConflict: controlsOf(kind, inputs).onConflict,
+    marker,
+    read: () => readAgain(job, base),
+  });
+  return recording(written, (live) => record(job, inputs, live, { marker, ...run.sighting() }));
+}
+
+/** Reads an object that this run has seen, so that the account needs no proof. */
+export async function readAgain({ kind, run }: Job, seen: Observed): Promise<Observed | undefined> {
+  const live = await run.account.get(kind, seen);
+  return live && !live.archived ? recall(kind, live, { source: "state", ...seen }) : undefined;
+}
+
+function claim({ run }: Job, id: string, owner: string): void {
+  if ((run.claims.get(id) ?? owner) !== owner) {
+    throw new UserError(`adoptId names ${id}, which another resource of this program manages. Keep one of the two.`);
+  }
+  run.claims.set(id, owner);
+}
+
+function adoptable({ kind }: Job, inputs: JsonObject, live: Observed | undefined): Observed {
+  const { adoptId = "", onConflict } = controlsOf(kind, inputs);
+  if (!live || live.archived) {
+    throw missing(
+      kind,
+      adoptId,
+      live,
+      `Check adoptId and the credential, or remove adoptId to make a new ${kind.noun}.`,
+    );
+  }
+  const { owner } = metaOf(inputs);
+  if (live.marker && stackOf(live.marker) !== stackOf(owner) && onConflict !== "overwrite") {
+    throw ownedElsewhere(live.id, live.marker, owner);
+  }
+  return recall(kind, live, { source: "adopted", spec: specOf(kind, inputs) });
+}
+
+function refuseFixedChanges({ kind }: Job, inputs: JsonObject, live: Observed): void {
+  const fixed = reviewAdoption(kind, inputs, live.spec).changes.filter(
+    ({ field, to }) => kind.fields[field]?.replaces && !hasUnknown(to),
+  );
+  if (fixed.length === 0) return;
+  throw new UserError(
+    `${live.id} differs from the program in ${[...new Set(fixed.map(({ field }) => field))].join(", ")}, which Qoder ` +
+      `cannot update. Declare it as it is, or remove adoptId to make a new ${kind.noun}.`,
+  );
+}

@@ -1,0 +1,47 @@
+import { declaredIn, diff, overlay, type Scope } from "../model/changes";
+import type { Spec } from "../model/fields";
+import type { JsonObject } from "../model/json";
+import { review, type Review, type ReviewContext } from "../model/review";
+import type { Kind } from "../kinds/kind";
+import { metaOf, secretsOf, specOf, stateOf } from "./state";
+
+// What a resource's records mean. The provider's own lines and the pipeline's reports both come from here.
+
+/** How to judge checked inputs against an object, of which there may be old outputs. */
+export function contextOf(kind: Kind, inputs: JsonObject, outputs?: JsonObject): ReviewContext {
+  const meta = metaOf(inputs);
+  const state = outputs && stateOf(outputs);
+  return {
+    declared: [...declaredIn(kind.fields, specOf(kind, inputs)), ...(state?.declared ?? [])],
+    ignored: meta.ignore ?? [],
+    secret: [...secretsOf(meta), ...secretsOf(state ?? {})],
+    follows: meta.follows ?? [],
+  };
+}
+
+/**
+ * What applying the inputs does. They are set against the old outputs, and not the old inputs, so that granting again
+ * what someone revoked in the console shows too. Without outputs, the object is new.
+ */
+export function reviewApply(kind: Kind, inputs: JsonObject, outputs?: JsonObject): Review {
+  const context = contextOf(kind, inputs, outputs);
+  if (outputs) return review(kind, specOf(kind, outputs), specOf(kind, inputs), context);
+  // Nothing is ignored when an object is made, and that a new object's fields change goes without saying.
+  return { ...review(kind, {}, specOf(kind, inputs), { ...context, ignored: [] }), other: [] };
+}
+
+/** What applying the inputs does to a live object that is being adopted. */
+export function reviewAdoption(kind: Kind, inputs: JsonObject, live: Spec): Review {
+  return review(kind, live, specOf(kind, inputs), contextOf(kind, inputs));
+}
+
+/** What others did to an object since the inputs were applied to it. */
+export function reviewDrift(kind: Kind, inputs: JsonObject, live: Spec): Review {
+  const context = { ...contextOf(kind, inputs), follows: [] };
+  return review(kind, asDeclared(kind, live, specOf(kind, inputs), context), live, context);
+}
+
+/** The object as it would be if it matched a declaration: what that leaves open is as the object has it. */
+function asDeclared(kind: Kind, live: Spec, declared: Spec, scope: Scope): Spec {
+  return overlay(kind.fields, live, diff(kind.fields, live, declared, scope), [declared]);
+}

@@ -1,0 +1,101 @@
+import { asObject, asText, isEmpty, isObject, type JsonObject, omit, same, UNKNOWN } from "../model/json";
+import { FOLLOWS, META, type Meta } from "../model/meta";
+import { widens } from "../model/review";
+import { summarize } from "../model/summary";
+import { formatPath, printable } from "../model/text";
+import type { Fault, Kind } from "../kinds/kind";
+import { MAX_METADATA_KEYS } from "../kinds/observe";
+import { previewAdoption } from "./adopt";
+import { reviewApply } from "./assess";
+import { type Job, warn } from "./run";
+import { controlsOf, metaOf, specOf, toInputs } from "./state";
+
+export type CheckResult = { inputs: JsonObject; faults?: undefined } | { inputs?: undefined; faults: string[] };
+
+/** Validates a declaration and gives its canonical form. It also speaks for a new resource, which gets no `diff`. */
+export async function check(job: Job, olds: JsonObject, news: JsonObject): Promise<CheckResult> {
+  const { kind, run, name } = job;
+  const fresh = isEmpty(olds);
+  const follows: string[] = [];
+  const given = asObject(takeFollows(omit(news, [META, "__provider"]), follows));
+  const meta = { ...metaOf(news), follows, secret: secretArguments(metaOf(news), metaOf(olds)) };
+  const ignored = fresh ? [] : (meta.ignore ?? []);
+  const args = withDefaultName(kind, given, name, olds);
+
+  const faults = await faultsIn(
+    job,
+    withIgnored(args, ignored, () => UNKNOWN),
+    olds,
+  );
+  if (faults.length > 0) {
+    return { faults: faults.map(({ path, message }) => printable(`${formatPath(path) || "It"} ${message}`)) };
+  }
+  const spec = kind.canonical(
+    withIgnored(args, ignored, (field, key) => (key ? asObject(olds[field])[key] : olds[field])),
+  );
+  let inputs = toInputs(kind, spec, controlsOf(kind, args), meta);
+  for (const warning of kind.advise?.(spec, Object.keys(meta.secret)) ?? []) warn(job, warning);
+
+  if (fresh && args.adoptId) inputs = await previewAdoption(job, inputs, given[kind.nameField ?? ""] == null);
+  else if (fresh) announce(job, inputs);
+  run.checked.set(meta.owner, { fresh, inputsDiffer: engineSeesChange(olds, inputs) });
+  return { inputs };
+}
+
+async function faultsIn({ kind, run }: Job, args: JsonObject, olds: JsonObject): Promise<Fault[]> {
+  const [{ validate }, rules] = await Promise.all([import("../kinds/validate.js"), kind.loadRules()]);
+  return validate(kind, rules, args, {
+    extraBuiltInTools: run.api.settings.extraBuiltInTools,
+    adopted: Boolean(args.adoptId) || Object.keys(asObject(olds.metadata)).length >= MAX_METADATA_KEYS,
+  });
+}
+
+function announce({ kind, run, name }: Job, inputs: JsonObject): void {
+  const review = reviewApply(kind, inputs);
+  if (widens(review)) run.say(`${name}: ${summarize(review)}`);
+  else if (kind.capabilities) run.say(`${name}: gains no tools`);
+}
+
+/** A default that cannot be updated stays as it was, so that renaming the resource replaces nothing. */
+function withDefaultName(kind: Kind, args: JsonObject, name: string, olds: JsonObject): JsonObject {
+  const field = kind.nameField;
+  if (!field || args[field] != null) return args;
+  return { ...args, [field]: (kind.fields[field]?.replaces && specOf(kind, olds)[field]) || name };
+}
+
+/** Puts other values in the ignored places. The engine's own way fails on a key that canonical inputs leave out. */
+function withIgnored(args: JsonObject, paths: string[], at: (field: string, key?: string) => unknown): JsonObject {
+  const result = { ...args };
+  for (const path of paths) {
+    const key = path.startsWith("metadata.") ? path.slice("metadata.".length) : undefined;
+    if (key === undefined) result[path] = at(path);
+    else if (result.metadata !== UNKNOWN)
+      result.metadata = { ...asObject(result.metadata), [key]: at("metadata", key) };
+  }
+  return result;
+}
+
+/** An ignored argument takes its old value, and so stays as secret as that was. */
+function secretArguments({ secret = {}, ignore = [] }: Meta, old: Partial<Meta>): JsonObject {
+  const inherited = ignore.map((path) => path.split(".")[0] ?? "").filter((field) => old.secret?.[field]);
+  const entries = [...Object.entries(secret), ...inherited.map((field) => [field, true] as const)];
+  return Object.fromEntries(entries.filter(([, isSecret]) => isSecret));
+}
+
+/** The arguments without the marks that the class left on references. Their ids are added to `follows`. */
+function takeFollows(value: unknown, follows: string[], depth = 0): unknown {
+  if (Array.isArray(value)) return value.map((item) => takeFollows(item, follows, depth + 1));
+  if (!isObject(value) || depth > 3) return value;
+  if (value[FOLLOWS] === true) {
+    follows.push(asText(value.id));
+    return omit(value, [FOLLOWS]);
+  }
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, takeFollows(item, follows, depth + 1)]));
+}
+
+/** Whether the engine's own comparison of two sets of inputs finds anything. It takes a null for absent. */
+export function engineSeesChange(olds: JsonObject, news: JsonObject): boolean {
+  const seen = (inputs: JsonObject): unknown =>
+    JSON.parse(JSON.stringify(omit(inputs, ["__provider"]), (_key, value: unknown) => value ?? undefined));
+  return !same(seen(olds), seen(news));
+}

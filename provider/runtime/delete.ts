@@ -1,0 +1,38 @@
+import { ApiError } from "../api/errors";
+import type { JsonObject } from "../model/json";
+import type { Disposal, Observed } from "../kinds/kind";
+import { isNotFound, pathTo } from "./account";
+import { describeHolder } from "./ownership";
+import { reread } from "./read";
+import { type Job, warn } from "./run";
+import { controlsOf, markerOf, recorded, stateOf } from "./state";
+
+/** Reads first, since nothing can be unarchived. An object that has become another's is left alone. */
+export async function remove(job: Job, id: string, olds: JsonObject): Promise<void> {
+  const { kind, run } = job;
+  const state = stateOf(olds);
+  if (run.adopting.has(id)) return warn(job, `left ${id} in place, since this run adopts it.`);
+  const live = await reread(job, recorded(kind, id, olds), state);
+  if (!live) return;
+  if (live.marker && live.marker !== markerOf(state)) {
+    return warn(job, `left ${id} in place, since it now belongs to ${describeHolder(live.marker, state.owner)}.`);
+  }
+  await dispose(job, live, controlsOf(kind, olds).onDelete);
+}
+
+export async function dispose(job: Job, live: Observed, how: Disposal): Promise<void> {
+  const { kind, run } = job;
+  const path = pathTo(kind, live);
+  try {
+    if (how === "archive") await run.api.request({ method: "POST", path: `${path}/archive`, repeatable: true });
+    else await run.api.request({ method: "DELETE", path, repeatable: true });
+  } catch (error) {
+    if (isNotFound(error)) return;
+    if (!(error instanceof ApiError && error.status === 409)) throw error;
+    // Archiving twice, as after a lost reply, may answer 409.
+    if ((await run.account.get(kind, live))?.archived !== false) return;
+    if (how === "archive" || !kind.disposals.includes("archive")) throw error;
+    await dispose(job, live, "archive");
+    warn(job, `archived ${live.id}: Qoder refused to delete it, since something still refers to it.`);
+  }
+}

@@ -1,0 +1,88 @@
+import { declaredIn } from "../model/changes";
+import { UserError } from "../model/errors";
+import { type JsonObject, same, UNKNOWN } from "../model/json";
+import { summarize } from "../model/summary";
+import type { Kind } from "../kinds/kind";
+import { reviewApply, reviewDrift } from "./assess";
+import { engineSeesChange } from "./check";
+import { ownedElsewhere } from "./ownership";
+import type { Job } from "./run";
+import { controlsOf, impliedInputs, metaOf, specOf, stateOf } from "./state";
+
+export interface DiffResult {
+  /** Unset, the engine compares the inputs itself and prints only those that differ. `true` prints them all. */
+  changes?: boolean;
+  replaces?: string[];
+  deleteBeforeReplace?: boolean;
+}
+
+export function diff(job: Job, id: string, olds: JsonObject, news: JsonObject): DiffResult {
+  const { run } = job;
+  const { owner } = metaOf(news);
+  const checked = run.checked.get(owner);
+  run.checked.delete(owner);
+  if (run.justRead.delete(id) && !checked) return diffOfRefresh(job, olds, news);
+
+  const review = reviewApply(job.kind, news, olds);
+  const replaces = [...new Set(review.changes.map(({ field }) => field))].filter((f) => job.kind.fields[f]?.replaces);
+  // With no `check` before it, the engine is only asking whether another resource's replacement replaces this one.
+  if (checked) {
+    run.claims.set(id, owner);
+    refuseUnsafe(job, id, olds, news, review.changes.length > 0);
+    if (replaces.length > 0) refuseReplacement(job, news, replaces, checked.fresh);
+    const line = summarize(review) + (replaces.length > 0 ? `; is replaced${lossOf(job.kind)}` : "");
+    if (review.changes.length > 0) run.say(`${job.name}: ${line}`);
+  }
+  if (review.changes.length === 0 && !recordDiffers(job.kind, olds, news)) return { changes: false };
+  return { changes: checked?.inputsDiffer && !checked.fresh ? undefined : true, replaces, deleteBeforeReplace: true };
+}
+
+/** A refresh passes what it has just read as the old side, and the recorded inputs as the new. */
+function diffOfRefresh({ kind, run, name }: Job, fresh: JsonObject, inputs: JsonObject): DiffResult {
+  const review = reviewDrift(kind, inputs, specOf(kind, fresh));
+  if (review.changes.length === 0) return { changes: false };
+  run.say(`${name} was changed outside Pulumi: ${summarize(review, "past")}`);
+  return engineSeesChange(impliedInputs(kind, fresh), inputs) ? {} : { changes: true };
+}
+
+/** Whether the outputs must be written again though the object need not: `delete` and `read` see nothing else. */
+function recordDiffers(kind: Kind, olds: JsonObject, news: JsonObject): boolean {
+  const [state, meta] = [stateOf(olds), metaOf(news)];
+  const declared = declaredIn(kind.fields, specOf(kind, news));
+  return (
+    !same(controlsOf(kind, olds), controlsOf(kind, news)) ||
+    (["owner", "ignore", "secret"] as const).some((key) => !same(state[key], meta[key])) ||
+    (state.declared ?? []).some((path) => !declared.includes(path))
+  );
+}
+
+function refuseUnsafe({ kind, run }: Job, id: string, olds: JsonObject, news: JsonObject, writes: boolean): void {
+  const { address, holder, owner } = stateOf(olds);
+  const { adoptId, onConflict } = controlsOf(kind, news);
+  const { baseUrl } = run.api.settings;
+  if (address !== baseUrl) {
+    throw new UserError(
+      `It was deployed at ${address}, but the address is now ${baseUrl}, and the stack would be split across the two. ` +
+        "Restore qoder:baseUrl or qoder:region. If the service has moved, run `pulumi refresh --run-program` first.",
+    );
+  }
+  if (adoptId && adoptId !== id && adoptId !== UNKNOWN) {
+    throw new UserError(
+      `adoptId names another ${kind.noun} than ${id}, which this resource manages. Remove adoptId, and adopt the ` +
+        "other one with a resource of its own.",
+    );
+  }
+  if (writes && holder && onConflict !== "overwrite") throw ownedElsewhere(id, holder, owner);
+}
+
+function refuseReplacement({ kind }: Job, news: JsonObject, fields: string[], askedFor: boolean): void {
+  const cause = `Qoder cannot update ${fields.join(" or ")}, so the ${kind.noun} would be replaced`;
+  if (controlsOf(kind, news).adoptId) {
+    throw new UserError(`${cause}, but adoptId still names it. Undo the change, or remove adoptId to replace it.`);
+  }
+  if (kind.holds && !askedFor) {
+    throw new UserError(`${cause}${lossOf(kind)}. Undo the change, or pass --replace with this resource's URN.`);
+  }
+}
+
+const lossOf = ({ holds }: Kind): string => (holds ? `, and lose ${holds}` : "");

@@ -1,0 +1,27 @@
+import type { dynamic } from "@pulumi/pulumi";
+import { resolveSettings } from "../api/settings";
+import { UserError } from "../model/errors";
+import { kindNamed } from "../kinds";
+import { createProvider } from "./provider";
+import { Run } from "./run";
+
+// The engine starts a provider process for each operation, even for an inline program, so all kinds can share these.
+let config: dynamic.Config | undefined;
+const run = new Run({
+  settings: () => resolveSettings((key) => config?.get(`qoder:${key}`), process.env),
+  print: (line) => process.stderr.write(`${line}\n`),
+});
+
+/** The provider of one kind. Every stack's state names this export, so it can never change. Programs do not call it. */
+export function providerFor(type: string): dynamic.ResourceProvider {
+  const kind = kindNamed(type);
+  if (!kind) throw new UserError(`This release of pulumi-qoder has no resource ${type}. Install a newer one.`);
+  return {
+    ...createProvider(kind, run),
+    // Parallel calls do not wait for this, so it only stores.
+    configure(request) {
+      config = request.config;
+      return Promise.resolve();
+    },
+  };
+}

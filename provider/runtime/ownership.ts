@@ -1,0 +1,53 @@
+import { createHash } from "node:crypto";
+import { UserError } from "../model/errors";
+import type { Spec } from "../model/fields";
+import { asObject, type JsonObject, same } from "../model/json";
+import type { Kind, Observed, Write } from "../kinds/kind";
+import { MARKER_KEY, MAX_METADATA_KEYS, stackOf } from "../kinds/observe";
+
+export const hasFixedMarker = (kind: Kind): boolean => kind.fields.metadata?.replaces === true;
+
+/** The marker for a new object. Content that cannot be read back goes into it, so that a find is known to match. */
+export function markerFor(kind: Kind, owner: string, spec: Spec): string {
+  if (!kind.content) return owner;
+  const hash = createHash("sha256").update(`${owner}\n${kind.content(spec)}`);
+  return `${stackOf(owner)}/${hash.digest("hex").slice(0, 16)}`;
+}
+
+/** `spec` as it is written. An adopted object whose metadata is full stays unmarked. */
+export function withMarker(spec: Spec, marker: string | undefined): Spec {
+  const metadata = asObject(spec.metadata);
+  const fits = marker !== undefined && Object.keys(metadata).length < MAX_METADATA_KEYS;
+  return fits ? { ...spec, metadata: { ...metadata, [MARKER_KEY]: marker } } : spec;
+}
+
+/** The write that takes an object to `spec`, with our marker on it. */
+export function writeOf(kind: Kind, current: Observed, spec: Spec, marker: string): Write {
+  const before = withMarker(current.spec, current.marker);
+  // To us a key with an empty value is absent. It is still somebody's key.
+  const blanks = Object.entries(asObject(before.metadata)).filter(([, value]) => value === "");
+  const metadata = { ...Object.fromEntries(blanks), ...asObject(spec.metadata) };
+  const next = withMarker({ ...spec, metadata }, hasFixedMarker(kind) ? current.marker : marker);
+  const metadataPatch = patchOf(asObject(before.metadata), asObject(next.metadata));
+  const changed = Object.keys(kind.fields).filter((field) =>
+    field === "metadata" ? Object.keys(metadataPatch).length > 0 : !same(before[field], next[field]),
+  );
+  return { next, changed, metadataPatch };
+}
+
+function patchOf(before: JsonObject, after: JsonObject): JsonObject {
+  const removed = Object.keys(before).filter((key) => !Object.hasOwn(after, key));
+  const set = Object.entries(after).filter(([key, value]) => before[key] !== value);
+  return Object.fromEntries<unknown>([...removed.map((key) => [key, null] as const), ...set]);
+}
+
+export function describeHolder(marker: string, owner: string): string {
+  return stackOf(marker) === stackOf(owner) ? "another resource of this stack" : `the stack ${stackOf(marker)}`;
+}
+
+export function ownedElsewhere(id: string, marker: string, owner: string): UserError {
+  return new UserError(
+    `${id} belongs to ${describeHolder(marker, owner)}, so nothing was written. Manage it from one place only, ` +
+      'or set onConflict: "overwrite" to take it over.',
+  );
+}

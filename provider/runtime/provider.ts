@@ -1,0 +1,94 @@
+import type { dynamic } from "@pulumi/pulumi";
+import { ApiError } from "../api/errors";
+import { scrub } from "../api/scrub";
+import { messageOf, UserError } from "../model/errors";
+import { asObject, asText, type JsonObject, pick } from "../model/json";
+import { META, type Meta } from "../model/meta";
+import { printable } from "../model/text";
+import type { Kind } from "../kinds/kind";
+import { check } from "./check";
+import { create } from "./create";
+import { remove } from "./delete";
+import { diff } from "./diff";
+import { lookUp, refresh } from "./read";
+import type { Job, Run } from "./run";
+import { impliedInputs, metaOf, secretsOf, STATE } from "./state";
+import { HalfMade, update } from "./update";
+import { Unmet } from "./write";
+
+export type Provider = Required<Omit<dynamic.ResourceProvider<JsonObject, JsonObject>, "configure">>;
+
+/** The lifecycle of one kind, in the shape that Pulumi's dynamic host calls. */
+export function createProvider(kind: Kind, run: Run): Provider {
+  /** Runs one call. `records` are its inputs and outputs, newest first. */
+  async function call<T>(records: JsonObject[], operation: (job: Job) => T | Promise<T>): Promise<T> {
+    const job = { kind, run, name: asText(headerOf(records[0] ?? {}).name) };
+    try {
+      return await operation(job);
+    } catch (error) {
+      throw reportable(job.name, error, records);
+    }
+  }
+
+  return {
+    check: (olds, news) =>
+      call([news, olds], async (job) => {
+        const { inputs, faults } = await check(job, olds, news);
+        // With a property's name, the engine would print its whole value too: a prompt, or a secret.
+        if (!inputs) return { failures: faults.map((reason) => ({ property: "", reason })) };
+        const ignored = (metaOf(inputs).ignore ?? []).map((path) => path.split(".")[0] ?? "");
+        return { inputs: sealed(inputs, ignored) };
+      }),
+    diff: (id, olds, news) => call([news, olds], (job) => diff(job, id, olds, news)),
+    create: (inputs) =>
+      call([inputs], async (job) => {
+        const { id, outputs } = await create(job, inputs);
+        return { id, outs: sealed(outputs) };
+      }),
+    read: (id, props = {}) =>
+      call([props], async (job) => {
+        if (!props[STATE]) return { id, props: sealed(await lookUp(job, id, props)) };
+        const outputs = await refresh(job, id, props);
+        if (!outputs) return { id: "" };
+        return {
+          id,
+          props: sealed(outputs),
+          inputs: headerOf(outputs).lookup ? undefined : sealed(impliedInputs(kind, outputs)),
+        };
+      }),
+    update: (id, olds, news) =>
+      call([news, olds], async (job) => ({ outs: sealed((await update(job, id, olds, news)).outputs) })),
+    delete: (id, olds) => call([olds], (job) => remove(job, id, olds)),
+  };
+}
+
+const headerOf = (props: JsonObject): Partial<Meta> => asObject(props[META] ?? props[STATE]);
+
+const SECRET = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270" };
+
+/**
+ * A result as the engine can take it: with no `undefined`, on which it fails after the object exists, and with its
+ * secret arguments marked. The engine would mark only what it finds under a key that the last record had as secret.
+ */
+function sealed(props: JsonObject, only?: string[]): JsonObject {
+  const result = JSON.parse(JSON.stringify(props)) as JsonObject;
+  for (const key of secretsOf(headerOf(props))) {
+    if (key in result && (only?.includes(key) ?? true)) result[key] = { ...SECRET, value: result[key] };
+  }
+  return result;
+}
+
+function reportable(name: string, thrown: unknown, records: JsonObject[]): unknown {
+  const error = thrown instanceof HalfMade ? thrown.cause : thrown;
+  // The transport scrubs what one request sent. The service may also echo what it was sent before.
+  const secrets = records.map((props) => pick(props, secretsOf(headerOf(props))));
+  const quotesService = error instanceof ApiError || error instanceof Unmet;
+  const message = printable(`${name}: ${quotesService ? scrub(error.message, secrets) : messageOf(error)}`);
+  const report = new UserError(message);
+  // The host prints `${error}: ${error.stack}` before the engine prints the message. Once is enough.
+  if (error instanceof UserError) Object.assign(report, { toString: () => printable(name), stack: "failed" });
+  else if (error instanceof Error) report.stack = error.stack;
+  if (!(thrown instanceof HalfMade)) return report;
+  const properties = { ...sealed(thrown.made.outputs), __provider: records[0]?.__provider };
+  return Object.assign(report, { id: thrown.made.id, properties, reasons: [message] });
+}

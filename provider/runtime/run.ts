@@ -1,0 +1,71 @@
+import { QoderClient } from "../api/client";
+import type { Settings } from "../api/settings";
+import type { JsonObject } from "../model/json";
+import { printable } from "../model/text";
+import type { Kind } from "../kinds/kind";
+import { Account } from "./account";
+
+export interface RunOptions {
+  /** Called on first use: the engine does not wait for `configure`, and an operation may need no settings. */
+  settings: () => Settings;
+  print: (line: string) => void;
+  retryDelayMs?: number;
+}
+
+/** What `check` learnt, for the `diff` that follows it. */
+export interface Checked {
+  /** The engine gave no old inputs: the resource is new, or `--replace` names it. */
+  fresh: boolean;
+  inputsDiffer: boolean;
+}
+
+/** What all resources of one engine operation share. A provider process serves exactly one. */
+export class Run {
+  /** By owner. */
+  readonly checked = new Map<string, Checked>();
+  /** The ids whose next `diff` is that of a refresh, which comes with its sides swapped. */
+  readonly justRead = new Set<string>();
+  /** The owner of each id that a resource of the program holds or is adopting. */
+  readonly claims = new Map<string, string>();
+  /** The ids that are being adopted, and that no delete may touch. */
+  readonly adopting = new Set<string>();
+  private readonly printed = new Set<string>();
+  private opened?: Account;
+
+  constructor(private readonly options: RunOptions) {}
+
+  get account(): Account {
+    const { settings, retryDelayMs } = this.options;
+    return (this.opened ??= new Account(new QoderClient(settings(), { retryDelayMs })));
+  }
+
+  get api(): QoderClient {
+    return this.account.api;
+  }
+
+  /** Where an object that has just been seen is, for the state. */
+  sighting(): { address: string; account: string } {
+    return { address: this.api.settings.baseUrl, account: this.api.fingerprint() };
+  }
+
+  /** Prints a line once. It reaches the user with no URN, so it must name its resource. */
+  say(line: string): void {
+    if (this.printed.has(line)) return;
+    this.printed.add(line);
+    this.options.print(printable(line));
+  }
+}
+
+/** One resource's part in a run. */
+export interface Job {
+  run: Run;
+  kind: Kind;
+  name: string;
+}
+
+export const warn = ({ run, name }: Job, text: string): void => run.say(`warning: ${name}: ${text}`);
+
+export interface Made {
+  id: string;
+  outputs: JsonObject;
+}
