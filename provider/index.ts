@@ -1,0 +1,9 @@
+import * as tools from "./resources/tools";
+
+export { tools };
+export { builtInTools } from "./model/tools";
+export { Agent } from "./resources/agent";
+export type { AgentArgs, McpServer, Model, MultiagentArgs, SkillBinding } from "./resources/agent-args";
+export type { BuiltInToolName, Tool } from "./resources/tool-args";
+export { getToolCatalog, getToolCatalogOutput } from "./data/catalog";
+export type { CatalogTool, GetToolCatalogArgs, GetToolCatalogOutputArgs, ToolCatalog } from "./data/catalog";

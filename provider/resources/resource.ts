@@ -1,0 +1,121 @@
+import { createHash } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import { UserError } from "../model/errors";
+import { META } from "../model/meta";
+import { printable } from "../model/text";
+import { ignoredPaths } from "./ignore";
+import { prepareArguments, REFERENCE } from "./inputs";
+
+/** The arguments that steer the provider. Changing one is an update that makes no request. */
+export interface ResourceArgs {
+  /**
+   * What to do when someone else has changed the object since this stack last read it.
+   *
+   * - `merge` writes only what the program changed, keeps the rest of their edit, and warns.
+   * - `overwrite` writes the whole declaration, and warns. It also takes an object over from another stack.
+   * - `fail` writes nothing, and names what they changed.
+   *
+   * @default "merge"
+   */
+  onConflict?: pulumi.Input<"merge" | "overwrite" | "fail">;
+  /**
+   * Takes over this existing object instead of creating one. The preview says how the program differs from it.
+   * It may be removed afterwards, but not changed to another id.
+   */
+  adoptId?: pulumi.Input<string>;
+}
+
+/** @internal What a class tells the base about its kind. The program never loads the kinds themselves. */
+export interface Shape {
+  type: string;
+  /** The arguments that describe the object. */
+  fields: readonly string[];
+  /** The outputs that are not arguments. Each costs time in a large stack, so there is no needless one. */
+  facts: readonly string[];
+  /** The arguments that are secret however they were passed. */
+  alwaysSecret?: readonly string[];
+}
+
+/** What all resources of this package share. */
+export abstract class QoderResource extends pulumi.CustomResource {
+  /** What an update does about other people's edits. */
+  declare readonly onConflict: pulumi.Output<"merge" | "overwrite" | "fail">;
+  /** How the object ends when it leaves the program. */
+  declare readonly onDelete: pulumi.Output<"archive" | "delete">;
+  /** The id that was adopted, while the program still names it. */
+  declare readonly adoptId: pulumi.Output<string | undefined>;
+  /** When the object was made, in RFC 3339. */
+  declare readonly createdAt: pulumi.Output<string>;
+
+  /** @internal */
+  protected constructor(shape: Shape, name: string, args: object | undefined, opts: pulumi.CustomResourceOptions = {}) {
+    const type = `pulumi-nodejs:dynamic/qoder:${shape.type}`;
+    super(type, name, propsOf(shape, type, name, args ?? {}, opts), {
+      ...opts,
+      // `check` applies these, by name and not by position.
+      ignoreChanges: undefined,
+      // A replacement would find its predecessor's marker.
+      deleteBeforeReplace: true,
+    });
+  }
+
+  /** @internal What this resource stands for where another's arguments hold it. */
+  [REFERENCE](): unknown {
+    return this.id;
+  }
+}
+
+function propsOf(
+  shape: Shape,
+  type: string,
+  name: string,
+  args: object,
+  opts: pulumi.CustomResourceOptions,
+): pulumi.Inputs {
+  try {
+    if (opts.import !== undefined) {
+      throw new UserError(
+        "The engine cannot import a dynamic resource. Use the argument adoptId instead of the option import.",
+      );
+    }
+    const { values, secret } = prepareArguments(args, shape.alwaysSecret);
+    const ignore = ignoredPaths(opts.ignoreChanges ?? [], shape.fields);
+    const outputs = [...shape.fields, ...shape.facts, "createdAt", "onConflict", "onDelete", "adoptId"];
+    return {
+      // An output exists only if its key is passed.
+      ...Object.fromEntries(outputs.map((key) => [key, undefined])),
+      ...values,
+      [META]: { name, owner: ownerOf(type, name, opts.parent), ignore, secret, lookup: opts.id ? true : undefined },
+      __provider: providerSource(shape.type),
+    };
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(printable(`${name}: ${error.message}`)) : error;
+  }
+}
+
+/**
+ * Refresh and destroy run the text that the state holds, so it only forwards to the installed package: a serialized
+ * provider would freeze its bugs there. Every state relies on this text, and it can never change.
+ */
+function providerSource(type: string): string {
+  return `exports.handler = () => require("node:module").createRequire(process.cwd() + "/")("pulumi-qoder/runtime").providerFor("${type}");`;
+}
+
+function ownerOf(type: string, name: string, parent: pulumi.Resource | undefined): pulumi.Input<string> {
+  const [project, stack, organization] = [pulumi.getProject(), pulumi.getStack(), organizationName()];
+  const marker = (urn: string): string =>
+    `${project}/${stack}/${createHash("sha256").update(`${organization}\n${urn}`).digest("hex").slice(0, 16)}`;
+  // Without a parent the URN is known at once, which saves a large stack some thousands of promises.
+  return parent
+    ? pulumi.createUrn(name, type, parent).apply(marker)
+    : marker(`urn:pulumi:${stack}::${project}::${type}::${name}`);
+}
+
+function organizationName(): string {
+  try {
+    return pulumi.getOrganization();
+  } catch {
+    // Mocks have none. This is the one that all self-managed backends report.
+    return "organization";
+  }
+}

@@ -1,0 +1,117 @@
+import * as pulumi from "@pulumi/pulumi";
+import { UserError } from "../model/errors";
+import { type Level, table, type Table, writeBuiltIn, writeMcp } from "../model/table";
+import { printable } from "../model/text";
+import { BROWSER_TOOLSET, BUILT_IN_TOOLSET } from "../model/tools";
+import type { BrowserToolset, BuiltInToolName, BuiltInToolset, CustomTool, CustomToolArgs } from "./tool-args";
+import type { Grants, McpToolset, RawTool } from "./tool-args";
+
+/**
+ * Qoder's own tools, as a **closed** toolset: only `allow` and `ask` are granted. `others` opens it to all the rest,
+ * and to those that the vendor adds later; `deny` needs that.
+ *
+ * @example qoder.tools.builtIn({ allow: ["Read", "Grep"], ask: ["Bash"] })
+ * @example qoder.tools.builtIn({ others: "ask", deny: ["Bash"] })
+ */
+export function builtIn(grants: Grants<BuiltInToolName, "allow" | "ask">): pulumi.Input<BuiltInToolset> {
+  return whenKnown(grants, (known) => {
+    const of = tableOf("tools.builtIn", known, { allow: "allow", ask: "ask" }, "off");
+    if (of.others === "off" && known.deny?.length) {
+      throw refusal(
+        "tools.builtIn",
+        'deny needs others: a closed toolset already denies the rest. Remove deny, or set others to "allow" or "ask".',
+      );
+    }
+    if (of.others === "off" && of.exceptions.size === 0) {
+      throw refusal("tools.builtIn", "it grants nothing. List tools in allow or ask, or leave the toolset out.");
+    }
+    return { type: BUILT_IN_TOOLSET, ...writeBuiltIn(of) };
+  });
+}
+
+/**
+ * The tools of one of the agent's `mcpServers`. `others` is `allow` unless given.
+ *
+ * @example qoder.tools.mcp("github", { deny: ["delete_repo"] })
+ * @example qoder.tools.mcp("github", { allow: ["get_pull_request"], others: "deny" })
+ */
+export function mcp(
+  server: pulumi.Input<string>,
+  grants: Grants<string, "allow" | "ask" | "deny"> = {},
+): pulumi.Input<McpToolset> {
+  return whenKnown(grants, (known) => ({
+    type: "mcp_toolset" as const,
+    mcpServerName: server,
+    ...writeMcp(tableOf("tools.mcp", known, LEVELS, "allow")),
+  }));
+}
+
+/** A tool that your own client carries out when the agent calls it. */
+export function custom(tool: CustomToolArgs): CustomTool {
+  return { ...tool, type: "custom" };
+}
+
+/** Lets the agent drive a browser. */
+export function browser(): BrowserToolset {
+  return { type: BROWSER_TOOLSET };
+}
+
+/**
+ * Offers an entry of `getToolCatalog` to an agent as a custom tool, which your own client carries out. It is named by
+ * its id, and takes one required string, `request`, unless `overrides` says otherwise.
+ */
+export function fromCatalog(
+  tool: pulumi.Input<{ id: string; description: string }>,
+  overrides: Partial<Pick<CustomToolArgs, "name" | "inputSchema">> = {},
+): CustomTool {
+  const { name, inputSchema, ...rest } = overrides;
+  return custom({
+    ...rest,
+    name: name ?? whenKnown(tool, ({ id }) => id),
+    description: whenKnown(tool, ({ description }) => description),
+    inputSchema: inputSchema ?? { type: "object", properties: { request: { type: "string" } }, required: ["request"] },
+  });
+}
+
+/** A tool of a type newer than this package, in the API's own spelling. It is sent unchanged, and counts as a gain. */
+export function raw(wire: pulumi.Input<Record<string, unknown>>): RawTool {
+  return { type: "raw", wire };
+}
+
+const LEVELS = { allow: "allow", ask: "ask", deny: "off" } as const;
+
+type KnownGrants = Partial<Record<keyof typeof LEVELS, readonly string[]>> & { others?: string };
+
+function tableOf(builder: string, grants: KnownGrants, choices: Record<string, Level>, fallback: Level): Table {
+  const { allow, ask, deny, others, ...rest } = grants;
+  for (const key of Object.keys(rest))
+    throw refusal(builder, `${key} is not a known key. Use allow, ask, deny or others.`);
+  const level = others == null ? fallback : new Map(Object.entries(choices)).get(others);
+  if (!level) throw refusal(builder, `others must be one of: ${Object.keys(choices).join(", ")}.`);
+
+  const levels = new Map<string, Level>();
+  for (const [key, names] of Object.entries({ allow, ask, deny }) as [keyof typeof LEVELS, unknown][]) {
+    if (names == null) continue;
+    if (!Array.isArray(names) || !names.every((name) => typeof name === "string")) {
+      throw refusal(builder, `${key} has the wrong type. Give a list of tool names.`);
+    }
+    for (const name of names) {
+      if ((levels.get(name) ?? LEVELS[key]) !== LEVELS[key])
+        throw refusal(builder, `${name} is in two lists. Keep it in one.`);
+      levels.set(name, LEVELS[key]);
+    }
+  }
+  return table(level, levels);
+}
+
+const refusal = (builder: string, reason: string): UserError => new UserError(printable(`${builder}: ${reason}`));
+
+/** Builds at once from plain values, and otherwise once they have resolved. */
+function whenKnown<T, R>(input: T, build: (known: pulumi.Unwrap<T>) => R): pulumi.Input<R> {
+  return isPlain(input) ? build(input as pulumi.Unwrap<T>) : pulumi.output(input).apply(build);
+}
+
+function isPlain(value: unknown): boolean {
+  if (pulumi.Output.isInstance(value) || value instanceof Promise) return false;
+  return typeof value !== "object" || value === null || Object.values(value).every(isPlain);
+}
