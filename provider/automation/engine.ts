@@ -1,0 +1,34 @@
+import type { Stack } from "@pulumi/pulumi/automation";
+import { QoderClient } from "../api/client";
+import { resolveSettings } from "../api/settings";
+import { messageOf, UserError } from "../model/errors";
+import { asText } from "../model/json";
+
+/** A view of an object with some members replaced. The object itself, which is the caller's, stays as it is. */
+export function overriding<T extends object>(object: T, members: Partial<T>): T {
+  return Object.create(object, Object.getOwnPropertyDescriptors(members)) as T;
+}
+
+/** A client with the address and credential that the stack's provider would use. */
+export async function clientOf(stack: Stack): Promise<QoderClient> {
+  const config = await explained(stack.getAllConfig());
+  const env = { ...process.env, ...stack.workspace.envVars };
+  return new QoderClient(resolveSettings((key) => config[`qoder:${key}`]?.value, env));
+}
+
+/** Turns the failure of a Pulumi command into its own words. The SDK's message repeats all its output, twice. */
+export function explained<T>(call: Promise<T>): Promise<T> {
+  return call.catch((error: unknown) => Promise.reject(new UserError(reasonOf(error))));
+}
+
+function reasonOf(error: unknown): string {
+  const cause = (error as { commandResult?: { err?: { code?: string; stderr?: string } } }).commandResult?.err;
+  if (cause?.code === "ENOENT")
+    return "The pulumi command is not on PATH. Install it: https://www.pulumi.com/docs/install/";
+  if (!cause) return messageOf(error);
+  return (
+    asText(cause.stderr)
+      .trim()
+      .replace(/^error: /, "") || "The pulumi command failed, and did not say why."
+  );
+}

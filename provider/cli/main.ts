@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command } from "commander";
+import { messageOf } from "../model/errors";
+import { register as emulator } from "./commands/emulator";
+import { EXIT, printError } from "./output";
+
+// A command's module only declares it. What the command needs is loaded when it runs, Pulumi's SDK above all.
+
+const manifest = readFileSync(require.resolve("../../package.json"), "utf8");
+
+const program = new Command("pulumi-qoder")
+  .description("Reviews, applies and watches Qoder agents that a Pulumi stack declares.")
+  .version((JSON.parse(manifest) as { version: string }).version)
+  .showHelpAfterError("Add --help to see the usage.")
+  .addHelpText("after", "\nExit codes: 0 clean or done, 1 error, 2 changes or drift, 3 stopped by a gate.");
+
+emulator(program);
+
+// A reader such as `head` may leave early. That must not end a run that is writing to the service.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+program.parseAsync().catch((error: unknown) => {
+  printError(messageOf(error));
+  process.exitCode = EXIT.error;
+});
