@@ -1,0 +1,124 @@
+import { resolveSettings } from "../../provider/api/settings";
+import type { Emulator } from "../../provider/emulator";
+import { kindNamed } from "../../provider/kinds";
+import { createProvider } from "../../provider/runtime/provider";
+import { Run } from "../../provider/runtime/run";
+
+const secretSignature = "4dabf18193072939515e22adb298388d";
+
+/** A result as the provider gets it back: with its secrets plain. */
+export const unsealed = (value) =>
+  JSON.parse(JSON.stringify(value), (_key, item) => (item?.[secretSignature] ? item.value : item));
+
+/** A result as a reader of the state sees it: with its secrets hidden. */
+export const masked = (value) => JSON.stringify(value, (_key, item) => (item?.[secretSignature] ? "[secret]" : item));
+
+export interface SubjectOptions {
+  /** @default "Agent" */
+  type?: string;
+  name?: string;
+  stack?: string;
+  env?: Record<string, string | undefined>;
+  /** Without the `qoder:` prefix. */
+  config?: Record<string, unknown>;
+}
+
+/** Starts one engine operation's worth of provider. Close `run.api` afterwards. */
+export function startRun(cloud: Emulator, { env, config = {} }: SubjectOptions = {}) {
+  const lines: string[] = [];
+  const settings = () => resolveSettings((key) => config[key], { ...cloud.env, ...env });
+  const run = new Run({ settings, print: (line) => lines.push(line), retryDelayMs: 0 });
+  return { run, lines, provider: (type = "Agent") => createProvider(kindNamed(type)!, run) };
+}
+
+/**
+ * One resource, whose provider calls are made in process, over real HTTP. It keeps the record between calls and
+ * decides nothing: whatever the engine shapes is tested in test/engine.
+ */
+export class Subject {
+  id = "";
+  inputs: any = {};
+  outputs: any;
+  /** The last outputs, with their secrets still marked. */
+  sealed: any;
+  /** What the last operation printed. */
+  lines: string[] = [];
+
+  constructor(
+    readonly cloud: Emulator,
+    public options: SubjectOptions = {},
+  ) {}
+
+  get marker() {
+    return `test/${this.options.stack ?? "dev"}/${this.options.name ?? "reviewer"}`;
+  }
+
+  /** `meta` is what the class would add: `ignore`, `secret`. Gives the faults, or the checked inputs and the diff. */
+  preview(args, meta = {}) {
+    return this.operate((provider) => this.plan(provider, args, meta));
+  }
+
+  up(args, meta = {}) {
+    return this.operate(async (provider) => {
+      const { faults, inputs, changed, replaces } = await this.plan(provider, args, meta);
+      if (faults.length > 0) throw new Error(faults.join("\n"));
+      if (replaces.length > 0) throw new Error("This is a replacement: test it through the engine.");
+      try {
+        if (!this.id) {
+          const { id, outs } = await provider.create(inputs);
+          this.keep(id, outs);
+        } else if (changed) this.keep(this.id, (await provider.update(this.id, this.outputs, inputs)).outs);
+      } catch (error: any) {
+        if (error.id) this.keep(error.id, error.properties);
+        throw error;
+      }
+      this.inputs = inputs;
+      return this.outputs;
+    });
+  }
+
+  /** Whether the object has drifted or is gone. */
+  refresh() {
+    return this.operate(async (provider) => {
+      const { id, props, inputs } = await provider.read(this.id, this.outputs);
+      if (!id) return (this.forget(), true);
+      const { changes } = await provider.diff(id, unsealed(props), this.inputs);
+      this.keep(id, props);
+      this.inputs = unsealed(inputs);
+      return changes !== false;
+    });
+  }
+
+  async destroy() {
+    await this.operate((provider) => provider.delete(this.id, this.outputs));
+    this.forget();
+  }
+
+  /** Loses the record, as a run that is killed before its checkpoint does. */
+  forget() {
+    Object.assign(this, { id: "", inputs: {}, outputs: undefined, sealed: undefined });
+  }
+
+  private async plan(provider, args, meta) {
+    const __qoder = { name: this.options.name ?? "reviewer", owner: this.marker, ...meta };
+    const checked = await provider.check(this.inputs, JSON.parse(JSON.stringify({ ...args, __qoder })));
+    const faults: string[] = (checked.failures ?? []).map(({ reason }) => reason);
+    const inputs = checked.inputs && unsealed(checked.inputs);
+    const diff = inputs && this.id ? await provider.diff(this.id, this.outputs, inputs) : {};
+    return { faults, inputs, changed: diff.changes !== false, replaces: (diff.replaces ?? []) as string[] };
+  }
+
+  private keep(id: string, sealed) {
+    Object.assign(this, { id, sealed, outputs: unsealed(sealed) });
+  }
+
+  private async operate<T>(operation: (provider) => Promise<T>): Promise<T> {
+    const { run, lines, provider } = startRun(this.cloud, this.options);
+    this.lines = lines;
+    try {
+      return await operation(provider(this.options.type));
+    } finally {
+      await run.api.close();
+    }
+  }
+}
