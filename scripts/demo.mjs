@@ -1,0 +1,88 @@
+// `npm start`: deploys the root Pulumi.yaml with the real CLI against the emulator.
+// Every indented line that it prints is either the engine's own, or read from the emulator's records.
+import { execFile } from "node:child_process";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import colors from "picocolors";
+import { startEmulator } from "pulumi-qoder/testing";
+import { sandboxEnv } from "./sandbox.mjs";
+import { checkout } from "./system.mjs";
+
+const folder = mkdtempSync(join(tmpdir(), "pulumi-qoder-demo-"));
+const cloud = await startEmulator();
+const env = { ...(await sandboxEnv(folder)), ...cloud.env };
+const stack = "demo";
+
+const engine = (args, cwd) => promisify(execFile)("pulumi", ["--non-interactive", ...args], { cwd, env });
+const heading = (text) => console.log(`\n${colors.bold(text)}`);
+const show = (source, text) => console.log(`  ${colors.dim(source.padEnd(7))} ${text}`);
+
+/** Runs a command on the root project, and shows what the provider said and the engine's count of resources. */
+async function pulumi(command, config = {}) {
+  cloud.clearRequests();
+  const { stdout } = await engine(
+    [
+      command,
+      ...(command === "preview" ? [] : ["--yes", "--skip-preview"]),
+      ...["--stack", stack, "--config-file", join(folder, `Pulumi.${stack}.yaml`), "--suppress-outputs"],
+      ...Object.entries(config).flatMap(([key, value]) => ["--config", `${key}=${value}`]),
+    ],
+    checkout,
+  );
+  const section = (title) => {
+    const [, body = ""] = new RegExp(`^${title}:\\n((?: .*\\n|\\n)*)`, "m").exec(stdout) ?? [];
+    return body.match(/(?<=^ {4})\S.*/gm) ?? [];
+  };
+  for (const line of section("Diagnostics")) show("pulumi", line);
+  show("pulumi", section("Resources").join(", "));
+}
+
+function showWrites() {
+  for (const { method, path, body, status } of cloud.writes) {
+    show("service", `${method} ${path}${body?.version ? ` on version ${body.version}` : ""} -> ${status}`);
+  }
+  if (cloud.writes.length === 0) show("service", `${cloud.requests.length} requests`);
+}
+
+async function tellStory() {
+  console.log("Deploying examples/demo with the Pulumi CLI, against an emulator of Qoder on this machine.");
+  // This leaves a config file beside the project file, so it is given a copy.
+  cpSync(join(checkout, "Pulumi.yaml"), join(folder, "Pulumi.yaml"));
+  await engine(["stack", "init", stack], folder);
+
+  heading("1. Create two agents: pulumi up");
+  await pulumi("up");
+  showWrites();
+
+  heading("2. Reorder the reviewer's tools: pulumi up");
+  await pulumi("up", { reviewerTools: "Grep,Read" });
+  showWrites();
+
+  heading("3. Add Bash to them: pulumi preview");
+  await pulumi("preview", { reviewerTools: "Grep,Read,Bash" });
+
+  heading("4. Apply that, while someone edits the reviewer's description in the console: pulumi up");
+  const { id } = cloud.agents().find(({ name }) => name === "reviewer");
+  cloud.beforeNextWrite(() => cloud.editAgent(id, { description: "Owned by QA" }));
+  await pulumi("up");
+  showWrites();
+  const { version, description, tools } = cloud.agent(id);
+  show("service", `reviewer is at version ${version}: "${description}", with ${tools[0].enabled_tools.join(", ")}`);
+
+  heading("5. Clean up: pulumi destroy");
+  await pulumi("destroy");
+  const archived = cloud.agents({ includeArchived: true }).filter((agent) => agent.archived_at);
+  show("service", `${cloud.agents().length} agents active, ${archived.length} archived`);
+}
+
+try {
+  await tellStory();
+} catch (error) {
+  console.error(`${error.stdout ?? ""}${error.message}`);
+  process.exitCode = 1;
+} finally {
+  await cloud.close();
+  rmSync(folder, { recursive: true, force: true });
+}
