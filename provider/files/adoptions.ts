@@ -1,0 +1,34 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { agent } from "../kinds/agent";
+import { asText } from "../model/json";
+import { formatPath } from "../model/text";
+import { refuse } from "./faults";
+import { parseSource, readText, type Source } from "./source";
+
+/** Ids belong to one account, so they stand in a file that only one stack reads. */
+export const adoptFileIn = (folder: string, stack: string): string => join(folder, `_adopt.${stack}.yaml`);
+
+export const parseAdoptFile = (file: string, text: string): Source => parseSource(file, text, () => false);
+
+/** Agent ids by stem. */
+export function readAdoptions(file: string): Map<string, string> {
+  if (!existsSync(file)) return new Map();
+  const source = parseAdoptFile(file, readText(file));
+  const entries = Object.entries(source.data).map(([stem, id]) => [stem, asText(id)] as const);
+  refuse(
+    entries
+      .filter(([, id]) => !id.startsWith(agent.idPrefix))
+      .map(([stem]) => ({
+        file,
+        line: source.lineOf([stem]),
+        message: `${formatPath([stem])} is not given the id of an agent. Give one that starts with "${agent.idPrefix}".`,
+      })),
+  );
+  return new Map(entries.map(([stem, id]) => [stem.normalize("NFC"), id]));
+}
+
+/** A renamed file keeps the id of its former stem. */
+export function idFor(ids: ReadonlyMap<string, string>, stem: string, aliases: readonly string[]): string | undefined {
+  return [stem, ...aliases].map((name) => ids.get(name)).find((id) => id !== undefined);
+}

@@ -1,0 +1,130 @@
+import { agent } from "../kinds/agent";
+import type { Fault } from "../kinds/kind";
+import { validate } from "../kinds/validate";
+import { messageOf } from "../model/errors";
+import { asList, asObject, asTexts, hasUnknown, isObject, type JsonObject, omit, pick, UNKNOWN } from "../model/json";
+import { camelCase, formatPath, snakeCase } from "../model/text";
+import { ignoredPaths } from "../resources/ignore";
+import { type FileFault, refuse } from "./faults";
+import { stemOf } from "./names";
+import { fileRules, OPTION_KEYS } from "./schema";
+import { parseSource, type Path, readText, type Source } from "./source";
+import { fill, isTyped, promptIn, type Reference, templateOf } from "./template";
+
+/** The program's values by name. "unknown" where there is no program to ask. */
+export type Vars = Readonly<Record<string, unknown>> | "unknown";
+
+export interface FileOptions {
+  ignoreChanges: string[];
+  protect?: boolean;
+  aliases: string[];
+}
+
+export interface AgentFile {
+  stem: string;
+  source: Source;
+  /** The Agent's arguments, with references in them: see `fill`. */
+  args: JsonObject;
+  references: Reference[];
+  options: FileOptions;
+}
+
+export const WIRE_FIELDS = Object.keys(agent.fields).map(snakeCase);
+
+/** Reads and checks one file. It throws all its faults at once. */
+export function readAgentFile(file: string, vars: Vars, text = readText(file)): AgentFile {
+  const stem = stemOf(file);
+  const source = parseSource(file, text, isTyped);
+  const { args, references, faults } = templateOf(source.data, source.parts.body);
+  const known = fill(args, (reference) => plain(valueIn(vars, reference)), true);
+  const broken = validate(
+    agent,
+    fileRules,
+    { ...known, name: known.name ?? stem },
+    // The provider checks these two again, and knows the stack.
+    { extraBuiltInTools: "any", adopted: true },
+  ).map((fault) => inFileTerms(fault, source.data));
+
+  const all = [...faults, ...variableFaults(references, vars), ...ignoreFaults(known.ignoreChanges), ...broken];
+  refuse(all.map((fault) => located(source, fault)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
+  return { stem, source, args: omit(args, OPTION_KEYS), references, options: optionsIn(pick(known, OPTION_KEYS)) };
+}
+
+export function located(source: Source, { path, message }: Fault): FileFault {
+  const { before, yaml, body } = source.parts;
+  const inBody = path[0] === "system" && promptIn(body) && !("system" in source.data);
+  const line = inBody ? (before + yaml).split("\n").length + 1 : source.lineOf(path);
+  return { file: source.file, line, message: `${formatPath(path) || "It"} ${message}` };
+}
+
+export function valueIn(vars: Vars, { to, name }: Reference): unknown {
+  return (to === "var" && vars !== "unknown" && Object.hasOwn(vars, name) ? vars[name] : undefined) ?? UNKNOWN;
+}
+
+/** A value as validation may see it: an Output, a promise or a resource is not known yet. */
+function plain(value: unknown, depth = 0): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (depth > 32) return UNKNOWN;
+  if (Array.isArray(value)) return value.map((item) => plain(item, depth + 1));
+  if (Object.getPrototypeOf(value) !== Object.prototype) return UNKNOWN;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item, depth + 1)]));
+}
+
+function variableFaults(references: Reference[], vars: Vars): Fault[] {
+  if (vars === "unknown") return [];
+  const given = Object.keys(vars).filter((name) => vars[name] != null);
+  return references.flatMap(({ to, name, path }) => {
+    if (to !== "var") return [];
+    const fault = (message: string): Fault[] => [{ path: [...path], message }];
+    if (!given.includes(name)) {
+      const others = given.length > 0 ? `, or use one of: ${given.join(", ")}` : "";
+      return fault(`needs the variable ${JSON.stringify(name)}, which has no value. Add it to vars${others}.`);
+    }
+    const isOption = OPTION_KEYS.includes(camelCase(String(path[0])));
+    return isOption && hasUnknown(plain(vars[name])) ? fault("cannot wait for an Output. Give a plain value.") : [];
+  });
+}
+
+function ignoreFaults(paths: unknown): Fault[] {
+  return asList(paths).flatMap((path, index) => {
+    try {
+      if (typeof path === "string" && path !== UNKNOWN) ignoredPaths([path], WIRE_FIELDS);
+      return [];
+    } catch (error) {
+      return [{ path: ["ignore_changes", index], message: messageOf(error).replace(/^ignoreChanges /, "") }];
+    }
+  });
+}
+
+function optionsIn({ ignoreChanges, protect, aliases }: JsonObject): FileOptions {
+  const texts = (list: unknown): string[] => asTexts(list).filter((item) => item !== UNKNOWN);
+  return {
+    ignoreChanges: texts(ignoreChanges).map((path) => (WIRE_FIELDS.includes(path) ? camelCase(path) : path)),
+    aliases: texts(aliases).map((stem) => stem.normalize("NFC")),
+    ...(typeof protect === "boolean" && { protect }),
+  };
+}
+
+/** The rules speak of a program's arguments. A file has other names for them, and no builders. */
+function inFileTerms({ path, message }: Fault, data: JsonObject): Fault {
+  const reworded = message
+    .replace(", adoptId", "")
+    .replace(", or pass a newer one through tools.raw()", "")
+    .replace("without tools.raw()", "without the raw entry around it")
+    .replace("tools.builtIn()", "one")
+    .replace("Give an Agent,", "Give { $agent: stem },")
+    // Quoted names are the user's, and config keys keep their case.
+    .replace(/"(?:[^"\\]|\\.)*"|(?<![\w:])[a-z]+(?:[A-Z][a-z]+)+\b/g, (it) => (it[0] === '"' ? it : snakeCase(it)));
+  return { path: pathIn(data, path), message: reworded };
+}
+
+function pathIn(value: unknown, [step, ...rest]: Path): PropertyKey[] {
+  if (step === undefined) return [];
+  if (typeof step !== "string") return [step, ...pathIn(asList(value)[Number(step)], rest)];
+  const object = asObject(value);
+  const twin = step === "system" && "instructions" in object ? "instructions" : snakeCase(step);
+  const key = step in object ? step : twin;
+  // A tool of an unknown type is its own `wire`.
+  if (step === "wire" && isObject(value) && value.type !== "raw") return pathIn(value, rest);
+  return [key, ...pathIn(object[key], rest)];
+}

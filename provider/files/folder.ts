@@ -1,0 +1,110 @@
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { type AgentFile, located, readAgentFile, type Vars } from "./agent-file";
+import { collecting, type FileFault, reading, refuse } from "./faults";
+import { fold, isAgentFile, isSetAside, stemOf } from "./names";
+import type { Reference } from "./template";
+
+export const membersOf = ({ references }: AgentFile): Reference[] => references.filter(({ to }) => to === "agent");
+
+/** The paths of a folder's agent files, in the same order on every system. */
+export function listAgentFiles(folder: string): string[] {
+  const entries = reading(folder, () => readdirSync(folder, { withFileTypes: true }));
+  const names = entries.filter((entry) => !entry.isDirectory() && isAgentFile(entry.name)).map(({ name }) => name);
+  return names.sort().map((name) => join(folder, name));
+}
+
+/** Reads and checks every agent file of a folder. Members come before their coordinators. */
+export function readFolder(folder: string, vars: Vars): AgentFile[] {
+  const paths = listAgentFiles(folder);
+  const faults = [...subfolderFaults(folder), ...stemFaults(paths)];
+  const files = paths.flatMap((path) => collecting(faults, () => readAgentFile(path, vars)) ?? []);
+  const stems = new Set(paths.map(stemOf));
+  faults.push(...aliasFaults(files, stems), ...files.flatMap((file) => memberFaults(file, stems)));
+  const ordered = membersFirst(files, faults);
+  refuse(faults);
+  return ordered;
+}
+
+/** An empty folder is far more likely a wrong path, or a failed checkout, than a wish to archive every agent. */
+export function readFilledFolder(folder: string, vars: Vars): AgentFile[] {
+  const files = readFolder(folder, vars);
+  const message = "It holds no agent file (.yaml, .yml, .json or .md). Add one, or check the path.";
+  refuse(files.length === 0 ? [{ file: folder, message }] : []);
+  return files;
+}
+
+/** A file that was moved into a subfolder must not pass for one that was deleted. */
+function subfolderFaults(folder: string): FileFault[] {
+  const message =
+    "It is a subfolder with files that may be agents, and subfolders are not read. Move the files up or the " +
+    "subfolder out, or begin its name with _.";
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !isSetAside(entry.name))
+    .map(({ name }) => join(folder, name))
+    .filter((path) => {
+      const below = reading(path, () => readdirSync(path, { recursive: true, encoding: "utf8" }));
+      return below.some((name) => isAgentFile(basename(name)));
+    })
+    .map((file) => ({ file, message }));
+}
+
+function stemFaults(paths: string[]): FileFault[] {
+  const first = new Map<string, string>();
+  return paths.flatMap((file) => {
+    const other = first.get(fold(stemOf(file)));
+    if (other) return [{ file, message: `It has the stem of ${basename(other)}, ignoring case. Rename one of them.` }];
+    first.set(fold(stemOf(file)), file);
+    return [];
+  });
+}
+
+function aliasFaults(files: AgentFile[], stems: ReadonlySet<string>): FileFault[] {
+  const claimed = new Set(stems);
+  return files.flatMap(({ source, options }) =>
+    options.aliases.flatMap((alias, index) => {
+      const message = "is already a file's stem or alias. Only one file can take over an agent: remove it here.";
+      if (claimed.has(alias)) return [located(source, { path: ["aliases", index], message })];
+      claimed.add(alias);
+      return [];
+    }),
+  );
+}
+
+export function memberFaults(file: AgentFile, stems: ReadonlySet<string>): FileFault[] {
+  const seen = new Set<string>();
+  return membersOf(file).flatMap(({ name, path }) => {
+    const fault = (message: string): FileFault[] => [located(file.source, { path: [...path], message })];
+    if (name === file.stem) return fault("names this file itself. Write { type: self }.");
+    if (seen.has(name)) return fault("repeats an earlier entry. List each member once.");
+    seen.add(name);
+    if (stems.has(name)) return [];
+    const meant = [...stems].find((stem) => fold(stem) === fold(name) || stem === stemOf(name));
+    const remedy = meant ? `Write it as ${JSON.stringify(meant)}.` : "Give a file's name without its extension.";
+    return fault(`names ${JSON.stringify(name)}, but the folder has no such agent file. ${remedy}`);
+  });
+}
+
+function membersFirst(files: AgentFile[], faults: FileFault[]): AgentFile[] {
+  const byStem = new Map(files.map((file) => [file.stem, file]));
+  const done = new Set<AgentFile>();
+  const trail: string[] = [];
+  const place = (file: AgentFile): void => {
+    if (done.has(file)) return;
+    trail.push(file.stem);
+    for (const { name, path } of membersOf(file)) {
+      const member = byStem.get(name);
+      if (!member || member === file) continue;
+      if (!trail.includes(name)) place(member);
+      else {
+        const cycle = [...trail.slice(trail.indexOf(name)), name].join(" -> ");
+        const message = `closes a cycle (${cycle}), so none of them can be made first. Remove one of the references.`;
+        faults.push(located(file.source, { path: [...path], message }));
+      }
+    }
+    trail.pop();
+    done.add(file);
+  };
+  files.forEach(place);
+  return [...done];
+}

@@ -1,0 +1,20 @@
+import * as z from "zod";
+import { crossCheck, schema as agentSchema } from "../kinds/agent/schema";
+import type { Rules } from "../kinds/kind";
+import { object } from "../kinds/schema";
+
+/** The resource options that a file may set. */
+const options = {
+  ignoreChanges: z.array(z.string()).nullish().describe("Whole fields, or metadata.<key>, that are left to others."),
+  protect: z.boolean().nullish().describe("Makes Pulumi refuse to archive or delete the agent."),
+  aliases: z
+    .array(z.string().min(1))
+    .nullish()
+    .describe("The file's former stems. Without them, renaming the file archives the agent and makes another."),
+};
+
+export const OPTION_KEYS = Object.keys(options);
+
+export const fileSchema = object({ ...agentSchema.shape, ...options });
+
+export const fileRules: Rules = { schema: fileSchema, crossCheck };

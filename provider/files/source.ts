@@ -1,0 +1,183 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
+import { type Document, type ErrorCode, isAlias, isMap, isNode, isScalar, isSeq } from "yaml";
+import { LineCounter, parseDocument, visit } from "yaml";
+import { isObject, type JsonObject } from "../model/json";
+import { FileError, type FileFault, reading, refuse } from "./faults";
+import { type Format, formatOf } from "./names";
+
+const MAX_FILE_MB = 4;
+const MAX_DEPTH = 64;
+
+export type Path = readonly PropertyKey[];
+
+/** Whether a bare `1.10` or `true` at this place is a number or a boolean. Anywhere else it is the text as written. */
+export type IsTyped = (path: Path, root: JsonObject) => boolean;
+
+/** A file's text, with LF line ends. `before + yaml + after + body` is all of it. */
+export interface Parts {
+  before: string;
+  yaml: string;
+  after: string;
+  body: string;
+}
+
+export interface Source {
+  file: string;
+  format: Format;
+  parts: Parts;
+  data: JsonObject;
+  /** The line of a path, or of the nearest place above it that the file has. */
+  lineOf(path: Path): number;
+}
+
+function fail(file: string, message: string, line?: number): never {
+  throw new FileError([{ file, line, message }]);
+}
+
+/** The file's text as it was saved, with its BOM and line ends. */
+export function readText(file: string): string {
+  const stats = reading(file, () => statSync(file));
+  if (!stats.isFile()) fail(file, "It is not a file. Name an agent file.");
+  if (stats.size > MAX_FILE_MB * 2 ** 20) fail(file, `It is larger than the limit of ${MAX_FILE_MB} MB. Shorten it.`);
+  const bytes = reading(file, () => readFileSync(file));
+  if (!isUtf8(bytes) || bytes.includes(0)) fail(file, "It is not UTF-8 text. Save it with the encoding UTF-8.");
+  return bytes.toString();
+}
+
+export function parseSource(file: string, saved: string, isTyped: IsTyped): Source {
+  const format = formatOf(file) ?? fail(file, "It is not an agent file. Name it .yaml, .yml, .json or .md.");
+  const parts = split(file, format, saved.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"));
+  const lineCounter = new LineCounter();
+  const document = parseDocument(parts.yaml, {
+    schema: format === "json" ? "json" : "core",
+    merge: format !== "json",
+    stringKeys: true,
+    resolveKnownTags: false,
+    // The library's check takes quadratic time.
+    uniqueKeys: false,
+    // Its messages quote the file, which may hold a secret.
+    prettyErrors: false,
+    lineCounter,
+  });
+  const linesBefore = parts.before.split("\n").length - 1;
+  const lineAt = (offset: number): number => linesBefore + Math.max(1, lineCounter.linePos(offset).line);
+  const located = ([offset, message]: Finding): FileFault => ({ file, line: lineAt(offset), message });
+  refuse(syntaxFaults(document, format).map(located));
+  refuse(structureFaults(document).map(located));
+  const data = dataOf(file, document, isTyped);
+  return { file, format, parts, data, lineOf: (path) => lineAt(offsetOf(document, path)) };
+}
+
+function split(file: string, format: Format, text: string): Parts {
+  if (format !== "markdown") return { before: "", yaml: text, after: "", body: "" };
+  const opening = /^\s*---[ \t]*\n/.exec(text)?.[0];
+  if (opening === undefined) {
+    fail(
+      file,
+      "It has no front matter. Begin it with the agent's fields between two lines of ---, or, if it is not an " +
+        "agent, begin its name with _.",
+      1,
+    );
+  }
+  const rest = text.slice(opening.length);
+  const closing = /(?<=^|\n)---[ \t]*(\n|$)/.exec(rest);
+  if (!closing) fail(file, "Its front matter never ends. Put a line of --- before the prompt.", 1);
+  const body = rest.slice(closing.index + closing[0].length);
+  return { before: opening, yaml: rest.slice(0, closing.index), after: closing[0], body };
+}
+
+type Finding = [offset: number, message: string];
+
+const SYNTAX: Partial<Record<ErrorCode, string>> = {
+  BAD_DQ_ESCAPE: "A backslash in double quotes begins no known escape. Write it twice.",
+  BAD_INDENT: "The indentation is uneven, or a bracket is still open. Line the entries up.",
+  BLOCK_AS_IMPLICIT_KEY: 'A value holds ": ", or the next line is indented too far. Quote the value, or line them up.',
+  MULTIPLE_DOCS: "A second document begins here. Give each agent a file of its own, or remove the ---.",
+  NON_STRING_KEY: "A key is not text. Files are never templated: quote the value, or write { $var: name }.",
+  RESOURCE_EXHAUSTION: `It is nested deeper than the limit of ${MAX_DEPTH} levels. Flatten it.`,
+  TAB_AS_INDENT: "YAML does not indent with tabs. Use spaces.",
+  TAG_RESOLVE_FAILED: "A value begins with a tag, which agent files do not have. Quote it, or write { $var: name }.",
+};
+
+/** Only the first error of a line is told: the others mostly follow from it. */
+function syntaxFaults({ errors, warnings }: Document, format: Format): Finding[] {
+  const first = new Map<string, Finding>();
+  for (const { code, pos } of [...errors, ...warnings]) {
+    const message =
+      format === "json"
+        ? "This is not valid JSON. Check the quotes, commas and brackets, and remove any comment."
+        : (SYNTAX[code] ?? `This is not valid YAML (${code}). Check the indentation, and quote text that has symbols.`);
+    if (!first.has(message)) first.set(message, [pos[0], message]);
+  }
+  return [...first.values()];
+}
+
+function structureFaults(document: Document): Finding[] {
+  const found: Finding[] = [];
+  const anchors = new Set<string>();
+  visit(document, {
+    Node(_key, node, above) {
+      const offset = node.range?.[0] ?? 0;
+      if (above.length > 2 * MAX_DEPTH) {
+        found.push([offset, SYNTAX.RESOURCE_EXHAUSTION ?? ""]);
+        return visit.BREAK;
+      }
+      if (node.anchor) anchors.add(node.anchor);
+      if (isAlias(node) && !anchors.has(node.source)) {
+        found.push([offset, "A value begins with *, but no anchor above has that name. Quote it if it is text."]);
+      }
+      const keys = new Set<unknown>();
+      for (const { key } of isMap(node) ? node.items : []) {
+        if (!isScalar(key)) continue;
+        const message = `The key ${JSON.stringify(key.value)} is given twice. Keep one of the two.`;
+        if (keys.has(key.value)) found.push([key.range?.[0] ?? offset, message]);
+        keys.add(key.value);
+      }
+      return undefined;
+    },
+  });
+  return found;
+}
+
+function dataOf(file: string, document: Document, isTyped: IsTyped): JsonObject {
+  const root = expand(file, document) ?? {};
+  if (!isObject(root)) fail(file, "It does not hold keys and values. Write one object, such as `model: auto`.", 1);
+  visit(document, {
+    Scalar(_key, node) {
+      if (typeof node.value === "number" || typeof node.value === "boolean") node.value = node.source;
+    },
+  });
+  const choose = (typed: unknown, text: unknown, path: Path): unknown => {
+    if (path.length > MAX_DEPTH) fail(file, "An alias holds itself, or is nested too deep. Write its value out.");
+    const inside = (item: unknown, key: string | number): unknown =>
+      choose(item, (text as Record<string, unknown>)[key], [...path, key]);
+    if (Array.isArray(typed)) return typed.map(inside);
+    if (isObject(typed)) return Object.fromEntries(Object.entries(typed).map(([k, item]) => [k, inside(item, k)]));
+    return typed === text || isTyped(path, root) ? typed : text;
+  };
+  return choose(root, expand(file, document), []) as JsonObject;
+}
+
+function expand(file: string, document: Document): unknown {
+  try {
+    return document.toJS();
+  } catch (error) {
+    return error instanceof ReferenceError
+      ? fail(file, "Its aliases expand to too much. Write the values out, or pass them as { $var: name }.")
+      : fail(file, "A merge key (<<) is not given a map. Give it one, or quote the key.");
+  }
+}
+
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    const place = isSeq(node) && typeof step === "number" ? node.items[step] : pair?.key;
+    if (!isNode(place)) break;
+    offset = place.range?.[0] ?? offset;
+    node = pair ? pair.value : place;
+  }
+  return offset;
+}

@@ -1,0 +1,154 @@
+import type { Fault } from "../kinds/kind";
+import { MARKER_KEY } from "../kinds/observe";
+import { asList, asObject, isEmpty, isObject, type JsonObject, omit, UNKNOWN } from "../model/json";
+import { FOLLOWS } from "../model/meta";
+import { camelCase, snakeCase } from "../model/text";
+import type { IsTyped, Path } from "./source";
+import { doubtAbout, isUnknownType } from "./tool-types";
+
+/** `{ $var: name }`, or the roster entry `{ $agent: stem }`. */
+export class Reference {
+  constructor(
+    readonly to: "var" | "agent",
+    readonly name: string,
+    readonly path: Path,
+    readonly latest = false,
+  ) {}
+}
+
+/** A file's content in the shape of an Agent's arguments, with a `Reference` where the program supplies a value. */
+export interface Template {
+  args: JsonObject;
+  references: Reference[];
+  /** With the file's own paths. */
+  faults: Fault[];
+}
+
+/** What only replies have, and the key by which a JSON file names its schema. */
+export const DROPPED_KEYS = [
+  ...["id", "type", "version", "archived", "archived_at", "created_at", "updated_at", "default_environment"],
+  "$schema",
+];
+
+/** The SDK drops the first, the provider takes the second for its own, and the third marks the engine's own values. */
+const RESERVED_KEYS = ["__proto__", FOLLOWS, "4dabf18193072939515e22adb298388d"];
+
+const isAt = (path: Path, ...steps: string[]): boolean =>
+  path.length === steps.length && steps.every((step, i) => step === "*" || step === path[i]);
+
+export const isSchemaPath = (path: Path): boolean => isAt(path.slice(0, 3), "tools", "*", "input_schema");
+
+export const isTyped: IsTyped = (path, root) => {
+  const [field, index] = path;
+  const key = snakeCase(String(path.at(-1)));
+  if (field === "metadata" || key === "$var") return isSchemaPath(path);
+  if (field === "tools" && isUnknownType(asObject(asList(root.tools)[Number(index)]).type)) return true;
+  if (key === "version" && field !== "skills") return true;
+  return isSchemaPath(path) || ["context_window", "enabled", "protect"].includes(key);
+};
+
+/** Blank lines around a Markdown body are its layout: editors add and remove them. */
+export const promptIn = (body: string): string => body.replace(/^\s*\n/, "").trimEnd();
+
+export function templateOf(data: JsonObject, body: string): Template {
+  const template: Template = { args: {}, references: [], faults: [] };
+  template.args = asObject(convert(declarationIn(data, body, template.faults), [], "recased", template));
+  return template;
+}
+
+/** The file without what a pasted reply has and a declaration has not. */
+function declarationIn(data: JsonObject, body: string, faults: Fault[]): JsonObject {
+  const pasted = "id" in data;
+  const result = omit(data, [...DROPPED_KEYS, "instructions", "adopt_id", "adoptId", "$var"]);
+  for (const key of ["adopt_id", "adoptId"].filter((each) => each in data)) {
+    faults.push({ path: [key], message: "ties the file to one account. Put the id in _adopt.<stack>.yaml instead." });
+  }
+  if ("$var" in data) faults.push({ path: ["$var"], message: "cannot stand for a whole file. Use it for a value." });
+
+  const key = isEmpty(data.system) && !isEmpty(data.instructions) ? "instructions" : "system";
+  if (key === "system" && !isEmpty(data.instructions) && data.instructions !== data.system) {
+    faults.push({ path: ["instructions"], message: "differs from system, and is another name for it. Keep one." });
+  }
+  if (promptIn(body) && !isEmpty(data[key])) {
+    faults.push({ path: [key], message: "is given in the body too, which is the prompt. Keep one of the two." });
+  }
+  if (promptIn(body) || key in data) result.system = promptIn(body) || data[key];
+
+  const each = (list: unknown, change: (entry: JsonObject) => JsonObject): unknown =>
+    Array.isArray(list) ? list.map((entry: unknown) => (isObject(entry) ? change(entry) : entry)) : list;
+  const { model, metadata, multiagent } = result;
+  if (isObject(model)) result.model = omit(model, ["effective_context_window"]);
+  if (isObject(metadata)) result.metadata = omit(metadata, [MARKER_KEY]);
+  result.mcp_servers &&= each(result.mcp_servers, (it) => (it.type === "http" ? { ...it, type: "url" } : it));
+  // A list whose last name was deleted or commented out is null, and would grant every built-in.
+  result.tools &&= each(result.tools, (it) => (it.enabled_tools === null && !pasted ? { ...it, enabled_tools: [] } : it));
+  if (pasted && isObject(multiagent)) {
+    const agents = each(multiagent.agents, (it) => (it.id === data.id ? { type: "self" } : it));
+    result.multiagent = isEmpty(agents) ? null : { ...multiagent, agents };
+  }
+  return result;
+}
+
+/** `verbatim` keeps keys as they are; `literal` has no references either. */
+type Mode = "recased" | "verbatim" | "literal";
+
+function convert(value: unknown, path: Path, mode: Mode, template: Template): unknown {
+  const fault = (message: string, ...below: string[]): string => {
+    template.faults.push({ path: [...path, ...below], message });
+    return UNKNOWN;
+  };
+  if (value === UNKNOWN) return fault("is the engine's mark for a value that is not known. Change it.");
+  if (typeof value === "number" && !Number.isFinite(value)) return fault("is not a number that JSON has. Give one.");
+  if (Array.isArray(value)) return value.map((item, i) => convert(item, [...path, i], mode, template));
+  if (!isObject(value)) return value;
+
+  const to = "$var" in value ? "var" : "$agent" in value && isAt(path, "multiagent", "agents", "*") && "agent";
+  if (to && mode !== "literal") {
+    const { [`$${to}`]: name, ...rest } = value;
+    const latest = to === "agent" && rest.version === "latest";
+    if (typeof name !== "string" || name === "") return fault("needs a name. Give one.", `$${to}`);
+    if (Object.keys(rest).length > Number(latest)) {
+      return to === "var"
+        ? fault("stands for the whole value. Remove the keys beside it, or write $$var for a key named $var.", "$var")
+        : fault("follows that agent's version. Remove the keys beside it; only version: latest may stay.", "$agent");
+    }
+    const reference = new Reference(to, to === "agent" ? name.normalize("NFC") : name, path, latest);
+    template.references.push(reference);
+    return reference;
+  }
+  if (mode === "recased" && isAt(path, "tools", "*") && isUnknownType(value.type) && value.type !== "raw") {
+    const doubt = doubtAbout(value.type);
+    return doubt ? fault(doubt, "type") : { type: "raw", wire: convert(value, path, "verbatim", template) };
+  }
+  const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
+    if (RESERVED_KEYS.includes(key)) return (fault("is a key that Pulumi keeps for itself. Rename it.", key), []);
+    if (mode === "recased" && /^[a-z]+[A-Z]/.test(key)) {
+      fault(`is not a known key. Agent files use snake_case: write it as ${snakeCase(key)}.`, key);
+    }
+    return [[keyFor(key, mode), convert(item, [...path, key], modeBelow(key, mode), template)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function keyFor(key: string, mode: Mode): string {
+  if (mode === "verbatim") return key.replace(/^\$(?=\$+var$)/, "");
+  return mode === "recased" && snakeCase(camelCase(key)) === key ? camelCase(key) : key;
+}
+
+function modeBelow(key: string, mode: Mode): Mode {
+  if (mode !== "recased") return mode;
+  return snakeCase(key) === "input_schema" ? "literal" : key === "metadata" || key === "wire" ? "verbatim" : mode;
+}
+
+/** The arguments with a value for each reference, and without the keys that have none. */
+export function fill(args: JsonObject, valueOf: (reference: Reference) => unknown, keepNulls = false): JsonObject {
+  const visit = (value: unknown, keeps: boolean): unknown => {
+    if (value instanceof Reference) return valueOf(value);
+    if (Array.isArray(value)) return value.map((item) => visit(item, keeps));
+    if (!isObject(value)) return value;
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined && (keeps || item !== null));
+    const isData = (key: string, item: unknown): boolean => isObject(item) && ["inputSchema", "wire"].includes(key);
+    return Object.fromEntries(entries.map(([key, item]) => [key, visit(item, keeps || isData(key, item))]));
+  };
+  return asObject(visit(args, keepNulls));
+}

@@ -1,0 +1,32 @@
+import { diffChars } from "diff";
+import { BROWSER_TOOLSET, BUILT_IN_TOOLSET, builtInTools, familyOf } from "../model/tools";
+
+const lettersOf = (type: string): string => type.toLowerCase().replace(/[^a-z]/g, "");
+
+const SHORT_NAMES: Record<string, string[]> = {
+  [BUILT_IN_TOOLSET]: ["agent", "builtin", "toolset"],
+  [BROWSER_TOOLSET]: ["browser"],
+  mcp_toolset: ["mcp", "mcpserver"],
+  custom: ["customtool", "function"],
+};
+
+/** Before toolsets, each built-in was a type of its own, such as `bash_20250124`. */
+const RETIRED = [...builtInTools.map(lettersOf), "texteditor"];
+const FIRST_TOOLSET_DATE = BUILT_IN_TOOLSET.slice(-8);
+
+export const isUnknownType = (type: unknown): type is string => typeof type === "string" && familyOf(type) === "raw";
+
+/** Why an unknown tool type is more likely a slip than a type newer than this package, if it is. */
+export function doubtAbout(type: string): string | undefined {
+  const letters = lettersOf(type.slice(0, 100));
+  if (RETIRED.includes(letters) && (/\d{8}$/.exec(type)?.[0] ?? "") < FIRST_TOOLSET_DATE) {
+    return `is a type that Qoder has retired. Use ${BUILT_IN_TOOLSET}, and name the tool in enabled_tools.`;
+  }
+  const meant = Object.entries(SHORT_NAMES).find(
+    ([known, short]) => short.includes(letters) || diffChars(lettersOf(known), letters, { maxEditLength: 2 }),
+  );
+  return (
+    meant &&
+    `is not a known tool type. Write it as ${meant[0]}, or, if it is a newer one, as { type: raw, wire: { ... } }.`
+  );
+}
