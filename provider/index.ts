@@ -7,3 +7,5 @@ export type { AgentArgs, McpServer, Model, MultiagentArgs, SkillBinding } from "
 export type { BuiltInToolName, Tool } from "./resources/tool-args";
 export { getToolCatalog, getToolCatalogOutput } from "./data/catalog";
 export type { CatalogTool, GetToolCatalogArgs, GetToolCatalogOutputArgs, ToolCatalog } from "./data/catalog";
+export { agentsFromDirectory, loadAgent } from "./resources/directory";
+export type { AgentsFromDirectoryOptions, LoadAgentOptions } from "./resources/directory";

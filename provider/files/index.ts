@@ -39,11 +39,13 @@ export function argumentsIn(path: string, vars: Vars): JsonObject {
   const faults = [
     ...options.map((key) => ({
       path: [key],
-      message: "is a resource option, and loadAgent gives only arguments. Set it in the program, or use agentsFromDirectory.",
+      message:
+        "is a resource option, and loadAgent gives only arguments. Set it in the program, or use agentsFromDirectory.",
     })),
     ...membersOf(file).map((member) => ({
       path: [...member.path],
-      message: "names another file, and loadAgent reads only one. Pass the Agent as a $var, or use agentsFromDirectory.",
+      message:
+        "names another file, and loadAgent reads only one. Pass the Agent as a $var, or use agentsFromDirectory.",
     })),
   ];
   refuse(faults.map((fault) => located(source, fault)));

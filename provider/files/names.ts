@@ -21,7 +21,10 @@ const RESERVED = /^(readme|con|prn|aux|nul|(com|lpt)\d)$/;
 
 /** A stem for an agent's name that every file system takes, and whose fold is not among `taken`. */
 export function stemFor(name: string, taken: ReadonlySet<string>): string {
-  const words = name.normalize("NFKC").toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{N}\p{Mc}\p{Mn}]*/gu) ?? ["agent"];
+  const words = name
+    .normalize("NFKC")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}][\p{L}\p{N}\p{Mc}\p{Mn}]*/gu) ?? ["agent"];
   const short = [...words.join("-")].slice(0, MAX_STEM_LENGTH).join("").replace(/-$/, "").normalize("NFC");
   const base = RESERVED.test(short) ? `${short}-agent` : short;
   let stem = base;

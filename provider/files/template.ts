@@ -81,7 +81,9 @@ function declarationIn(data: JsonObject, body: string, faults: Fault[]): JsonObj
   if (isObject(metadata)) result.metadata = omit(metadata, [MARKER_KEY]);
   result.mcp_servers &&= each(result.mcp_servers, (it) => (it.type === "http" ? { ...it, type: "url" } : it));
   // A list whose last name was deleted or commented out is null, and would grant every built-in.
-  result.tools &&= each(result.tools, (it) => (it.enabled_tools === null && !pasted ? { ...it, enabled_tools: [] } : it));
+  result.tools &&= each(result.tools, (it) =>
+    it.enabled_tools === null && !pasted ? { ...it, enabled_tools: [] } : it,
+  );
   if (pasted && isObject(multiagent)) {
     const agents = each(multiagent.agents, (it) => (it.id === data.id ? { type: "self" } : it));
     result.multiagent = isEmpty(agents) ? null : { ...multiagent, agents };
