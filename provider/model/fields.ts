@@ -22,6 +22,8 @@ export interface Field {
   satisfies?(held: unknown, wanted: unknown): boolean;
   /** Whether the capabilities already say all that there is to say about this change of a leaf. */
   showsAsCapability?(from: unknown, to: unknown): boolean;
+  /** What "changes" is followed by, where the leaf's path would say too little. `name` is " <leaf>", or "". */
+  describe?(to: unknown, name: string): string;
   /** The names of its leaves are never secret. */
   publicNames?: boolean;
   /** The API cannot update it. */

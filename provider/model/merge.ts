@@ -29,11 +29,14 @@ export function merge(fields: Fields, sides: Sides, scope: Scope): Merge {
   const paths = (changes: Change[]): Set<string> => new Set(changes.map(pathOf));
 
   const ourChanges = paths(diff(fields, base, ours, scope, peers));
-  const pending = diff(fields, theirs, ours, scope, peers).filter((change) => ourChanges.has(pathOf(change)));
+  const wanted = diff(fields, theirs, ours, scope, peers).filter((change) => ourChanges.has(pathOf(change)));
+  const spec = overlay(fields, theirs, wanted, peers);
+  // Not always all that is wanted: a toolset that we remove stays if it has to hold their exceptions.
+  const pending = diff(fields, theirs, spec, scope, peers);
   const stillDiffers = paths(pending);
   const theirChanges = diff(fields, base, theirs, scope, peers);
   return {
-    spec: overlay(fields, theirs, pending, peers),
+    spec,
     pending,
     kept: theirChanges.filter((change) => !ourChanges.has(pathOf(change))),
     clashed: theirChanges.filter((change) => stillDiffers.has(pathOf(change))),

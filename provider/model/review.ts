@@ -36,7 +36,7 @@ export interface Review {
   grants: Grant[];
   /** The fields that can widen and are not known yet. */
   unknown: string[];
-  /** The paths of the changes that none of the above tells. */
+  /** The changes that none of the above tells, mostly as paths. */
   other: string[];
 }
 
@@ -59,13 +59,15 @@ export function review(kind: Reviewable, before: Spec, wanted: Spec, context: Re
       continue;
     }
     const path = shownPath(kind.fields, change, context.secret);
-    const grant = kind.grant?.(change, path === change.field ? "" : ` ${change.leaf}`, context);
+    const name = path === change.field ? "" : ` ${change.leaf}`;
+    const field = kind.fields[change.field];
+    const grant = kind.grant?.(change, name, context);
     if (grant) result.grants.push({ change, ...grant });
-    else if (change.leaf === "" || !kind.fields[change.field]?.showsAsCapability?.(change.from, change.to)) {
-      result.other.push(path);
+    else if (change.leaf === "" || !field?.showsAsCapability?.(change.from, change.to)) {
+      result.other.push(field?.describe?.(change.to, name) ?? path);
     }
   }
-  // A toolset that comes or goes with its server's capabilities needs no second mention.
+  // A toolset that comes or goes needs no mention beside a change in its server's capabilities.
   const told = (path: string): boolean =>
     result.capabilities.some(({ name }) => `tools.${name}`.startsWith(`${path}/`));
   result.other = [...new Set(result.other)].filter((path) => !told(path));

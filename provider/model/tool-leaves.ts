@@ -8,6 +8,7 @@ import { BUILT_IN_TOOLSET, emptyToolbox, impliedTable, readToolbox, serverNames,
 type ToolLeaf =
   | { is: "level"; server?: string; name?: string; level: Level }
   | { is: "builtInType"; type: string }
+  | { is: "mcpServer" }
   | { is: "mcpToolset"; server: string }
   | { is: "browser"; type: string }
   | { is: "custom"; name: string; tool: JsonObject }
@@ -46,6 +47,8 @@ function split(tools: unknown, spec: Spec, peers: readonly Spec[]): Leaves {
   ];
   for (const server of new Set(servers)) {
     const own = box.mcp.get(server) ?? impliedTable(server, spec.mcpServers);
+    // A server that comes or goes changes what the other leaves need written, even if no level moves with it.
+    if (serverNames(spec.mcpServers).includes(server)) leaves.set(`server:${server}`, { is: "mcpServer" });
     if (box.mcp.has(server)) leaves.set(serverKey(server), { is: "mcpToolset", server });
     leaves.set(mcpKey(server), { is: "level", server, level: own.others });
     for (const name of namesIn(boxes.map((each) => each.mcp.get(server)))) {
@@ -68,7 +71,7 @@ function join(leaves: Leaves, spec: Spec): JsonObject[] {
     else if (leaf.is === "mcpToolset") withToolset.add(leaf.server);
     else if (leaf.is === "browser") box.browserType = leaf.type;
     else if (leaf.is === "custom") box.custom.set(leaf.name, leaf.tool);
-    else box.raw.set(leaf.type, leaf.wires);
+    else if (leaf.is === "raw") box.raw.set(leaf.type, leaf.wires);
   }
   for (const [server, own] of levels) {
     const named = [...own].filter((entry): entry is [string, Level] => entry[0] !== undefined);

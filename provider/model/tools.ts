@@ -1,20 +1,7 @@
 import { asObject, asObjects, asText, type JsonObject, sortedBy, stableJson } from "./json";
 import { ALL_ALLOWED, ALL_OFF, isUniform, readTable, type Table, widest, writeBuiltIn, writeMcp } from "./table";
 
-/** The built-in tools that Qoder had when this package was released. Qoder publishes no catalog of them. */
-export const builtInTools = Object.freeze([
-  "Bash",
-  "DeliverArtifacts",
-  "Edit",
-  "Glob",
-  "Grep",
-  "ImageGen",
-  "ImageSearch",
-  "Read",
-  "WebFetch",
-  "WebSearch",
-  "Write",
-] as const);
+export { builtInTools } from "./built-in-tools";
 
 // Builders return these, and upgrading the package must never make a diff: they stay when the vendor moves on.
 export const BUILT_IN_TOOLSET = "agent_toolset_20260401";

@@ -41,50 +41,53 @@ export class Unmet extends UserError {
 /** Writes our change on the version that we last saw; after a conflict, on top of what the other writer left. */
 export async function write(job: Job, intent: Intent): Promise<Observed> {
   const { kind, run } = job;
-  const { base, marker } = intent;
-  const read = async (): Promise<Observed> => (await intent.read()) ?? fail(gone(job, base.id));
+  const { base, marker, context } = intent;
+  const read = async (): Promise<Observed> => {
+    const live = await intent.read();
+    if (!live) throw gone(job, base.id);
+    return live;
+  };
+  const tell = ({ warnings }: Decision): void => warnings.forEach((warning) => warn(job, warning));
   let current = needsReading(job, base) ? await read() : base;
   let unsure = 0;
 
-  for (let retries = 0; ; retries++) {
+  for (let writes = 1; ; writes++) {
     const decision = decideOn(job, intent, current);
-    const finish = (live: Observed): Observed => {
-      for (const warning of decision.warnings) warn(job, warning);
-      return live;
-    };
     const remark = current.marker !== undefined && current.marker !== marker && !hasFixedMarker(kind);
-    if (!kind.update || (decision.pending.length === 0 && !remark)) return finish(current);
-
-    let failure: ApiError;
-    try {
-      const reply = await kind.update(run.api, current, writeOf(kind, current, decision.spec, marker));
-      const written = recall(kind, observe(kind, reply), { source: "sent", spec: decision.spec });
-      if (written.archived) throw gone(job, base.id);
-      return verified(job, finish(written), decision, intent.context);
-    } catch (error) {
-      if (!(error instanceof ApiError) || !(error.ambiguous || [400, 404, 409].includes(error.status ?? 0)))
-        throw error;
-      failure = error;
+    const answer = decision.pending.length > 0 || remark ? await send(job, current, decision, marker) : current;
+    if (!(answer instanceof ApiError)) {
+      tell(decision);
+      const missing = unmet(job, answer, decision, context);
+      if (missing.length > 0) throw notTaken(job, answer, missing, context);
+      return answer;
     }
-    const again = failure.ambiguous ? ++unsure <= MAX_UNSURE : failure.status === 409 && kind.versioned === true;
-    if (again) await run.api.pause(retries + 1);
+    const retriable = answer.ambiguous ? ++unsure <= MAX_UNSURE : answer.status === 409 && kind.versioned;
+    if (retriable) await run.api.pause(writes);
     // Also after a refusal: how a write to an archived object is refused is not documented.
     const live = await read();
-    if (unsure > 0 && (await landedBefore(job, current, live, decision, intent.context))) {
-      const later = decide(
-        kind,
-        { base: decision.spec, ours: decision.spec, theirs: live.spec, onConflict: "merge" },
-        intent.context,
-      );
-      decision.warnings.push(...later.warnings);
-      return finish(live);
+    const didLand = unsure > 0 && (await landed(job, current, live, decision, context));
+    if (didLand) tell(decision);
+    if (didLand && intent.onConflict !== "overwrite") {
+      tell(decide(kind, { base: decision.spec, ours: decision.spec, theirs: live.spec, onConflict: "merge" }, context));
+      return live;
     }
-    if (failure.ambiguous && unmet(job, live, decision, intent.context).length === 0 && decision.pending.length > 0) {
-      // Our own lost reply. What we overwrote is no longer to be seen, so it must be told now.
-      for (const warning of decision.warnings) warn(job, warning);
-    } else if (!again) throw failure;
-    else if (retries >= MAX_RETRIES) throw failure.ambiguous ? failure : endless(failure);
+    if (!retriable && !didLand) throw answer;
+    if (writes > MAX_RETRIES) throw answer.ambiguous ? answer : endless(answer);
     current = live;
+  }
+}
+
+/** The object as written, or a failure after which it is worth reading the object again. */
+async function send(job: Job, current: Observed, { spec }: Decision, marker: string): Promise<Observed | ApiError> {
+  const { kind, run } = job;
+  if (!kind.update) return current;
+  try {
+    const written = observe(kind, await kind.update(run.api, current, writeOf(kind, current, spec, marker)));
+    if (written.archived) throw gone(job, current.id);
+    return recall(kind, written, { source: "sent", spec });
+  } catch (error) {
+    if (error instanceof ApiError && (error.ambiguous || [400, 404, 409].includes(error.status ?? 0))) return error;
+    throw error;
   }
 }
 
@@ -113,12 +116,6 @@ function unmet({ kind }: Job, live: Observed, { spec, pending }: Decision, conte
   );
 }
 
-function verified(job: Job, live: Observed, decision: Decision, context: ReviewContext): Observed {
-  const missing = unmet(job, live, decision, context);
-  if (missing.length === 0) return live;
-  throw notTaken(job, live, missing, context);
-}
-
 export function notTaken({ kind }: Job, live: Observed, changes: Change[], { secret }: ReviewContext): Unmet {
   const paths = new Set(changes.map((change) => shownPath(kind.fields, change, secret)));
   return new Unmet(
@@ -129,10 +126,10 @@ export function notTaken({ kind }: Job, live: Observed, changes: Change[], { sec
 }
 
 /**
- * Whether a write whose reply was lost did land, and others have written since. They may have undone it on purpose,
- * which from the latest version alone looks as if it had never arrived.
+ * Whether a write whose reply was lost did land. If others have written since, its own version is asked: they may have
+ * undone it on purpose, which from the latest one alone looks as if it had never arrived.
  */
-async function landedBefore(
+async function landed(
   job: Job,
   sentOn: Observed,
   live: Observed,
@@ -140,17 +137,12 @@ async function landedBefore(
   context: ReviewContext,
 ): Promise<boolean> {
   const { kind, run } = job;
+  const holdsIt = (object: Observed): boolean => unmet(job, object, decision, context).length === 0;
   const version = (sentOn.facts.version ?? Infinity) + 1;
-  if ((live.facts.version ?? 0) <= version || decision.pending.length === 0) return false;
-  const snapshot = observe(
-    kind,
-    await run.api.request({ method: "GET", path: pathTo(kind, live), query: { version } }),
-  );
-  return unmet(job, snapshot, decision, context).length === 0;
-}
-
-function fail(error: Error): never {
-  throw error;
+  if (decision.pending.length === 0) return false;
+  if (holdsIt(live)) return true;
+  if ((live.facts.version ?? 0) <= version) return false;
+  return holdsIt(observe(kind, await run.api.request({ method: "GET", path: pathTo(kind, live), query: { version } })));
 }
 
 const gone = ({ kind }: Job, id: string): UserError =>

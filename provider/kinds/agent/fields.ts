@@ -26,6 +26,7 @@ const roster: Field = {
   empty: null,
   split: (value) => new Map(asList(asObject(value).agents).map((entry) => [memberKey(entry), entry])),
   join: (leaves) => (leaves.size === 0 ? undefined : { type: "coordinator", agents: [...leaves.values()] }),
+  describe: (to, name) => (to ? `its pin on${name || " a roster member"}` : `its roster${name && `, dropping${name}`}`),
   // The service pins a member that is given without a version. That pin then stays.
   satisfies: (held, wanted) =>
     typeof asObject(held).version === "number" && same(omit(asObject(held), ["version"]), wanted),
@@ -57,13 +58,11 @@ export function grant(change: Change, name: string, context: ReviewContext): Omi
         : { verb: "changes", subject: `the URL of MCP server${name}` };
     case "skills":
       return isNew || asObject(from).type !== asObject(to).type
-        ? { verb: "gains", subject: `skill${name}` }
+        ? { verb: "gains", subject: name ? `skill${name}` : "a skill" }
         : undefined;
     case "multiagent":
-      if (isNew) return { verb: "gains", subject: name ? `roster member${name}` : "a roster member" };
-      return leaf !== UNKNOWN && context.follows.includes(leaf)
-        ? undefined
-        : { verb: "changes", subject: `roster member${name}` };
+      if (!isNew && leaf !== UNKNOWN && context.follows.includes(leaf)) return undefined;
+      return { verb: isNew ? "gains" : "changes", subject: name ? `roster member${name}` : "a roster member" };
     case "tools":
       return leaf.startsWith("unknown:") && !isNew ? { verb: "changes", subject: leaf } : undefined;
     default:

@@ -19,10 +19,13 @@ const defaultConfig = object({ enabled: z.boolean().nullish(), permissionPolicy 
 
 const names = z.array(z.string()).nullish();
 
+// Unless a mismatch aborts, zod takes that form for the nearest one, and reports its faults.
+const dated = (pattern: RegExp): z.ZodString => z.string().regex(pattern, { abort: true });
+
 const tool = z.union(
   [
     object({
-      type: z.string().regex(BUILT_IN_PATTERN),
+      type: dated(BUILT_IN_PATTERN),
       enabledTools: names.describe("The only built-in tools granted. Omit it to grant all, and those added later."),
       disallowedTools: names.describe("Built-in tools that are hidden and denied."),
       configs,
@@ -35,7 +38,7 @@ const tool = z.union(
       description: z.string().min(1),
       inputSchema: z.record(z.string(), z.unknown()).describe('A JSON Schema whose type is "object".'),
     }),
-    object({ type: z.string().regex(BROWSER_PATTERN) }),
+    object({ type: dated(BROWSER_PATTERN) }),
     object({ type: z.literal("raw"), wire: z.looseObject({ type: z.string().min(1) }) }),
   ],
   {
