@@ -1,0 +1,63 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { agent } from "../../provider/kinds/agent";
+import { fromWire, toWire } from "../../provider/kinds/agent/wire";
+import { EVERYTHING, pathOf } from "../../provider/model/changes";
+import { merge } from "../../provider/model/merge";
+import { edit, permissions } from "../support/generators";
+import { outcomes } from "../support/oracle";
+
+const merged = (base, ours, theirs) =>
+  merge(agent.fields, { base: fromWire(base), ours: fromWire(ours), theirs: fromWire(theirs) }, EVERYTHING);
+const allowing = (...names) => ({ tools: [{ type: "agent_toolset_20260401", enabled_tools: names }] });
+
+it("ends each capability as ours if we changed it, else as theirs", () => {
+  let judged = 0;
+  fc.assert(
+    fc.property(permissions, edit, edit, (base, ourEdit, theirEdit) => {
+      const [ours, theirs] = [ourEdit(base), theirEdit(base)];
+      const { spec } = merged(base, ours, theirs);
+      // A toolset that is left without its server is refused, and never written.
+      if (agent.incoherence!(spec).length > 0) return;
+      judged++;
+      const [was, our, their] = [base, ours, theirs].map(outcomes);
+      expect(outcomes(toWire(spec))).toEqual(was.map((level, i) => (our[i] === level ? their[i] : our[i])));
+    }),
+    { seed: 409, numRuns: 3000 },
+  );
+  expect(judged).toBeGreaterThan(2700);
+});
+
+it("has nothing left to write when it is run again on its own result", () => {
+  fc.assert(
+    fc.property(permissions, edit, edit, (base, ourEdit, theirEdit) => {
+      const { spec } = merged(base, ourEdit(base), theirEdit(base));
+      fc.pre(agent.incoherence!(spec).length === 0);
+      expect(merged(base, ourEdit(base), toWire(spec)).pending).toEqual([]);
+    }),
+    { seed: 504, numRuns: 1000 },
+  );
+});
+
+it("grants nothing when two sides narrow one allow-list to nothing", () => {
+  const { spec } = merged(allowing("Read", "Bash"), allowing("Read"), allowing("Bash"));
+  expect(toWire(spec).tools).toEqual([]);
+});
+
+it("tells what was kept from what both sides changed", () => {
+  const base = { system: "a", description: "a", name: "a", skills: [{ skill_id: "one" }] };
+  const ours = { system: "ours", description: "a", name: "both", skills: [] };
+  const theirs = {
+    system: "theirs",
+    description: "theirs",
+    name: "both",
+    skills: [{ skill_id: "one" }, { skill_id: "two" }],
+  };
+  const { spec, pending, kept, clashed } = merged(base, ours, theirs);
+  expect(spec).toEqual({ system: "ours", description: "theirs", name: "both", skills: [{ skillId: "two" }] });
+  expect([pending, kept, clashed].map((changes) => changes.map(pathOf))).toEqual([
+    ["system", "skills.one"],
+    ["description", "skills.two"],
+    ["system"],
+  ]);
+});

@@ -1,0 +1,95 @@
+import { expect, it } from "vitest";
+import { useCloud } from "../support/cloud";
+import { startRun } from "../support/provider";
+
+let cloud;
+useCloud((started) => (cloud = started));
+
+const others = (count) => Array.from({ length: count }, (_, i) => cloud.createAgent({ name: `o${i}`, model: "auto" }));
+
+/** Calls the provider for each item, `parallel` at a time, in one run. The engine's default on two cores is 8. */
+async function inOneRun(items, call, parallel = 8) {
+  const { run, provider } = startRun(cloud);
+  const [agents, queue, results] = [provider(), items.entries(), [] as any[]];
+  cloud.clearRequests();
+  const work = async () => {
+    for (const [index, item] of queue) results[index] = await call(agents, item);
+  };
+  await Promise.all(Array.from({ length: parallel }, work));
+  await run.api.close();
+  return results;
+}
+
+function deploy(count, more = (_index) => ({})) {
+  const declared = Array.from({ length: count }, (_, i) => ({
+    model: "auto",
+    ...more(i),
+    __qoder: { name: `a${i}`, owner: `test/dev/${i}` },
+  }));
+  return inOneRun(declared, async (agents, args) => agents.create((await agents.check({}, args)).inputs), 64);
+}
+
+const refresh = (made, parallel?) => inOneRun(made, (agents, { id, outs }) => agents.read(id, outs), parallel);
+
+it("creates 1,000 agents with one listing, and refreshes them in at most 40 requests", async () => {
+  const made = await deploy(1000);
+  expect(cloud.requests).toHaveLength(1001);
+  for (const parallel of [1, 8, 64]) {
+    const read = await refresh(made, parallel);
+    expect(read.map(({ props }) => props)).toEqual(made.map(({ outs }) => outs));
+    expect(cloud.requests.length).toBeLessThanOrEqual(40);
+  }
+});
+
+it("does as well for adopted agents, which have no marker", async () => {
+  const live = others(1000);
+  await refresh(await deploy(1000, (i) => ({ name: live[i].name, adoptId: live[i].id })));
+  expect(cloud.requests.length).toBeLessThanOrEqual(40);
+});
+
+it("reads a small stack in an account of 10,000 by id, and gives up on a listing that does not pay", async () => {
+  const made = await deploy(50);
+  others(9950);
+  await refresh(made.slice(0, 3));
+  expect(cloud.requests).toHaveLength(3);
+  await refresh(made);
+  expect(cloud.requests.length).toBeLessThanOrEqual(75);
+});
+
+it("drops only what is gone, whatever happens while the listing is paged", async () => {
+  const made = await deploy(350);
+  const [newest, cursor] = [cloud.agents()[0], cloud.agents()[99]];
+  const [edited, archived, deleted] = cloud.agents().slice(200);
+  const meddle = () => {
+    others(5);
+    cloud.editAgent(edited.id, { description: "Edited" });
+    cloud.archive(archived.id);
+    cloud.delete(deleted.id);
+    cloud.delete(cursor.id);
+  };
+  // The first page also loses an agent that is alive.
+  const page = cloud.agents().slice(1, 100);
+  cloud.fault({ path: "/agents", body: { data: page, has_more: true, last_id: cursor.id } });
+  cloud.fault({ path: "/agents", skip: 1, before: meddle });
+
+  const kept = new Map((await refresh(made)).map(({ id, props }) => [id, props]));
+  const dropped = made.map(({ id }) => id).filter((id) => !kept.has(id));
+  expect(dropped.sort()).toEqual([archived.id, deleted.id].sort());
+  expect(kept.get(edited.id).description).toBe("Edited");
+  expect(cloud.requests.map(({ path }) => path)).toContain(`/agents/${newest.id}`);
+});
+
+it("never takes a listed version that is older than the state's", async () => {
+  const made = await deploy(20);
+  const stale = cloud.agents();
+  for (const { id } of made) cloud.editAgent(id, { description: "Newer" });
+  const seen = (await refresh(made)).map(({ id, props }) => ({ id, outs: props }));
+  cloud.fault({ path: "/agents", body: { data: stale, has_more: false } });
+  expect((await refresh(seen)).map(({ props }) => props.version)).toEqual(made.map(() => 2));
+});
+
+it("reads by id when the listing fails", async () => {
+  const made = await deploy(20);
+  cloud.fault({ path: "/agents", status: 403, times: Infinity });
+  expect((await refresh(made)).map(({ id }) => id)).toEqual(made.map(({ id }) => id));
+});

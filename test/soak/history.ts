@@ -1,0 +1,145 @@
+import fc from "fast-check";
+import { expect } from "vitest";
+import { updates } from "../support/cloud";
+import { asArgs, edit, permissions } from "../support/generators";
+import { CALLS, NEWER, outcomes } from "../support/oracle";
+import { Subject } from "../support/provider";
+
+const word = fc.constantFrom("", "one", "two");
+const change = fc.record({ edit, system: word, description: word, team: word }, { requiredKeys: [] });
+const loss = fc.constantFrom(
+  { drop: true, afterHandling: true },
+  { status: 504, afterHandling: true },
+  { drop: true },
+  { status: 500 },
+  { status: 429, times: 2 },
+  { status: 403 },
+  { status: 503, times: Infinity },
+);
+const sometimes = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { freq: 2, nil: undefined });
+
+const step = fc.oneof(
+  {
+    weight: 5,
+    arbitrary: fc.record({
+      apply: change,
+      onConflict: fc.constantFrom("merge", "merge", "merge", "overwrite", "fail"),
+      /** A console edit that lands just before our write. */
+      race: sometimes(change),
+      loss: sometimes(loss),
+      /** The run dies after its writes and before its checkpoint. */
+      killed: fc.nat(7).map((n) => n === 3),
+    }),
+  },
+  { weight: 3, arbitrary: fc.record({ console: change }) },
+  fc.constant({ refresh: true }),
+);
+
+export const history = fc.record({
+  settings: fc.record({
+    dialect: fc.constantFrom("merge", "replace"),
+    idempotency: fc.boolean(),
+    reorderArrays: fc.boolean(),
+  }),
+  start: permissions,
+  createLoss: sometimes(loss),
+  killedInCreate: fc.boolean(),
+  steps: fc.array(step, { minLength: 2, maxLength: 6 }),
+});
+
+function changed(agent, { edit, team, ...texts }) {
+  const { tools, mcp_servers, system, description } = agent;
+  const metadata = { team: team ?? agent.metadata?.team ?? "" };
+  return { tools, mcp_servers, system, description, metadata, ...texts, ...edit?.(agent) };
+}
+
+/** Every leaf of a wire body, by the independent reading. */
+const leaves = (agent) => [...outcomes(agent), agent.system ?? "", agent.description ?? "", agent.metadata?.team ?? ""];
+const NAMES = [...CALLS.map((call) => JSON.stringify(call)), "system", "description", "metadata.team"];
+const named = (values) => Object.fromEntries(values.map((value, i) => [NAMES[i], value]));
+
+/** Plays one history against the emulator, and judges each write by the emulator's own versions. */
+export async function play(cloud, { settings, start, createLoss, killedInCreate, steps }, tally) {
+  cloud.reset();
+  cloud.configure({ ...settings, extraBuiltInTools: NEWER });
+  const subject = new Subject(cloud, { config: { extraBuiltInTools: NEWER } });
+  const namesake = cloud.createAgent({ name: "reviewer", model: "auto" });
+  // The key is always declared, with a value, so that it is always ours.
+  const declare = (agent) => ({ ...agent, metadata: { team: agent.metadata?.team || "none" } });
+  let program = declare(start);
+  const args = (onConflict?) => ({ model: "auto", ...asArgs(program), onConflict });
+  const editInConsole = (drawn) => {
+    const body = changed(cloud.agent(subject.id), drawn);
+    cloud.editAgent(subject.id, { ...body, metadata: { team: body.metadata.team || null, theirs: "kept" } });
+  };
+
+  if (createLoss) cloud.fault({ method: "POST", ...createLoss });
+  await subject.up(args()).catch(() => expect(createLoss).toBeDefined());
+  cloud.clearFaults();
+  if (killedInCreate) subject.forget();
+  await subject.up(args());
+  if (subject.lines.some((line) => line.includes("interrupted"))) tally.recoveries++;
+
+  for (const drawn of steps) {
+    if (drawn.console) editInConsole(drawn.console);
+    else if (drawn.refresh) await subject.refresh();
+    else {
+      program = declare(changed(program, drawn.apply));
+      await applyAndJudge(drawn);
+    }
+  }
+
+  await subject.refresh();
+  await subject.up(args());
+  expect(named(leaves(cloud.agent(subject.id)))).toEqual(named(leaves(program)));
+  expect([await subject.refresh(), (await subject.preview(args())).changed]).toEqual([false, false]);
+  const edited = cloud.agentVersions(subject.id).some(({ metadata }) => metadata.theirs);
+  expect(cloud.agent(subject.id).metadata.theirs).toBe(edited ? "kept" : undefined);
+  expect(cloud.agents({ includeArchived: true }).map(({ id }) => id)).toEqual([subject.id, namesake.id]);
+  await subject.destroy();
+  expect(cloud.agents()).toEqual([namesake]);
+
+  async function applyAndJudge({ onConflict, race, loss, killed }) {
+    const record = { inputs: subject.inputs, outputs: subject.outputs };
+    const base = cloud.agentVersions(subject.id).find(({ version }) => version === record.outputs.version);
+    let theirs = cloud.agent(subject.id);
+    const raceIn = () => {
+      editInConsole(race);
+      theirs = cloud.agent(subject.id);
+    };
+    if (race) cloud.fault({ ...updates(cloud), before: raceIn });
+    if (loss) cloud.fault({ ...updates(cloud), ...loss });
+    cloud.clearRequests();
+    const failure = await subject.up(args(onConflict)).then(
+      () => undefined,
+      (error) => error,
+    );
+    cloud.clearFaults();
+
+    const now = cloud.agent(subject.id);
+    const [was, ours, their, result] = [base, program, theirs, now].map(leaves);
+    tally.applies++;
+    if (cloud.writes.some(({ status }) => status === 409)) tally.conflicts++;
+    if (loss?.afterHandling && cloud.writes.length > 0) tally.lostReplies++;
+    expect(now.version - theirs.version, "new versions").toBeLessThanOrEqual(failure ? 0 : 1);
+    if (failure) {
+      tally.failures++;
+      const refused = loss?.status === 403 || loss?.times === Infinity;
+      if (!refused)
+        expect(failure.message).toMatch(onConflict === "fail" ? /onConflict is "fail"/ : /do not fit together/);
+    } else if (cloud.requests.length === 0) {
+      expect(named(ours)).toEqual(named(was));
+    } else {
+      const merged = was.map((value, i) => (ours[i] !== value || onConflict === "overwrite" ? ours[i] : their[i]));
+      expect(named(result)).toEqual(named(merged));
+      const said = subject.lines.join("\n");
+      const touched = (i) => their[i] !== was[i];
+      if (result.some((value, i) => touched(i) && value !== their[i])) {
+        expect(onConflict).not.toBe("fail");
+        expect(said).toMatch(new RegExp(`overwrote .* Version ${theirs.version} still holds it`));
+      }
+      if (result.some((value, i) => value !== ours[i])) expect(said).toContain("kept a change");
+    }
+    if (killed) Object.assign(subject, record);
+  }
+}
