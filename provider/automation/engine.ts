@@ -21,7 +21,7 @@ export function explained<T>(call: Promise<T>): Promise<T> {
   return call.catch((error: unknown) => Promise.reject(new UserError(reasonOf(error))));
 }
 
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   const cause = (error as { commandResult?: { err?: { code?: string; stderr?: string } } }).commandResult?.err;
   if (cause?.code === "ENOENT")
     return "The pulumi command is not on PATH. Install it: https://www.pulumi.com/docs/install/";

@@ -2,7 +2,10 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { messageOf } from "../model/errors";
+import { register as apply } from "./commands/apply";
+import { register as drift } from "./commands/drift";
 import { register as emulator } from "./commands/emulator";
+import { register as plan } from "./commands/plan";
 import { EXIT, printError } from "./output";
 
 // A command's module only declares it. What the command needs is loaded when it runs, Pulumi's SDK above all.
@@ -15,6 +18,9 @@ const program = new Command("pulumi-qoder")
   .showHelpAfterError("Add --help to see the usage.")
   .addHelpText("after", "\nExit codes: 0 clean or done, 1 error, 2 changes or drift, 3 stopped by a gate.");
 
+plan(program);
+apply(program);
+drift(program);
 emulator(program);
 
 // A reader such as `head` may leave early. That must not end a run that is writing to the service.

@@ -1,0 +1,108 @@
+import type { Stack } from "@pulumi/pulumi/automation";
+import type { QoderClient } from "../api/client";
+import { ApiError } from "../api/errors";
+import { scrub } from "../api/scrub";
+import { UserError } from "../model/errors";
+import { asList, asObject } from "../model/json";
+import { agent } from "../kinds/agent";
+import type { Observed } from "../kinds/kind";
+import { Account } from "../runtime/account";
+import { recall } from "../runtime/read";
+import { inReadingOrder } from "./difference";
+import { driftOf, unmanagedIn } from "./drifted";
+import { clientOf, explained } from "./engine";
+import { readAll } from "./live";
+import { shortName } from "./names";
+import { lagging, pinsOf } from "./pins";
+import { type Managed, ownedIn } from "./recorded";
+import type { DriftOptions, DriftReport } from "./types";
+import { secretTexts } from "./values";
+
+const INTERRUPTED =
+  "The last update was interrupted, so it may have made objects that the state lacks. Apply again to take them in.";
+
+/**
+ * Reports what was changed outside Pulumi since it was last applied. It does not run the program, and writes nothing.
+ * It fails rather than report on what it could not read.
+ *
+ * @example
+ * const report = await detectDrift(stack);
+ * if (report.drifted) console.log(formatReport(report, "text"));
+ */
+export async function detectDrift(stack: Stack, options: DriftOptions = {}): Promise<DriftReport> {
+  const { parallel = 1 } = options;
+  if (!(Number.isInteger(parallel) && parallel > 0)) throw new UserError("parallel must be a whole number above 0.");
+  const [exported, client] = await Promise.all([explained(stack.exportStack()), clientOf(stack)]);
+  const deployment = asObject(exported.deployment);
+  // These include the config's secrets, which the state keeps with its provider.
+  const secrets = [...new Set(secretTexts(deployment.resources))];
+  try {
+    return await compare(stack, deployment, secrets, client, options);
+  } catch (error) {
+    throw error instanceof ApiError ? new UserError(scrub(error.message, secrets)) : error;
+  } finally {
+    await client.close();
+  }
+}
+
+async function compare(
+  stack: Stack,
+  deployment: Record<string, unknown>,
+  secrets: string[],
+  client: QoderClient,
+  options: DriftOptions,
+): Promise<DriftReport> {
+  const { managed, others } = ownedIn(deployment);
+  for (const each of managed) refuseOtherAddress(each, client);
+  const account = new Account(client);
+  const agents = options.unmanaged ? await client.list(agent.collection({})) : undefined;
+  const reading = { parallel: options.parallel, listed: agents && new Map([[agent.collection({}), agents]]) };
+
+  const found = await readAll(
+    account,
+    managed.map(({ kind, seen }) => ({ kind, ...seen })),
+    reading,
+  );
+  const objects = await Promise.all(managed.map(async (each) => [each, await proven(account, each, found)] as const));
+  const changes = objects.flatMap(([each, live]) => driftOf(each, live, secrets) ?? []);
+
+  const names = new Map(managed.map(({ seen, resource }) => [seen.id, resource.name]));
+  const pinned = objects.flatMap(([each, live]) => (live && !live.archived ? pinsOf(each, live) : []));
+  const outsiders = pinned.filter(({ id }) => !names.has(id)).map(({ id }) => ({ kind: agent, id, spec: {} }));
+  const pins = lagging(pinned, new Map([...found, ...(await readAll(account, outsiders, reading))]), names);
+
+  const project = agents && (await stack.workspace.projectSettings()).name;
+  const unmanaged = agents ? unmanagedIn(agents, names, `${project}/${shortName(stack)}`) : [];
+  return {
+    format: 1,
+    report: "drift",
+    stack: shortName(stack),
+    drifted: changes.length + unmanaged.length > 0 || pins.some(({ deliberate }) => !deliberate),
+    changes: inReadingOrder(changes, ({ status }) => status !== "changed"),
+    pins,
+    unmanaged,
+    checked: managed.length,
+    unchecked: others,
+    warnings: asList(deployment.pending_operations).length > 0 ? [INTERRUPTED] : [],
+  };
+}
+
+function refuseOtherAddress({ resource, state }: Managed, { settings }: QoderClient): void {
+  if (state.address === settings.baseUrl) return;
+  throw new UserError(
+    `${resource.name}: It was deployed at ${state.address}, but the address is now ${settings.baseUrl}. ` +
+      "Restore qoder:baseUrl or qoder:region. If the service has moved, run `pulumi refresh --run-program` first.",
+  );
+}
+
+/** The object, archived or not. No result means that it is deleted, and without proof of that this fails. */
+async function proven(account: Account, managed: Managed, found: Map<string, Observed>): Promise<Observed | undefined> {
+  const { kind, seen, state, resource } = managed;
+  const live = found.get(seen.id);
+  if (live) return live.archived ? live : recall(kind, live, { source: "state", ...seen });
+  return account.unlessGone(kind, seen.id, state, undefined).catch((error: unknown) => {
+    throw error instanceof UserError && !(error instanceof ApiError)
+      ? new UserError(`${resource.name}: ${error.message}`)
+      : error;
+  });
+}

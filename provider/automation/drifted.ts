@@ -1,0 +1,60 @@
+import { type Capabilities, compareCapabilities } from "../model/capabilities";
+import { asObject, asText, type JsonObject } from "../model/json";
+import { widens } from "../model/review";
+import { summarize } from "../model/summary";
+import type { Observed } from "../kinds/kind";
+import { markerIn, stackOf } from "../kinds/observe";
+import { reviewDrift } from "../runtime/assess";
+import { describeHolder } from "../runtime/ownership";
+import { markerOf } from "../runtime/state";
+import { noDetails, textsOf } from "./difference";
+import type { Managed } from "./recorded";
+import type { DriftedResource, UnmanagedAgent } from "./types";
+
+/** A shorter part of a secret, such as "url", is a word that any text may hold. */
+const MIN_SECRET_LENGTH = 6;
+
+/** How a live object differs from the inputs that were last applied to it, if it does. */
+export function driftOf(managed: Managed, live: Observed | undefined, secrets: string[]): DriftedResource | undefined {
+  const { resource, kind, inputs, seen, state } = managed;
+  const named = { ...resource, id: seen.id };
+  if (!live || live.archived) {
+    const status = live ? "archived" : "deleted";
+    return { ...named, ...noDetails(), status, summary: `was ${status}${kind.holds ? `, with ${kind.holds}` : ""}` };
+  }
+  const review = reviewDrift(kind, inputs, live.spec);
+  const taken = live.marker && live.marker !== markerOf(state) && describeHolder(live.marker, state.owner);
+  if (review.changes.length === 0 && !taken) return undefined;
+
+  // Someone may have pasted one of the stack's secrets into a field that is plain.
+  const quotesSecret = (text: unknown): boolean =>
+    secrets.some((secret) => secret.length >= MIN_SECRET_LENGTH && asText(text).includes(secret));
+  const [before = {}, after = {}] = [inputs.capabilities, kind.capabilities?.(live.spec)].map(
+    asObject,
+  ) as Capabilities[];
+  // Where tools are ignored, the recorded capabilities differ and the review does not.
+  const differs = review.capabilities.length > 0 || compareCapabilities(before, after).length === 0;
+  return {
+    ...named,
+    status: "changed",
+    summary: [summarize(review, "past"), taken && `now belongs to ${taken}`].filter(Boolean).join("; "),
+    widens: widens(review),
+    capabilities: { before: differs ? before : after, after, changes: review.capabilities },
+    grants: review.grants.map(({ change, verb, subject }) => ({ field: change.field, summary: `${verb} ${subject}` })),
+    texts: textsOf(
+      review.changes.filter(({ from, to }) => !quotesSecret(from) && !quotesSecret(to)),
+      managed.secret,
+    ),
+  };
+}
+
+/** The listed agents that neither the state holds nor another stack marks. `stack` is `<project>/<stack>`. */
+export function unmanagedIn(listing: JsonObject[], held: Map<string, unknown>, stack: string): UnmanagedAgent[] {
+  const found = new Map<string, UnmanagedAgent>();
+  for (const item of listing) {
+    const [id, marker] = [asText(item.id), markerIn(item)];
+    if (held.has(id) || (marker && stackOf(marker) !== stack)) continue;
+    found.set(id, { id, name: asText(item.name), orphan: marker !== undefined });
+  }
+  return [...found.values()];
+}

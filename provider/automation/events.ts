@@ -1,0 +1,64 @@
+import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
+import { UserError } from "../model/errors";
+
+export type Step = StepEventMetadata;
+
+/** What one engine operation told. It never keeps a `debug` line: those hold secrets in plain. */
+export class Recording {
+  /** All steps but refreshes, as they began. */
+  readonly steps: Step[] = [];
+  /** By URN. `old` is what the state held, and `new` what was found, if anything. */
+  readonly refreshes = new Map<string, Step>();
+  readonly warnings = new Set<string>();
+  private readonly errors = new Set<string>();
+  private readonly stderr: string[] = [];
+  private received = 0;
+  private highest = -1;
+  private summarized = false;
+
+  constructor(private readonly onWarning?: (warning: string) => void) {}
+
+  add({ sequence, summaryEvent, resourcePreEvent, resOutputsEvent, diagnosticEvent, policyEvent }: EngineEvent): void {
+    this.received++;
+    this.highest = Math.max(this.highest, sequence);
+    if (summaryEvent) this.summarized = true;
+    if (resourcePreEvent && resourcePreEvent.metadata.op !== "refresh") this.steps.push(resourcePreEvent.metadata);
+    if (resOutputsEvent?.metadata.op === "refresh") {
+      this.refreshes.set(resOutputsEvent.metadata.urn, resOutputsEvent.metadata);
+    }
+    if (policyEvent) {
+      const text = `${policyEvent.policyName}: ${policyEvent.message.trim()}`;
+      if (policyEvent.enforcementLevel === "mandatory") this.errors.add(text);
+      else this.warn(text);
+    }
+    const message = diagnosticEvent?.message.trim() ?? "";
+    if (diagnosticEvent?.severity === "error") this.errors.add(message);
+    if (diagnosticEvent?.severity === "warning") this.warn(message);
+    if (diagnosticEvent?.severity === "info#err") {
+      // A dynamic provider has no other way to warn than its stderr.
+      for (const line of message.split("\n")) {
+        if (line.startsWith("warning: ")) this.warn(line.slice("warning: ".length));
+        else this.stderr.push(line);
+      }
+    }
+  }
+
+  /** Why the operation failed, if the engine got far enough to say. */
+  failure(): string | undefined {
+    const errors = [...this.errors].filter((error) => !/^(preview|update|refresh) failed$/.test(error));
+    // A program that dies leaves its reason on stderr, and the engine reports only its exit code.
+    const crashed = errors.some((error) => error.includes("exited with non-zero exit code"));
+    return [...errors, ...(crashed ? this.stderr.slice(-30) : [])].join("\n") || undefined;
+  }
+
+  /** The engine and the SDK both drop an event that they cannot pass on. A short plan must not pass for a small one. */
+  assertWhole(): void {
+    if (this.summarized && this.received === this.highest + 1) return;
+    throw new UserError("Some of the engine's events were lost, so its work cannot be reported in full. Run again.");
+  }
+
+  private warn(text: string): void {
+    if (!this.warnings.has(text)) this.onWarning?.(text);
+    this.warnings.add(text);
+  }
+}

@@ -1,0 +1,16 @@
+import type { Stack } from "@pulumi/pulumi/automation";
+import { survey } from "./survey";
+import type { PlanOptions, PlanReport } from "./types";
+
+/**
+ * Reads the service, runs the program, and reports by capability what an apply would do. It writes neither the state
+ * nor the service. The report is also the saved plan that `apply` takes.
+ *
+ * @example
+ * const report = await plan(stack);
+ * if (report.widens) await askForApproval(formatReport(report, "markdown"));
+ * await apply(stack, { plan: report });
+ */
+export async function plan(stack: Stack, { parallel, signal }: PlanOptions = {}): Promise<PlanReport> {
+  return (await survey(stack, { parallel, signal })).report;
+}

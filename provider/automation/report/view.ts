@@ -1,0 +1,144 @@
+import { asText } from "../../model/json";
+import { partsOf } from "../values";
+import type { ApplyReport, Difference, DriftReport, PlannedChange, PlanReport, Report, Stop } from "../types";
+
+/** A report as text and Markdown both lay it out. Rows, the stack and warnings hold users' text, and nothing else does. */
+export interface View {
+  title: string;
+  stack: string;
+  headline: string;
+  rows: Row[];
+  warnings: string[];
+  notes: string[];
+}
+
+export interface Row {
+  /** What deserves a second look. */
+  flags: ("widens" | "destroys" | "reverts")[];
+  status: string;
+  type: string;
+  name: string;
+  /** The summary, and then what it leaves out. */
+  lines: string[];
+  texts: Difference["texts"];
+}
+
+export function viewOf(report: Report): View {
+  return report.report === "plan"
+    ? planView(report)
+    : report.report === "apply"
+      ? applyView(report)
+      : driftView(report);
+}
+
+export const count = (n: number, one: string, many = `${one}s`): string => `${n} ${n === 1 ? one : many}`;
+
+const ACTIONS = {
+  create: "created",
+  adopt: "adopted",
+  update: "updated",
+  replace: "replaced",
+  delete: "deleted",
+};
+
+function tally({ changes, unchanged }: PlanReport, word: (action: PlannedChange["action"]) => string): string {
+  const parts = (Object.keys(ACTIONS) as PlannedChange["action"][]).flatMap((action) => {
+    const n = changes.filter((change) => change.action === action).length;
+    return n > 0 ? [`${n} ${word(action)}`] : [];
+  });
+  return changes.length === 0
+    ? `No changes to ${count(unchanged, "resource")}.`
+    : `${[...parts, `${unchanged} unchanged`].join(", ")}.`;
+}
+
+function planView(plan: PlanReport): View {
+  const rows = plan.changes.map(changeRow);
+  const flagged = (flag: Row["flags"][number], one: string, many: string): string[] => {
+    const n = rows.filter(({ flags }) => flags.includes(flag)).length;
+    return n > 0 ? [`${count(n, one, many)}.`] : [];
+  };
+  const headline = [
+    tally(plan, (action) => `to ${action}`),
+    ...(rows.length > 0 && !plan.widens ? ["Nothing widens."] : flagged("widens", "widens", "widen")),
+    ...flagged("reverts", "reverts a change made outside Pulumi", "revert changes made outside Pulumi"),
+  ].join(" ");
+  return { title: "Plan", stack: plan.stack, headline, rows, warnings: plan.warnings, notes: [] };
+}
+
+function changeRow({ action, type, name, summary, widens, reverts, grants, texts }: PlannedChange): Row {
+  const destroys = action === "delete" || action === "replace";
+  // A summary names no value, but a reviewer must see where a server leads.
+  const addresses = grants
+    .flatMap(({ target }) => partsOf(target).map(asText))
+    .filter((text) => /^https?:/i.test(text));
+  return {
+    flags: [widens && "widens", destroys && "destroys", reverts && "reverts"].filter(Boolean) as Row["flags"],
+    status: action,
+    type,
+    name,
+    lines: [
+      summary,
+      ...(addresses.length > 0 ? [`reaches ${addresses.join(", ")}`] : []),
+      ...(reverts ? [`reverts a change made outside Pulumi: ${reverts.summary}`] : []),
+    ],
+    texts,
+  };
+}
+
+const REMEDIES: Record<Stop["gate"], string> = {
+  drift:
+    "To keep a change made outside Pulumi, pull it into the agent's file with `pulumi-qoder import --update`, or copy " +
+    "it into the program. To undo it, apply with `--on-drift revert`, or with a saved plan that shows it.",
+  plan: "To apply what the plan lacks, plan again and have the new plan reviewed.",
+};
+
+function applyView({ outcome, plan, stops, warnings }: ApplyReport): View {
+  const view = { ...planView(plan), title: "Apply", warnings };
+  if (outcome === "applied") return { ...view, headline: tally(plan, (action) => ACTIONS[action]) };
+  if (outcome === "declined") return { ...view, headline: "Declined. Nothing was written.", rows: [] };
+  const lead = { drift: "would revert a change made outside Pulumi", plan: "is not in the plan" };
+  return {
+    ...view,
+    headline: "Stopped. Nothing was written.",
+    rows: stops.map(({ gate, reason, ...resource }) => plainRow("stop", resource, `${lead[gate]}: ${reason}`)),
+    notes: [...new Set(stops.map(({ gate }) => REMEDIES[gate]))],
+  };
+}
+
+function plainRow(status: string, { type, name }: Pick<Row, "type" | "name">, line: string): Row {
+  return { flags: [], status, type, name, lines: [line], texts: [] };
+}
+
+function driftView({ stack, drifted, changes, pins, unmanaged, checked, unchecked, warnings }: DriftReport): View {
+  const behind = pins.filter(({ deliberate }) => !deliberate).length;
+  const widened = changes.filter(({ widens }) => widens).length;
+  const found = [
+    `${changes.length} of ${count(checked, "resource")} changed outside Pulumi.`,
+    widened > 0 && `${widened} widened.`,
+    behind > 0 && `${count(behind, "pin is", "pins are")} behind.`,
+    unmanaged.length > 0 && `${count(unmanaged.length, "agent is", "agents are")} unmanaged.`,
+  ];
+  const rows = [
+    ...changes.map((change): Row => {
+      const flags: Row["flags"] = change.widens ? ["widens"] : [];
+      return { ...plainRow(change.status, change, change.summary), flags, texts: change.texts };
+    }),
+    ...pins.map((pin) => {
+      const line = `uses version ${pin.pinned} of ${pin.agent}, which is at ${pin.latest}`;
+      return pin.deliberate ? plainRow("pinned", pin, `${line}, as the program says`) : plainRow("behind", pin, line);
+    }),
+    ...unmanaged.map(({ id, name, orphan }) => {
+      const line = `${id} ${orphan ? "has this stack's marker, but is not in its state" : "belongs to no stack"}`;
+      return plainRow("unmanaged", { type: "Agent", name }, line);
+    }),
+  ];
+  const skipped = `Not checked: ${count(unchecked.length, "resource")} of other providers. \`pulumi-qoder plan\` reads those.`;
+  return {
+    title: "Drift",
+    stack,
+    headline: drifted ? found.filter(Boolean).join(" ") : `No drift in ${count(checked, "resource")}.`,
+    rows,
+    warnings,
+    notes: unchecked.length > 0 ? [skipped] : [],
+  };
+}

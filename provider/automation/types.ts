@@ -1,0 +1,154 @@
+// Reports are plain data: `--format json` prints them as they are. No report holds a value that is secret in the stack.
+
+/** A capability whose level differs. `allow` runs unasked. */
+export interface CapabilityChange {
+  name: string;
+  from: "off" | "ask" | "allow";
+  to: "off" | "ask" | "allow";
+}
+
+/** A widening that is not a capability's level: a new skill, say, or a server's new URL. */
+export interface Grant {
+  field: string;
+  /** As in "gains skill skill_01". */
+  summary: string;
+  /** Where it leads, with "[unknown]" for what only the apply will tell. Absent if it is secret, and in a drift report. */
+  target?: unknown;
+  /** How many values of the field are unknown, if some of the target's are. */
+  unknowns?: number;
+}
+
+export interface ResourceName {
+  urn: string;
+  /** The class, as in "Agent". For another provider's resource, the whole Pulumi type. */
+  type: string;
+  name: string;
+}
+
+/** How one resource differs. */
+export interface Difference extends ResourceName {
+  /** Absent for an object that is yet to be made. */
+  id?: string;
+  /** All of it in one line, widening first. */
+  summary: string;
+  widens: boolean;
+  capabilities: { before: Record<string, string>; after: Record<string, string>; changes: CapabilityChange[] };
+  grants: Grant[];
+  /** The texts that differ and are not secret, each as the lines of a unified diff. */
+  texts: { field: string; diff: string[] }[];
+}
+
+export interface PlannedChange extends Difference {
+  action: "create" | "adopt" | "update" | "replace" | "delete";
+  /** The fields that are not known until the apply, and so may grant anything. */
+  unknown: string[];
+  /** The change made outside Pulumi that this undoes, and the object's version or time of change. */
+  reverts?: { summary: string; revision: string };
+}
+
+export interface PlanReport {
+  /** Rises when a key is removed or changes its meaning. Keys may be added without that. */
+  format: 1;
+  report: "plan";
+  stack: string;
+  /** Widening first. */
+  changes: PlannedChange[];
+  unchanged: number;
+  widens: boolean;
+  /** Whether anything is deleted or replaced. */
+  destroys: boolean;
+  warnings: string[];
+}
+
+/** One reason why an apply wrote nothing. */
+export interface Stop extends ResourceName {
+  /** `drift`: it would undo a change made outside Pulumi. `plan`: the saved or confirmed plan lacks it. */
+  gate: "drift" | "plan";
+  reason: string;
+}
+
+export interface ApplyReport {
+  format: 1;
+  report: "apply";
+  stack: string;
+  /** Unless it is `applied`, nothing was written. `declined` means that `confirm` said no. */
+  outcome: "applied" | "stopped" | "declined";
+  plan: PlanReport;
+  stops: Stop[];
+  /** The plan's warnings, and those of the update. */
+  warnings: string[];
+}
+
+export interface DriftedResource extends Difference {
+  status: "changed" | "archived" | "deleted";
+}
+
+/** A resource that uses an older version of an agent, and so the tools that the agent had then. */
+export interface LaggingPin extends ResourceName {
+  /** The agent's name in the stack, or else its id. "[secret]" if the field is. */
+  agent: string;
+  pinned: number;
+  latest: number;
+  /** The program names this very version, so it does not count as drift. */
+  deliberate: boolean;
+}
+
+export interface UnmanagedAgent {
+  id: string;
+  name: string;
+  /** It has this stack's marker, but the state lacks it: an interrupted run made it. */
+  orphan: boolean;
+}
+
+export interface DriftReport {
+  format: 1;
+  report: "drift";
+  stack: string;
+  drifted: boolean;
+  /** Widening first. */
+  changes: DriftedResource[];
+  pins: LaggingPin[];
+  /** Empty unless it was asked for. */
+  unmanaged: UnmanagedAgent[];
+  checked: number;
+  /** Other providers' resources. */
+  unchecked: ResourceName[];
+  warnings: string[];
+}
+
+export type Report = PlanReport | ApplyReport | DriftReport;
+
+export interface PlanOptions {
+  /** How many resources the engine works on at once. By default, four for each core. */
+  parallel?: number;
+  /** Asks the engine to finish the steps under way and stop. The call then fails. */
+  signal?: AbortSignal;
+}
+
+export interface ApplyOptions extends PlanOptions {
+  /** An earlier result of `plan`, also one that has been through JSON. Nothing is gained or destroyed beyond it. */
+  plan?: PlanReport;
+  /**
+   * What to do if the apply would undo a change made outside Pulumi. By default it stops, unless `plan` shows that
+   * same change being undone. `fail` stops even then.
+   */
+  onDrift?: "fail" | "revert";
+  /** Writes the state once, at the end. Much faster for a large stack on a self-managed backend. */
+  skipCheckpoints?: boolean;
+  /** Asked once the gates have passed, if there are changes. After a yes, the apply plans again and is held to this. */
+  confirm?: (plan: PlanReport) => boolean | Promise<boolean>;
+  /** Called as each change is made. */
+  onProgress?: (progress: { change: PlannedChange; done: number; total: number }) => void;
+  /** Called with each warning as it arises, so that none is lost if the apply fails. */
+  onWarning?: (warning: string) => void;
+}
+
+export interface DriftOptions {
+  /** Also lists the account's agents that no stack manages. */
+  unmanaged?: boolean;
+  /**
+   * How many objects are read by id at once.
+   * @default 16
+   */
+  parallel?: number;
+}

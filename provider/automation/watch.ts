@@ -1,0 +1,66 @@
+import type { EngineEvent } from "@pulumi/pulumi/automation";
+import { UserError } from "../model/errors";
+import { Approval } from "./approval";
+import type { Step } from "./events";
+import { ADOPTED_AS_IS, judge } from "./judge";
+import { isImplicit } from "./names";
+import { ACTIONS, type Survey } from "./survey";
+import type { ApplyOptions } from "./types";
+
+interface Listeners extends Pick<ApplyOptions, "onProgress"> {
+  warn: (warning: string) => void;
+}
+
+/**
+ * Follows an update step by step. The program runs again for it, and may not say what it said in the plan. An event
+ * cannot hold its own step back, so a step beyond the plan is named, and stops the rest.
+ */
+export function watchUpdate(
+  { report, adopted }: Survey,
+  { onProgress, warn }: Listeners,
+): (event: EngineEvent) => void {
+  const approval = new Approval(report);
+  const isReplaced = (urn: string): boolean => approval.of(urn).some(({ action }) => action === "replace");
+  let done = 0;
+
+  const begin = (step: Step): void => {
+    const action = ACTIONS[step.op];
+    // The two halves of a replacement are judged by its `replace` step.
+    if (!action || isImplicit(step) || step.op === "delete-replaced") return;
+    if (step.op === "create-replacement" && step.old) return;
+    const change = judge(step, action, adopted.get(step.urn));
+    const excess = approval.beyond(change);
+    const told = excess.map(({ reason }) => reason).join("; ");
+    if (excess.some(({ foreseen }) => !foreseen)) {
+      throw new UserError(
+        `${change.name}: the update went beyond its plan (${told}), and was stopped. Steps under way, this one ` +
+          "included, may have been written. Run `pulumi-qoder plan`, and make the program declare the same on every run.",
+      );
+    }
+    if (told) warn(`${change.name}: what the plan could not know turned out so: ${told}`);
+  };
+
+  const end = (step: Step): void => {
+    approval.learn(step);
+    const replacing = isReplaced(step.urn);
+    if (replacing && step.op !== "create-replacement") return;
+    const change = approval.of(step.urn).find(({ action }) => (action === "delete") === !step.new);
+    if (!change || step.op === "refresh") return;
+    onProgress?.({ change, done: ++done, total: report.changes.length });
+
+    // An adoption has no recorded version to conflict with: it reads the object, and writes the program over it.
+    const [seen, now] = [adopted.get(step.urn)?.facts.version, step.new?.outputs.version as number | undefined];
+    const writes = change.summary === ADOPTED_AS_IS ? 0 : 1;
+    if (seen !== undefined && now !== undefined && now > seen + writes) {
+      warn(
+        `${change.name}: went from version ${seen} to ${now} while it was adopted, which may have undone an edit made ` +
+          `since the plan. \`pulumi-qoder history ${change.id}\` shows each version.`,
+      );
+    }
+  };
+
+  return ({ resourcePreEvent, resOutputsEvent }) => {
+    if (resourcePreEvent) begin(resourcePreEvent.metadata);
+    if (resOutputsEvent) end(resOutputsEvent.metadata);
+  };
+}

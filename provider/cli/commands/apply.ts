@@ -1,0 +1,78 @@
+import { readFile } from "node:fs/promises";
+import { createInterface } from "node:readline";
+import { type Command, Option } from "commander";
+import type { PlanReport } from "../../automation/types";
+import { messageOf, UserError } from "../../model/errors";
+import { printable } from "../../model/text";
+import { openStack } from "../context";
+import { EXIT, printNote, printWarning, showStatus, wantsColor } from "../output";
+import { addPipelineOptions, interruption, type PipelineOptions, printReport } from "../pipeline";
+
+interface Options extends PipelineOptions {
+  plan?: string;
+  onDrift?: "fail" | "revert";
+  yes?: boolean;
+  skipCheckpoints?: boolean;
+}
+
+export function register(program: Command): void {
+  const onDrift = "if it would undo a change made outside Pulumi (default: fail, unless the saved plan shows that)";
+  const command = program
+    .command("apply")
+    .summary("apply what plan would show")
+    .description("Plans, and applies that plan. A gate stops it before anything is written.")
+    .option("--plan <file>", "stop at any gain or destruction that this saved plan lacks")
+    .addOption(new Option("--on-drift <action>", onDrift).choices(["fail", "revert"]))
+    .option("-y, --yes", "do not ask first")
+    .option("--skip-checkpoints", "write the state once, at the end: much faster for a large stack");
+  addPipelineOptions(command).action(run);
+}
+
+async function run(options: Options): Promise<void> {
+  if (!options.yes && !(process.stdin.isTTY && process.stderr.isTTY)) {
+    throw new UserError("There is no terminal to confirm on. Pass --yes to apply without being asked.");
+  }
+  const plan = options.plan === undefined ? undefined : await readPlan(options.plan);
+  showStatus("Planning");
+  const [stack, { apply }] = await Promise.all([openStack(options), import("../../automation/index.js")]);
+  const report = await apply(stack, {
+    ...options,
+    plan,
+    signal: interruption(),
+    confirm: options.yes ? undefined : confirm,
+    onWarning: printWarning,
+    onProgress({ change, done, total }) {
+      const line = `[${done}/${total}] ${change.action} ${change.name}`;
+      if (process.stderr.isTTY) showStatus(line);
+      else printNote(printable(line));
+    },
+  });
+  // As text, the warnings would only repeat those just printed.
+  await printReport(options.format === "text" ? { ...report, warnings: [] } : report, options);
+  process.exitCode = report.outcome === "applied" ? EXIT.clean : EXIT.stopped;
+}
+
+async function readPlan(file: string): Promise<PlanReport> {
+  const bytes = await readFile(file).catch((error: unknown) => {
+    throw new UserError(`The saved plan could not be read: ${messageOf(error)}`);
+  });
+  try {
+    return JSON.parse(new TextDecoder().decode(bytes)) as PlanReport;
+  } catch {
+    throw new UserError(`${file} is not JSON in UTF-8. Name a file that \`pulumi-qoder plan --save-plan\` wrote.`);
+  }
+}
+
+async function confirm(plan: PlanReport): Promise<boolean> {
+  const { formatReport } = await import("../../automation/index.js");
+  showStatus("");
+  process.stderr.write(`${formatReport({ ...plan, warnings: [] }, "text", { color: wantsColor(process.stderr) })}\n`);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl-C and Ctrl-D close it without an answer.
+  const answer = await new Promise<string>((resolve) => {
+    terminal.once("close", () => resolve("")).question("Apply this? [y/N] ", resolve);
+  });
+  terminal.close();
+  showStatus("Checking that the plan still holds");
+  return /^y(es)?$/i.test(answer.trim());
+}

@@ -1,0 +1,21 @@
+import type { Command } from "commander";
+import { openStack } from "../context";
+import { EXIT, showStatus } from "../output";
+import { addPipelineOptions, type PipelineOptions, printReport } from "../pipeline";
+
+export function register(program: Command): void {
+  const command = program
+    .command("drift")
+    .summary("show what was changed outside Pulumi")
+    .description("Compares the service with what was last applied. It does not run the program, and writes nothing.")
+    .option("--unmanaged", "also report the agents that no stack manages");
+  addPipelineOptions(command).action(run);
+}
+
+async function run(options: PipelineOptions & { unmanaged?: boolean }): Promise<void> {
+  showStatus("Looking for drift");
+  const [stack, { detectDrift }] = await Promise.all([openStack(options), import("../../automation/index.js")]);
+  const report = await detectDrift(stack, options);
+  await printReport(report, options);
+  process.exitCode = report.drifted ? EXIT.changes : EXIT.clean;
+}

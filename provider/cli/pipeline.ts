@@ -1,0 +1,32 @@
+import { type Command, Option } from "commander";
+import type { Report } from "../automation/types";
+import { wholeNumber } from "./arguments";
+import { addStackOptions, type StackOptions } from "./context";
+import { print, wantsColor } from "./output";
+
+export interface PipelineOptions extends StackOptions {
+  parallel?: number;
+  format: "text" | "markdown" | "json";
+}
+
+export function addPipelineOptions(command: Command): Command {
+  return addStackOptions(command)
+    .option("-p, --parallel <number>", "how many resources to work on at once", wholeNumber(1))
+    .addOption(
+      new Option("--format <name>", "how to print the report").choices(["text", "markdown", "json"]).default("text"),
+    );
+}
+
+export async function printReport(report: Report, { format }: PipelineOptions): Promise<void> {
+  const { formatReport } = await import("../automation/report/index.js");
+  print(formatReport(report, format, { color: wantsColor(process.stdout) }));
+}
+
+/** Lets the engine end its steps and release the stack's lock, which it cannot do once this process is gone. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  process.once("SIGTERM", () => controller.abort());
+  // A terminal sends Ctrl-C to the engine too, and a second one would end it at once.
+  process.once("SIGINT", () => void (process.stdin.isTTY || controller.abort()));
+  return controller.signal;
+}
