@@ -67,7 +67,16 @@ export class QoderClient {
       .slice(0, 16);
   }
 
-  async request(request: ApiRequest): Promise<JsonObject> {
+  request(request: ApiRequest): Promise<JsonObject> {
+    return this.send(request, false);
+  }
+
+  /** Reads a route that answers with bytes. */
+  async download(path: string): Promise<Uint8Array> {
+    return (await this.send({ method: "GET", path }, true)).bytes as Uint8Array;
+  }
+
+  private async send(request: ApiRequest, binary: boolean): Promise<JsonObject> {
     if (!this.access) {
       throw new UserError(
         "No Qoder credential is set. Set QODER_ACCESS_TOKEN, or run `pulumi config set --secret qoder:token`. " +
@@ -86,6 +95,7 @@ export class QoderClient {
       url,
       headers: { ...(beta && { "x-qoder-beta": beta }), ...(idempotencyKey && { "idempotency-key": idempotencyKey }) },
       body: form ?? jsonBody(request),
+      binary,
       repeatable,
       confidential: () => [confidentialIn(request.body), form?.map(valuesOf), request.sensitive],
     });

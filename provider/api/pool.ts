@@ -10,6 +10,8 @@ export interface Outgoing {
   url: URL;
   headers: Record<string, string>;
   body?: string | Part[];
+  /** A successful reply is bytes, and not JSON. */
+  binary?: boolean;
 }
 
 export interface Reply {
@@ -17,6 +19,8 @@ export interface Reply {
   status: number;
   headers: Record<string, string | string[] | undefined>;
   text: string;
+  /** In place of the text, for a binary request that succeeded. */
+  bytes?: Uint8Array;
 }
 
 /** Why there is no reply. After the first three, the service certainly did not get the whole request. */
@@ -102,7 +106,9 @@ async function exchange(dispatcher: Undici.Dispatcher, request: Outgoing, signal
     body: Array.isArray(body) ? formOf(body) : body,
     signal,
   });
-  return { kind: "reply", status: reply.statusCode, headers: reply.headers, text: await reply.body.text() };
+  const head = { kind: "reply", status: reply.statusCode, headers: reply.headers } as const;
+  if (request.binary && head.status < 300) return { ...head, text: "", bytes: await reply.body.bytes() };
+  return { ...head, text: await reply.body.text() };
 }
 
 function formOf(parts: Part[]): Undici.FormData {

@@ -100,14 +100,15 @@ export class Transport {
     return this.pool.close();
   }
 
-  private async paced({ method, url, headers, body }: Outgoing, token: string | undefined): Promise<Outcome> {
+  private async paced({ method, url, headers, body, binary }: Outgoing, token: string | undefined): Promise<Outcome> {
     const ticket = await this.limiter.turn();
     const outcome = await this.pool.attempt({
       method,
       url,
       body,
+      binary,
       headers: {
-        accept: "application/json",
+        accept: binary ? "*/*" : "application/json",
         "user-agent": "pulumi-qoder",
         ...(typeof body === "string" && { "content-type": "application/json" }),
         ...(token && { authorization: `Bearer ${token}` }),
@@ -130,6 +131,7 @@ class TryAgain extends Error {}
 /** The object that a successful reply holds. A sign-in page that answers 200 must never pass for one. */
 function resultOf({ method }: Outgoing, outcome: Outcome): JsonObject | undefined {
   if (outcome.kind !== "reply" || outcome.status >= 300) return undefined;
+  if (outcome.bytes) return { bytes: outcome.bytes };
   if (method === "DELETE" && outcome.text.trim() === "") return {};
   const body = parseJson(outcome.text);
   return isObject(body) && body.type !== "error" ? body : undefined;
