@@ -1,6 +1,29 @@
-import { asObject, UNKNOWN, withoutEmpty } from "../model/json";
+import type { Spec } from "../model/fields";
+import { asObject, asTexts, hasUnknown, isObject, type JsonObject, pick, UNKNOWN, withoutEmpty } from "../model/json";
 
 /** A key with no value is not declared. */
 export function canonicalMetadata(metadata: unknown): unknown {
   return metadata === UNKNOWN ? UNKNOWN : withoutEmpty(asObject(metadata));
+}
+
+/** The spec of these fields and of `metadata`, none of which has another spelling than absent for empty. */
+export function plainSpec(args: JsonObject, fields: readonly string[]): Spec {
+  return withoutEmpty({ ...pick(args, fields), metadata: canonicalMetadata(args.metadata) });
+}
+
+/** Drops the keys that hold nothing, at every depth. */
+export function pruned(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(pruned);
+  if (!isObject(value)) return value;
+  return withoutEmpty(Object.fromEntries(Object.entries(value).map(([key, item]) => [key, pruned(item)])));
+}
+
+/** Names whose order means nothing. Sorted around an unknown one, they would break the engine's update plans. */
+export function sortedNames(names: unknown): unknown {
+  return hasUnknown(names) ? UNKNOWN : [...new Set(asTexts(names))].sort();
+}
+
+/** Reshapes an object, and lets what is absent or unknown pass. */
+export function reshaped(value: unknown, reshape: (object: JsonObject) => JsonObject): unknown {
+  return isObject(value) ? pruned(reshape(value)) : value;
 }

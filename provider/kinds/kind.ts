@@ -1,6 +1,7 @@
 import type { ZodType } from "zod";
 import type { QoderClient } from "../api/client";
 import type { Settings } from "../api/settings";
+import type { Change } from "../model/changes";
 import type { Spec } from "../model/fields";
 import type { JsonObject } from "../model/json";
 import type { Reviewable } from "../model/review";
@@ -57,6 +58,12 @@ export interface Write {
   metadataPatch: Record<string, unknown>;
 }
 
+/** Reads the content that the argument `path` names. */
+export interface Source {
+  /** Gives the derived fields, and the default of `nameField`. A `UserError` from it continues the word "path". */
+  read(path: string): Promise<{ fields: Spec; name: string }>;
+}
+
 export type Disposal = "archive" | "delete";
 
 /** All that is particular to one kind of object. The lifecycle in `runtime/` is written once over this. */
@@ -75,8 +82,15 @@ export interface Kind extends Reviewable {
   listsWhole?: boolean;
   /** Its collection lies under another object, whose id is in the spec. */
   nested?: boolean;
-  /** What it holds that Pulumi cannot make again, as in "its memories". Only `--replace` replaces such an object. */
+  /** What it holds that Pulumi cannot make again, as in "its memories". Whatever ends it must say so. */
   holds?: string;
+  /** Only `--replace` replaces it. */
+  guarded?: boolean;
+  /** The fields that no program writes: they come from the class, or from `source`. */
+  derived?: readonly string[];
+  source?: Source;
+  /** Whether the API cannot make this change, in a field of which it can update other parts. */
+  fixed?(change: Change): boolean;
 
   loadRules(): Promise<Rules>;
   /** The spec for arguments that passed the rules. They may hold unknowns. */
@@ -92,6 +106,8 @@ export interface Kind extends Reviewable {
   read(reply: JsonObject): { spec: Spec; facts?: JsonObject; unfamiliar?: boolean };
   /** The object's spec, completed with what the service does not give back. */
   recall?(live: Observed, known: Known): Spec;
+  /** The spec after `recall`, completed with what takes another request to learn. */
+  inspect?(api: QoderClient, live: Observed): Promise<Spec>;
   /** A hash of content that cannot be read back. */
   content?(spec: Spec): string;
   /** What to create first, where one request cannot make the object: an update adds the rest. Else `spec` itself. */

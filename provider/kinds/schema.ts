@@ -61,3 +61,17 @@ export function repeats(keys: unknown[], at: (index: number) => PropertyKey[], r
     return first.get(key) === index ? [] : [{ path: at(index), message: `repeats entry ${first.get(key)}. ${remedy}` }];
   });
 }
+
+/** One of several objects, told apart by `type`. */
+export function byType(forms: Record<string, z.ZodRawShape>): z.ZodType {
+  return z.union(
+    Object.entries(forms).map(([type, shape]) => object({ type: z.literal(type), ...shape })),
+    { error: `fits no known form. Give an object whose type is ${Object.keys(forms).join(" or ")}.` },
+  );
+}
+
+export const hostName = (): z.ZodString =>
+  z.string().regex(/^[^\s/]+$/, { error: "is not a host name. Give one like api.example.com, with no https://." });
+
+export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
+export const NOT_A_VARIABLE = "is not the name of a variable. Use letters, digits and _, and no digit first.";

@@ -24,7 +24,7 @@ export function validate(kind: Kind, rules: Rules, args: JsonObject, context: Ru
   const steering = Object.keys(controls.shape);
   const own = omit(args, steering);
   const faults = [
-    ...faultsOf(rules.schema, own, steering),
+    ...faultsOf(rules.schema, omit(own, kind.derived ?? []), steering),
     ...faultsOf(controls, pick(args, steering), []),
     ...checkMetadata(own, context),
     ...(rules.crossCheck?.(own, context) ?? []),

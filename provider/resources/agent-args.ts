@@ -1,6 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
 import type { Agent } from "./agent";
 import type { ResourceArgs } from "./resource";
+import type { Skill } from "./skill";
 import type { Tool } from "./tool-args";
 
 /** An omitted field is managed and empty: removing `description` clears it. `metadata` is the exception. */
@@ -30,8 +31,8 @@ export interface AgentArgs extends ResourceArgs {
   tools?: Input<Input<Tool>[]>;
   /** Up to 20 MCP servers. One that has no toolset in `tools` counts as granting all its tools, unasked. */
   mcpServers?: Input<Input<McpServer>[]>;
-  /** The skills that the agent may load. */
-  skills?: Input<Input<SkillBinding>[]>;
+  /** The skills that the agent may load. A `Skill` is pinned to its latest version, and followed in the same `up`. */
+  skills?: Input<Input<Skill | SkillBinding>[]>;
   /** Makes this agent a coordinator that delegates to others. It then needs a built-in toolset. */
   multiagent?: Input<MultiagentArgs>;
   /**

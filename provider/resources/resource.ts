@@ -25,6 +25,9 @@ export interface ResourceArgs {
   adoptId?: pulumi.Input<string>;
 }
 
+/** The labels that every kind of object can carry. */
+export type Metadata = pulumi.Input<Record<string, pulumi.Input<string>>>;
+
 /** @internal What a class tells the base about its kind. The program never loads the kinds themselves. */
 export interface Shape {
   type: string;
@@ -32,8 +35,12 @@ export interface Shape {
   fields: readonly string[];
   /** The outputs that are not arguments. Each costs time in a large stack, so there is no needless one. */
   facts: readonly string[];
-  /** The arguments that are secret however they were passed. */
-  alwaysSecret?: readonly string[];
+  /** By argument, the keys inside it whose values are secret however they were passed. */
+  alwaysSecret?: Record<string, readonly string[]>;
+  /** By argument, the provider's fields that are worked out from it. They are ignored along with it. */
+  derived?: Record<string, readonly string[]>;
+  /** What must be done to the arguments in the program, before the engine sees them. */
+  prepare?(args: Record<string, unknown>): Record<string, unknown>;
 }
 
 /** What all resources of this package share. */
@@ -78,8 +85,16 @@ function propsOf(
         "The engine cannot import a dynamic resource. Use the argument adoptId instead of the option import.",
       );
     }
-    const { values, secret } = prepareArguments(args, shape.alwaysSecret);
-    const ignore = ignoredPaths(opts.ignoreChanges ?? [], shape.fields);
+    const given = args as Record<string, unknown>;
+    for (const [from, fields] of Object.entries(shape.derived ?? {})) {
+      const field = fields.find((key) => given[key] !== undefined);
+      if (field) throw new UserError(`${field} is not an argument: it comes from ${from}. Remove it.`);
+    }
+    const { values, secret } = prepareArguments(shape.prepare?.(given) ?? given, shape.alwaysSecret);
+    const ignore = ignoredPaths(opts.ignoreChanges ?? [], shape.fields)?.flatMap((path) => [
+      path,
+      ...(shape.derived?.[path] ?? []),
+    ]);
     const outputs = [...shape.fields, ...shape.facts, "createdAt", "onConflict", "onDelete", "adoptId"];
     return {
       // An output exists only if its key is passed.

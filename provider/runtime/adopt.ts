@@ -1,11 +1,13 @@
+import { pathOf } from "../model/changes";
 import { UserError } from "../model/errors";
 import { asText, hasUnknown, type JsonObject, UNKNOWN } from "../model/json";
 import { summarize } from "../model/summary";
+import { replacing } from "../kinds/fields";
 import type { Observed } from "../kinds/kind";
 import { stackOf } from "../kinds/observe";
 import { contextOf, reviewAdoption, reviewApply } from "./assess";
 import { describeHolder, hasFixedMarker, ownedElsewhere } from "./ownership";
-import { missing, recall } from "./read";
+import { inspect, missing } from "./read";
 import { type Job, type Made, warn } from "./run";
 import { controlsOf, metaOf, specOf } from "./state";
 import { record, recording } from "./update";
@@ -22,7 +24,7 @@ export async function previewAdoption(job: Job, given: JsonObject, nameIsDefault
   const { owner } = metaOf(given);
   claim(job, at.id, owner);
   run.adopting.add(at.id);
-  const live = adoptable(job, given, await run.account.getAmongMany(kind, at, stackOf(owner)));
+  const live = await adoptable(job, given, await run.account.getAmongMany(kind, at, stackOf(owner)));
   // A name that nobody chose and that cannot be updated is the object's own.
   const field = kind.nameField ?? "";
   const inputs = nameIsDefault && kind.fields[field]?.replaces ? { ...given, [field]: live.spec[field] } : given;
@@ -38,7 +40,7 @@ export async function adopt(job: Job, inputs: JsonObject): Promise<Made> {
   const at = { id: asText(inputs.adoptId), spec: ours };
   const { owner } = metaOf(inputs);
   claim(job, at.id, owner);
-  const base = adoptable(job, inputs, await run.account.get(kind, at));
+  const base = await adoptable(job, inputs, await run.account.get(kind, at));
   refuseFixedChanges(job, inputs, base);
 
   const marker = hasFixedMarker(kind) ? (base.marker ?? owner) : owner;
@@ -60,9 +62,9 @@ export async function adopt(job: Job, inputs: JsonObject): Promise<Made> {
 }
 
 /** Reads an object that this run has seen, so that the account needs no proof. */
-export async function readAgain({ kind, run }: Job, seen: Observed): Promise<Observed | undefined> {
-  const live = await run.account.get(kind, seen);
-  return live && !live.archived ? recall(kind, live, { source: "state", ...seen }) : undefined;
+export async function readAgain(job: Job, seen: Observed): Promise<Observed | undefined> {
+  const live = await job.run.account.get(job.kind, seen);
+  return live && !live.archived ? inspect(job, live, { source: "state", ...seen }) : undefined;
 }
 
 function claim({ run }: Job, id: string, owner: string): void {
@@ -72,7 +74,8 @@ function claim({ run }: Job, id: string, owner: string): void {
   run.claims.set(id, owner);
 }
 
-function adoptable({ kind }: Job, inputs: JsonObject, live: Observed | undefined): Observed {
+function adoptable(job: Job, inputs: JsonObject, live: Observed | undefined): Promise<Observed> {
+  const { kind } = job;
   const { adoptId = "", onConflict } = controlsOf(kind, inputs);
   if (!live || live.archived) {
     throw missing(
@@ -86,16 +89,14 @@ function adoptable({ kind }: Job, inputs: JsonObject, live: Observed | undefined
   if (live.marker && stackOf(live.marker) !== stackOf(owner) && onConflict !== "overwrite") {
     throw ownedElsewhere(live.id, live.marker, owner);
   }
-  return recall(kind, live, { source: "adopted", spec: specOf(kind, inputs) });
+  return inspect(job, live, { source: "adopted", spec: specOf(kind, inputs) });
 }
 
 function refuseFixedChanges({ kind }: Job, inputs: JsonObject, live: Observed): void {
-  const fixed = reviewAdoption(kind, inputs, live.spec).changes.filter(
-    ({ field, to }) => kind.fields[field]?.replaces && !hasUnknown(to),
-  );
+  const fixed = replacing(kind, reviewAdoption(kind, inputs, live.spec).changes).filter(({ to }) => !hasUnknown(to));
   if (fixed.length === 0) return;
   throw new UserError(
-    `${live.id} differs from the program in ${[...new Set(fixed.map(({ field }) => field))].join(", ")}, which Qoder ` +
+    `${live.id} differs from the program in ${[...new Set(fixed.map(pathOf))].join(", ")}, which Qoder ` +
       `cannot update. Declare it as it is, or remove adoptId to make a new ${kind.noun}.`,
   );
 }

@@ -8,6 +8,7 @@ import { MAX_METADATA_KEYS } from "../kinds/observe";
 import { previewAdoption } from "./adopt";
 import { reviewApply } from "./assess";
 import { type Job, warn } from "./run";
+import { NOTHING_LOCAL, readSource } from "./source";
 import { controlsOf, metaOf, specOf, toInputs } from "./state";
 
 export type CheckResult = { inputs: JsonObject; faults?: undefined } | { inputs?: undefined; faults: string[] };
@@ -20,13 +21,15 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   const given = asObject(takeFollows(omit(news, [META, "__provider"]), follows));
   const meta = { ...metaOf(news), follows, secret: secretArguments(metaOf(news), metaOf(olds)) };
   const ignored = fresh ? [] : (meta.ignore ?? []);
-  const args = withDefaultName(kind, given, name, olds);
+  const local = ignored.includes("path") ? NOTHING_LOCAL : await readSource(kind, given.path, meta);
+  const args = withDefaultName(kind, { ...given, ...local.fields }, local.name ?? name, olds);
 
   const faults = await faultsIn(
     job,
     withIgnored(args, ignored, () => UNKNOWN),
     olds,
   );
+  faults.push(...local.faults);
   if (faults.length > 0) {
     return { faults: faults.map(({ path, message }) => printable(`${formatPath(path) || "It"} ${message}`)) };
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ApiError } from "../api/errors";
-import { type Change, diff } from "../model/changes";
+import { type Change, diff, pathOf } from "../model/changes";
 import { messageOf, UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
 import type { JsonObject } from "../model/json";
@@ -75,9 +75,11 @@ function isLeftover(creation: Creation, live: Observed): boolean {
   const inSteps = creation.first !== creation.ours;
   const unedited = version === undefined ? updatedAt === createdAt || inSteps : version === 1;
   const recent = Date.now() - Date.parse(createdAt) < RECOVERY_HOURS * 3_600_000;
-  const holds = (spec: Spec): boolean =>
-    differences(creation, recall(creation.kind, live, { source: "sent", spec }), spec).length === 0;
-  return unedited && recent && (holds(creation.first) || holds(creation.ours));
+  const unlike = (spec: Spec): string[] =>
+    differences(creation, recall(creation.kind, live, { source: "sent", spec }), spec).map(pathOf);
+  // The run may have stopped between any two steps, so each leaf may be as it was first made, or as it is to be.
+  const unfinished = unlike(creation.ours);
+  return unedited && recent && !unlike(creation.first).some((path) => unfinished.includes(path));
 }
 
 function differences({ kind, context }: Creation, live: Observed, spec: Spec): Change[] {

@@ -17,7 +17,9 @@ export async function remove(job: Job, id: string, olds: JsonObject): Promise<vo
   if (live.marker && live.marker !== markerOf(state)) {
     return warn(job, `left ${id} in place, since it now belongs to ${describeHolder(live.marker, state.owner)}.`);
   }
-  await dispose(job, live, controlsOf(kind, olds).onDelete);
+  const { onDelete } = controlsOf(kind, olds);
+  await dispose(job, live, onDelete);
+  if (kind.holds) run.say(`${job.name}: ${onDelete}d ${id}, with ${kind.holds}`);
 }
 
 export async function dispose(job: Job, live: Observed, how: Disposal): Promise<void> {

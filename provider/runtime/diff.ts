@@ -1,7 +1,8 @@
-import { declaredIn } from "../model/changes";
+import { declaredIn, pathOf } from "../model/changes";
 import { UserError } from "../model/errors";
-import { type JsonObject, same, UNKNOWN } from "../model/json";
+import { hasUnknown, type JsonObject, same, UNKNOWN } from "../model/json";
 import { summarize } from "../model/summary";
+import { replacing } from "../kinds/fields";
 import type { Kind } from "../kinds/kind";
 import { reviewApply, reviewDrift } from "./assess";
 import { engineSeesChange } from "./check";
@@ -24,13 +25,18 @@ export function diff(job: Job, id: string, olds: JsonObject, news: JsonObject): 
   if (run.justRead.delete(id) && !checked) return diffOfRefresh(job, olds, news);
 
   const review = reviewApply(job.kind, news, olds);
-  const replaces = [...new Set(review.changes.map(({ field }) => field))].filter((f) => job.kind.fields[f]?.replaces);
+  const fixed = replacing(job.kind, review.changes);
+  const replaces = [...new Set(fixed.map(({ field }) => field))];
   // With no `check` before it, the engine is only asking whether another resource's replacement replaces this one.
   if (checked) {
     run.claims.set(id, owner);
     refuseUnsafe(job, id, olds, news, review.changes.length > 0);
-    if (replaces.length > 0) refuseReplacement(job, news, replaces, checked.fresh);
-    const line = summarize(review) + (replaces.length > 0 ? `; is replaced${lossOf(job.kind)}` : "");
+    // What is not known yet may turn out the same. The apply asks again.
+    const certain = fixed.filter(({ to }) => !hasUnknown(to));
+    if (certain.length > 0) refuseReplacement(job, news, certain.map(pathOf), checked.fresh);
+    const line =
+      summarize(review) +
+      (replaces.length > 0 ? `; ${certain.length > 0 ? "is" : "may be"} replaced${lossOf(job.kind)}` : "");
     if (review.changes.length > 0) run.say(`${job.name}: ${line}`);
   }
   if (review.changes.length === 0 && !recordDiffers(job.kind, olds, news)) return { changes: false };
@@ -80,9 +86,9 @@ function refuseReplacement({ kind }: Job, news: JsonObject, fields: string[], as
   if (controlsOf(kind, news).adoptId) {
     throw new UserError(`${cause}, but adoptId still names it. Undo the change, or remove adoptId to replace it.`);
   }
-  if (kind.holds && !askedFor) {
+  if (kind.guarded && !askedFor) {
     throw new UserError(`${cause}${lossOf(kind)}. Undo the change, or pass --replace with this resource's URN.`);
   }
 }
 
-const lossOf = ({ holds }: Kind): string => (holds ? `, and lose ${holds}` : "");
+const lossOf = ({ holds }: Kind): string => (holds ? `, which loses ${holds}` : "");

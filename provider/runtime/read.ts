@@ -11,10 +11,17 @@ export function recall(kind: Kind, live: Observed, known: Known): Observed {
   return kind.recall ? { ...live, spec: kind.recall(live, known) } : live;
 }
 
+/** Like `recall`, for an object that others may have written. It may ask the service what they wrote. */
+export async function inspect({ kind, run }: Job, live: Observed, known: Known): Promise<Observed> {
+  const recalled = recall(kind, live, known);
+  return kind.inspect ? { ...recalled, spec: await kind.inspect(run.api, recalled) } : recalled;
+}
+
 /** Reads again, by id, an object that the state holds. No result means that it is gone. */
-export async function reread({ kind, run }: Job, seen: Observed, state: State): Promise<Observed | undefined> {
+export async function reread(job: Job, seen: Observed, state: State): Promise<Observed | undefined> {
+  const { kind, run } = job;
   const live = await run.account.unlessGone(kind, seen.id, state, await run.account.get(kind, seen));
-  return live && recall(kind, live, { source: "state", ...seen });
+  return live && inspect(job, live, { source: "state", ...seen });
 }
 
 /** The new outputs, or none if the object is gone. */
@@ -35,7 +42,7 @@ export async function refresh(job: Job, id: string, olds: JsonObject): Promise<J
     );
   }
   run.justRead.add(id);
-  const whole = recall(kind, live, { source: "state", ...seen });
+  const whole = await inspect(job, live, { source: "state", ...seen });
   return toOutputs(kind, whole, controlsOf(kind, olds), { ...state, ...run.sighting() });
 }
 

@@ -53,7 +53,11 @@ export function stateOf(outputs: JsonObject): State {
 }
 
 /** The declaration in checked inputs, or the object in outputs. */
-export const specOf = (kind: Kind, props: JsonObject): Spec => withoutEmpty(pick(props, Object.keys(kind.fields)));
+export function specOf({ fields }: Kind, props: JsonObject): Spec {
+  // An output spells out an absent flag as `false`.
+  const held = Object.keys(fields).filter((field) => props[field] !== fields[field]?.empty);
+  return withoutEmpty(pick(props, held));
+}
 
 export const secretsOf = ({ secret }: Pick<Meta, "secret">): string[] =>
   Object.keys(secret ?? {}).filter((key) => secret?.[key] === true);
@@ -85,6 +89,8 @@ export function toInputs(kind: Kind, spec: Spec, controls: Controls, meta: Meta)
   return {
     ...spec,
     ...(kind.capabilities && { capabilities: kind.capabilities(spec) }),
+    // No provider is asked about a delete in a preview, but the engine's details show these inputs.
+    ...(kind.holds && { deletingLoses: kind.holds }),
     ...Object.fromEntries(Object.entries(controls).filter(([key, value]) => value !== defaults[key])),
     [META]: withoutEmpty(pick({ ...meta }, ["name", "owner", "ignore", "secret", "follows"])),
   };

@@ -2,18 +2,13 @@ import type { Spec } from "../../model/fields";
 import { asList, asObject, asObjects, asText, isEmpty, isObject, type JsonObject } from "../../model/json";
 import { familyOf } from "../../model/tools";
 import { camelCase, snakeCase } from "../../model/text";
+import { recaseKeys } from "../wire";
 import { canonical } from "./canonical";
 
 /** Keys whose content is the user's, or a newer service's, and is never re-cased. */
 const OPAQUE = new Set(["inputSchema", "input_schema", "metadata", "multiagent", "wire"]);
 
-function recase(value: unknown, convert: (key: string) => string): unknown {
-  if (Array.isArray(value)) return value.map((item) => recase(item, convert));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [convert(key), OPAQUE.has(key) ? item : recase(item, convert)]),
-  );
-}
+const recase = (value: unknown, convert: (key: string) => string): unknown => recaseKeys(value, convert, OPAQUE);
 
 export const toolFromWire = (tool: JsonObject): unknown =>
   familyOf(tool.type) === "raw" ? { type: "raw", wire: tool } : recase(tool, camelCase);

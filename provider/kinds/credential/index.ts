@@ -1,0 +1,46 @@
+import { path } from "../../api/path";
+import { metadata, scalar, type Spec } from "../../model/fields";
+import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/json";
+import { plainSpec } from "../canonical";
+import type { Kind } from "../kind";
+import { patchOf, toCamel, toSnake } from "../wire";
+import { auth, canonicalAuth, isFixed, recallAuth, rotation } from "./auth";
+
+const collection = ({ vaultId }: Spec): string => path`/vaults/${asText(vaultId)}/credentials`;
+
+export const credential: Kind = {
+  type: "Credential",
+  noun: "credential",
+  idPrefix: "vcred_",
+  disposals: ["archive", "delete"],
+  nested: true,
+  fields: { vaultId: scalar({ replaces: true }), auth, metadata: metadata() },
+  fixed: isFixed,
+  loadRules: () => import("./schema.js"),
+  canonical(args) {
+    // The vendor's clients always send `networking` with a variable. Without it nothing limits the secret.
+    const { type, networking } = asObject(args.auth);
+    const open = type === "environment_variable" && networking == null && { networking: { type: "unrestricted" } };
+    return specOf({ ...args, auth: open ? { ...asObject(args.auth), ...open } : args.auth });
+  },
+  collection,
+  read: (reply) => ({ spec: specOf({ vaultId: reply.vault_id, auth: toCamel(reply.auth) }) }),
+  recall: ({ spec }, known) => ({ ...spec, auth: recallAuth(spec.auth, known) }),
+  create: (api, spec, idempotencyKey) =>
+    api.request({
+      method: "POST",
+      path: collection(spec),
+      body: withoutEmpty({ auth: toSnake(spec.auth), metadata: spec.metadata }),
+      idempotencyKey,
+    }),
+  update: (api, { id, spec }, write) =>
+    api.request({
+      method: "POST",
+      path: collection(spec) + path`/${id}`,
+      body: patchOf({ auth: toSnake(rotation(spec.auth, write.next.auth)) }, write),
+    }),
+};
+
+function specOf(args: JsonObject): Spec {
+  return plainSpec({ ...args, auth: canonicalAuth(args.auth) }, ["vaultId", "auth"]);
+}

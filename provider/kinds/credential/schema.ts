@@ -1,0 +1,39 @@
+import * as z from "zod";
+import { byType, hostName, httpUrl, idOf, metadataSchema, NOT_A_VARIABLE, object, VARIABLE_NAME } from "../schema";
+
+const filled = z.string().min(1);
+const mcpServerUrl = httpUrl().max(2048);
+
+const refresh = object({
+  clientId: filled,
+  refreshToken: filled,
+  tokenEndpoint: httpUrl(),
+  tokenEndpointAuth: byType({
+    none: {},
+    client_secret_basic: { clientSecret: filled },
+    client_secret_post: { clientSecret: filled },
+  }),
+  resource: z.string().nullish(),
+  scope: z.string().nullish(),
+});
+
+export const schema = object({
+  vaultId: idOf("vault_", "a vault"),
+  auth: byType({
+    static_bearer: { mcpServerUrl, token: filled },
+    environment_variable: {
+      secretName: z.string().regex(VARIABLE_NAME, { error: NOT_A_VARIABLE }),
+      secretValue: filled,
+      networking: byType({ unrestricted: {}, limited: { allowedHosts: z.array(hostName()).min(1) } }).nullish(),
+    },
+    mcp_oauth: {
+      mcpServerUrl,
+      accessToken: filled,
+      expiresAt: z.iso
+        .datetime({ offset: true, error: "is not a time. Give one like 2030-01-31T12:00:00Z." })
+        .nullish(),
+      refresh: refresh.nullish(),
+    },
+  }),
+  metadata: metadataSchema,
+});

@@ -1,0 +1,53 @@
+import type { Change } from "../../model/changes";
+import { type Fields, keyedSet, metadata, record, scalar } from "../../model/fields";
+import { asObject, asText, hasUnknown, UNKNOWN } from "../../model/json";
+import type { Grant, ReviewContext } from "../../model/review";
+import { bag } from "../fields";
+import { resourceKey } from "./resources";
+
+const costOf = (budget: unknown): number => Number(asObject(budget).maxCreditCost);
+
+export const fields: Fields = {
+  name: scalar(),
+  description: scalar(),
+  agent: scalar({ empty: null }),
+  environmentId: scalar(),
+  initialEvents: scalar({ empty: [] }),
+  schedule: scalar({ empty: null }),
+  resources: bag(resourceKey),
+  repositoryTokens: keyedSet(({ url }) => asText(url)),
+  vaultIds: bag(asText),
+  // A variable that is set to nothing is still set.
+  environmentVariables: record({ split: (value) => new Map(Object.entries(asObject(value))) }),
+  budget: scalar({ empty: null, satisfies: (held, wanted) => costOf(held) === costOf(wanted) }),
+  paused: scalar({ empty: false }),
+  metadata: metadata(),
+};
+
+export const granting = ["agent", "environmentId", "resources", "vaultIds"];
+
+/** A deployment widens when its runs can reach more, or are made by another agent or in another place. */
+export function grant(change: Change, name: string, { follows }: ReviewContext): Omit<Grant, "change"> | undefined {
+  const { field, from, to } = change;
+  if (to === undefined) return undefined;
+  const [had, has] = [asObject(from), asObject(to)];
+  const isNew = from === undefined;
+  switch (field) {
+    case "agent":
+      if (isNew) return { verb: "gains", subject: "an agent" };
+      if (had.id !== has.id || has.id === UNKNOWN) return { verb: "changes", subject: "its agent" };
+      return follows.includes(asText(has.id)) ? undefined : { verb: "changes", subject: "its agent's version" };
+    case "environmentId":
+      return isNew ? { verb: "gains", subject: "an environment" } : { verb: "changes", subject: "its environment" };
+    case "vaultIds":
+      return { verb: "gains", subject: name ? `vault${name}` : "a vault" };
+    case "resources": {
+      const subject = name ? `resource${name}` : "a resource";
+      if (isNew || had.type !== has.type) return { verb: "gains", subject };
+      const writes = had.access === "read_only" && (has.access === "read_write" || hasUnknown(has.access));
+      return writes ? { verb: "gains", subject: `write access to ${subject}` } : undefined;
+    }
+    default:
+      return undefined;
+  }
+}

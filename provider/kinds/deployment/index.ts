@@ -1,0 +1,53 @@
+import type { QoderClient } from "../../api/client";
+import { path } from "../../api/path";
+import { asList, asObject, asText, type JsonObject, omit } from "../../model/json";
+import type { Kind, Observed, Write } from "../kind";
+import { usualRoutes } from "../wire";
+import { fields, grant, granting } from "./fields";
+import { recall, refuseTokenLoss } from "./resources";
+import { canonical, fromWire, toWire } from "./wire";
+
+const routes = usualRoutes("/deployments", toWire);
+
+export const deployment: Kind = {
+  type: "Deployment",
+  noun: "deployment",
+  idPrefix: "dep_",
+  nameField: "name",
+  disposals: ["archive"],
+  fields,
+  derived: ["repositoryTokens"],
+  granting,
+  grant,
+  loadRules: () => import("./schema.js"),
+  canonical,
+  read: (reply) => ({
+    spec: fromWire(reply),
+    facts: {
+      pausedReason: asText(asObject(reply.paused_reason).type),
+      upcomingRunsAt: asList(asObject(reply.schedule).upcoming_runs_at),
+    },
+  }),
+  recall,
+  // A new deployment is active, and its schedule live at once. One that starts paused gets its schedule afterwards.
+  initial: (spec) => (spec.paused ? omit(spec, ["paused", "schedule"]) : spec),
+  ...routes,
+  update,
+};
+
+/** Pauses before the other changes and resumes after them, so that no run starts on half of an update. */
+async function update(api: QoderClient, current: Observed, write: Write): Promise<JsonObject> {
+  const switchTo = (route: string): Promise<JsonObject> =>
+    api.request({ method: "POST", path: path`/deployments/${current.id}/${route}` });
+  const changed = write.changed
+    .filter((field) => field !== "paused")
+    .map((field) => (field === "repositoryTokens" ? "resources" : field));
+  if (changed.includes("resources")) refuseTokenLoss(write.next);
+
+  const switches = write.changed.includes("paused");
+  let reply = current.reply ?? {};
+  if (switches && write.next.paused) reply = await switchTo("pause");
+  if (changed.length > 0) reply = await routes.update(api, current, { ...write, changed });
+  if (switches && !write.next.paused) reply = await switchTo("unpause");
+  return reply;
+}

@@ -1,0 +1,115 @@
+import { CronExpressionParser } from "cron-parser";
+import * as z from "zod";
+import { asList, asObject, hasUnknown, type JsonObject, same, UNKNOWN } from "../../model/json";
+import type { Fault } from "../kind";
+import { byType, filledText, httpUrl, idOf, metadataSchema, NOT_A_VARIABLE, object, VARIABLE_NAME } from "../schema";
+
+const filled = z.string().min(1);
+const fileId = idOf("file_", "a file");
+const message = { content: z.array(byType({ text: { text: filled } })).min(1) };
+
+const event = byType({
+  "user.message": message,
+  "system.message": message,
+  "user.define_outcome": {
+    description: filled,
+    rubric: byType({ text: { content: filled }, file: { fileId } }),
+    maxIterations: z.int().min(1).nullish(),
+  },
+});
+
+const mountPath = filled.nullish();
+const repository = {
+  url: httpUrl(),
+  mountPath,
+  checkout: byType({ branch: { name: filled }, commit: { sha: filled } }).nullish(),
+};
+
+// The class has taken the tokens out. They are named here so that a misspelt one gets its hint.
+const resource = byType({
+  file: { fileId, mountPath },
+  memory_store: {
+    memoryStoreId: idOf("memstore_", "a memory store"),
+    access: z.enum(["read_only", "read_write"]).nullish(),
+    instructions: z.string().nullish(),
+  },
+  github_repository: { ...repository, authorizationToken: z.null().optional() },
+  git_repository: { ...repository, password: z.null().optional() },
+});
+
+function succeeds(attempt: () => unknown): boolean {
+  try {
+    attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const schedule = object({
+  type: z.literal("cron").nullish(),
+  expression: z
+    .string()
+    .refine((text) => text.trim().split(/\s+/).length === 5 && succeeds(() => CronExpressionParser.parse(text)), {
+      error: 'is not a cron expression. Give five fields, from the minute to the weekday, as in "0 2 * * *".',
+    }),
+  timezone: z.string().refine((timeZone) => succeeds(() => new Intl.DateTimeFormat("en", { timeZone })), {
+    error: 'is not an IANA time zone. Give one like "UTC" or "Asia/Shanghai".',
+  }),
+});
+
+export const schema = object({
+  name: filledText(256),
+  description: z.string().nullish(),
+  agent: object({ type: z.literal("agent").nullish(), id: idOf("agent_", "an agent"), version: z.int().min(1) }),
+  environmentId: idOf("env_", "an environment"),
+  initialEvents: z.array(event).min(1).max(50),
+  schedule: schedule.nullish(),
+  resources: z.array(resource).nullish(),
+  vaultIds: z.array(idOf("vault_", "a vault")).max(50).nullish(),
+  environmentVariables: z
+    .record(
+      z.string(),
+      z
+        .string()
+        .regex(/^[^;\r\n]*$/, { error: "holds a ; or a line break, at which Qoder splits. Encode the value." })
+        .nullish(),
+    )
+    .nullish(),
+  budget: object({
+    type: z.literal("limit").nullish(),
+    maxCreditCost: z.string().refine((cost) => /^\d{1,12}(\.\d\d?)?$/.test(cost) && Number(cost) > 0, {
+      error: 'is not an amount. Give a positive one with at most two decimals, as in "12.50".',
+    }),
+  }).nullish(),
+  paused: z.boolean().nullish(),
+  metadata: metadataSchema,
+});
+
+const RESERVED = /^(SERVER_ENDPOINT$|USER_ID$|WORK_DIR$|CAW_|QODER_)/;
+const TOKEN_OWNERS = { authorizationToken: "github_repository", password: "git_repository" };
+
+export function crossCheck(args: JsonObject): Fault[] {
+  const variables = Object.keys(asObject(args.environmentVariables)).flatMap((name): Fault[] => {
+    const path = ["environmentVariables", name];
+    if (!VARIABLE_NAME.test(name)) return [{ path, message: NOT_A_VARIABLE }];
+    return RESERVED.test(name) ? [{ path, message: "is a name that Qoder keeps for itself. Choose another." }] : [];
+  });
+  return [...variables, ...asList(args.repositoryTokens).flatMap((_entry, index) => tokenFaults(args, index))];
+}
+
+/** Until they are canonical, the tokens stand at the same positions as their repositories. */
+function tokenFaults({ resources, repositoryTokens }: JsonObject, index: number): Fault[] {
+  const tokens = asList(repositoryTokens).map(asObject);
+  const [entry = {}, { type }] = [tokens[index], asObject(asList(resources)[index])];
+  const first = tokens.find(({ url }) => url === entry.url);
+  return Object.entries(TOKEN_OWNERS).flatMap(([key, owner]): Fault[] => {
+    const fault = (message: string): Fault[] => [{ path: ["resources", index, key], message }];
+    const token = entry[key];
+    if (token == null) return [];
+    if (typeof token !== "string" || token === "") return fault("is not a token. Give a string, or leave it out.");
+    if (type !== owner && type !== UNKNOWN) return fault(`belongs to a ${owner} only. Remove it.`);
+    const agrees = same(first, entry) || hasUnknown([first, entry]);
+    return agrees ? [] : fault("differs from that of an earlier entry with the same url. Give both the same one.");
+  });
+}

@@ -1,0 +1,16 @@
+import * as z from "zod";
+import { metadataSchema, object } from "../schema";
+
+/** Leaves room for the ownership marker in the 8 KB that Qoder takes. */
+const MAX_METADATA_BYTES = 7900;
+
+export const schema = object({
+  path: z.string().min(1),
+  name: z
+    .string()
+    .min(1)
+    .refine((name) => Buffer.byteLength(name) <= 255, { error: "is over the limit of 255 bytes. Shorten it." }),
+  metadata: metadataSchema.refine((labels) => Buffer.byteLength(JSON.stringify(labels ?? {})) <= MAX_METADATA_BYTES, {
+    error: `is over the limit of ${MAX_METADATA_BYTES} bytes as JSON. Shorten it.`,
+  }),
+});

@@ -1,0 +1,85 @@
+import type { CustomResourceOptions, Input, Output, Unwrap } from "@pulumi/pulumi";
+import { asObject, type JsonObject, omit, pick } from "../model/json";
+import type { Budget, DeploymentArgs, DeploymentResource } from "./deployment-args";
+import type { MessageEvent, OutcomeEvent, Schedule } from "./deployment-args";
+import { mapInput } from "./inputs";
+import { QoderResource, type Shape } from "./resource";
+
+const TOKENS = ["authorizationToken", "password"];
+
+const shape: Shape = {
+  type: "Deployment",
+  fields: [
+    ...["name", "description", "agent", "environmentId", "initialEvents", "schedule", "resources", "vaultIds"],
+    ...["environmentVariables", "budget", "paused", "metadata"],
+  ],
+  facts: ["pausedReason", "upcomingRunsAt", "updatedAt"],
+  derived: { resources: ["repositoryTokens"] },
+  alwaysSecret: { repositoryTokens: TOKENS },
+  prepare: withTokensApart,
+};
+
+/** One secret makes a whole list secret. With the tokens apart, a review still sees what `resources` gains. */
+function withTokensApart(args: JsonObject): JsonObject {
+  const hasToken = (resource: unknown): resource is JsonObject => TOKENS.some((key) => asObject(resource)[key] != null);
+  const each = (convert: (resource: unknown) => unknown): unknown =>
+    mapInput(args.resources, (list) => (Array.isArray(list) ? list.map((item) => mapInput(item, convert)) : list));
+  return {
+    ...args,
+    resources: each((resource) => (hasToken(resource) ? omit(resource, TOKENS) : resource)),
+    repositoryTokens: each((resource) => (hasToken(resource) ? pick(resource, ["url", ...TOKENS]) : null)),
+  };
+}
+
+/**
+ * Runs an agent on a schedule, or by hand.
+ *
+ * @example
+ * new qoder.Deployment("nightly", {
+ *   agent: reviewer,
+ *   environmentId: sandbox.id,
+ *   schedule: { expression: "0 2 * * *", timezone: "UTC" },
+ *   initialEvents: [{ type: "user.message", content: [{ type: "text", text: "Review today's commits." }] }],
+ * });
+ */
+export class Deployment extends QoderResource {
+  /** The name shown in the console. */
+  declare readonly name: Output<string>;
+  /** What the deployment is for, or "". */
+  declare readonly description: Output<string>;
+  /** The agent and the version that it runs. */
+  declare readonly agent: Output<{ id: string; version: number }>;
+  /** The environment in which it runs. */
+  declare readonly environmentId: Output<string>;
+  /** The events with which each run starts. */
+  declare readonly initialEvents: Output<Unwrap<MessageEvent | OutcomeEvent>[]>;
+  /** The schedule, if it has one. */
+  declare readonly schedule: Output<Unwrap<Schedule> | null>;
+  /** What each run gets mounted, without the repositories' tokens. */
+  declare readonly resources: Output<Unwrap<DeploymentResource>[]>;
+  /** The vaults that each run can use. */
+  declare readonly vaultIds: Output<string[]>;
+  /** The variables of each run. */
+  declare readonly environmentVariables: Output<Record<string, string>>;
+  /** The limit on what a run spends, if it has one. */
+  declare readonly budget: Output<Unwrap<Budget> | null>;
+  /** Whether scheduled runs are stopped. */
+  declare readonly paused: Output<boolean>;
+  /** `manual`, the service's own reason for pausing it, or "". */
+  declare readonly pausedReason: Output<string>;
+  /** The next scheduled times as of the last read, in RFC 3339. They are listed even while it is paused. */
+  declare readonly upcomingRunsAt: Output<string[]>;
+  /** The declared metadata keys. For `Deployment.get`, all of them. */
+  declare readonly metadata: Output<Record<string, string>>;
+  /** When the deployment was last changed, in RFC 3339. */
+  declare readonly updatedAt: Output<string>;
+
+  constructor(name: string, args: DeploymentArgs, opts?: CustomResourceOptions) {
+    super(shape, name, args, opts);
+  }
+
+  /** Reads a deployment that this stack does not own. Fails if it is missing or archived. */
+  static get(name: string, id: Input<string>, opts?: CustomResourceOptions): Deployment {
+    return new Deployment(name, {} as DeploymentArgs, { ...opts, id });
+  }
+}

@@ -1,0 +1,114 @@
+import type { CustomResourceOptions, Input, Output, Unwrap } from "@pulumi/pulumi";
+import { type Metadata, QoderResource, type ResourceArgs, type Shape } from "./resource";
+
+export interface EnvironmentArgs extends ResourceArgs {
+  /**
+   * The name shown in the console.
+   *
+   * @default the resource's name
+   */
+  name?: Input<string>;
+  /** What the environment is for. */
+  description?: Input<string>;
+  /**
+   * Where sessions run, and with what. Changing its `type` replaces the environment.
+   *
+   * @default { type: "cloud" }
+   */
+  config?: Input<CloudConfig | SelfHostedConfig>;
+  /** Up to 15 labels. Only the keys given here are managed. */
+  metadata?: Metadata;
+  /**
+   * How the environment ends. One that a session has ever used cannot be deleted, and is archived instead.
+   *
+   * @default "archive"
+   */
+  onDelete?: Input<"archive" | "delete">;
+}
+
+/** A container that Qoder runs. */
+export interface CloudConfig {
+  /** Changing it replaces the environment. */
+  type: "cloud";
+  /** What is installed when a session starts. Order means nothing. */
+  packages?: Input<{
+    /** Debian packages. */
+    apt?: Input<Input<string>[]>;
+    /** Node packages, with a version if you like: `typescript@5`. */
+    npm?: Input<Input<string>[]>;
+    /** Python packages, with a version if you like: `ruff==0.6.9`. */
+    pip?: Input<Input<string>[]>;
+  }>;
+  /** A Bash script of up to 64 KB, run after the packages are installed. If it fails, so does the session. */
+  setupScript?: Input<string>;
+  /** What sessions can reach. Opening it counts as widening. If omitted it is left to Qoder, and never makes a diff. */
+  networking?: Input<LimitedNetworking | UnrestrictedNetworking>;
+}
+
+/** A machine that you run. */
+export interface SelfHostedConfig {
+  /** Changing it replaces the environment. */
+  type: "self_hosted";
+  /** A Bash script of up to 64 KB, run when a session starts. */
+  setupScript?: Input<string>;
+}
+
+export interface LimitedNetworking {
+  /** Only what is named here can be reached. */
+  type: "limited";
+  /** Host names, with no scheme or path. */
+  allowedHosts?: Input<Input<string>[]>;
+  /**
+   * Lets sessions reach their agent's MCP servers.
+   *
+   * @default false
+   */
+  allowMcpServers?: Input<boolean>;
+  /**
+   * Lets sessions reach package registries.
+   *
+   * @default false
+   */
+  allowPackageManagers?: Input<boolean>;
+}
+
+export interface UnrestrictedNetworking {
+  /** Any host can be reached. */
+  type: "unrestricted";
+}
+
+const shape: Shape = {
+  type: "Environment",
+  fields: ["name", "description", "config", "metadata"],
+  facts: ["updatedAt"],
+};
+
+/**
+ * Where an agent's sessions run. A change reaches new sessions only.
+ *
+ * @example
+ * const sandbox = new qoder.Environment("sandbox", {
+ *   config: { type: "cloud", networking: { type: "limited", allowedHosts: ["github.com"] } },
+ * });
+ */
+export class Environment extends QoderResource {
+  /** The name shown in the console. */
+  declare readonly name: Output<string>;
+  /** What the environment is for, or "". */
+  declare readonly description: Output<string>;
+  /** The configuration, with the networking that the service filled in. */
+  declare readonly config: Output<Unwrap<CloudConfig | SelfHostedConfig>>;
+  /** The declared metadata keys. For `Environment.get`, all of them. */
+  declare readonly metadata: Output<Record<string, string>>;
+  /** When the environment was last changed, in RFC 3339. */
+  declare readonly updatedAt: Output<string>;
+
+  constructor(name: string, args?: EnvironmentArgs, opts?: CustomResourceOptions) {
+    super(shape, name, args, opts);
+  }
+
+  /** Reads an environment that this stack does not own. Fails if it is missing or archived. */
+  static get(name: string, id: Input<string>, opts?: CustomResourceOptions): Environment {
+    return new Environment(name, {}, { ...opts, id });
+  }
+}

@@ -1,0 +1,64 @@
+import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
+import { REFERENCE, withAbsolutePath } from "./inputs";
+import { type Metadata, QoderResource, type ResourceArgs, type Shape } from "./resource";
+
+export interface SkillArgs extends ResourceArgs {
+  /**
+   * A folder of up to 50 MB that holds `SKILL.md`. Only its content counts, not its place or its files' times.
+   * Changing the content adds a version. Changing the `name` in `SKILL.md` replaces the skill.
+   */
+  path: Input<string>;
+  /**
+   * The title shown in the console. Changing it replaces the skill.
+   *
+   * @default the name in `SKILL.md`
+   */
+  displayTitle?: Input<string>;
+  /** Up to 15 labels. Changing them replaces the skill. */
+  metadata?: Metadata;
+  /** A skill cannot be archived. Deleting it takes all its versions. */
+  onDelete?: Input<"delete">;
+}
+
+const shape: Shape = {
+  type: "Skill",
+  fields: ["path", "displayTitle", "metadata"],
+  facts: ["contentHash", "latestVersion"],
+  derived: { path: ["contentHash", "name"] },
+  prepare: withAbsolutePath,
+};
+
+/**
+ * Instructions and files that an agent can load, uploaded from a folder.
+ *
+ * @example
+ * const review = new qoder.Skill("review", { path: "skills/review" });
+ * new qoder.Agent("reviewer", { model: "ultimate", skills: [review] });
+ */
+export class Skill extends QoderResource {
+  /** The title shown in the console. */
+  declare readonly displayTitle: Output<string>;
+  /** The declared metadata keys. For `Skill.get`, all of them. */
+  declare readonly metadata: Output<Record<string, string>>;
+  /** A hash of the latest version's files. For `Skill.get`, "". */
+  declare readonly contentHash: Output<string>;
+  /** The latest version that this stack has seen, as a string of digits. */
+  declare readonly latestVersion: Output<string>;
+
+  /** @internal Only a skill that is read can be the vendor's. One of ours has no such output, to be unknown in previews. */
+  declare private readonly source?: Output<string>;
+
+  constructor(name: string, args: SkillArgs, opts?: CustomResourceOptions) {
+    super(opts?.id ? { ...shape, facts: [...shape.facts, "source"] } : shape, name, args, opts);
+  }
+
+  /** Reads a skill that this stack does not own. Fails if it is missing. */
+  static get(name: string, id: Input<string>, opts?: CustomResourceOptions): Skill {
+    return new Skill(name, {} as SkillArgs, { ...opts, id });
+  }
+
+  /** @internal  */
+  override [REFERENCE](): unknown {
+    return { type: this.source ?? "custom", skillId: this.id, version: this.latestVersion };
+  }
+}
