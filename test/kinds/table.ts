@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import type { CollectionName, Emulator } from "../../provider/emulator/types";
 
 export const manifest = (name: string, text = "Be kind.") =>
@@ -51,6 +52,11 @@ const mounts = (authorizationToken: string, access: string) => [
   { type: "memory_store", memoryStoreId: "@notes.id", access },
   { type: "github_repository", url: REPOSITORY, authorizationToken },
 ];
+
+const mounted = (authorization_token: string, access: string) =>
+  expect.arrayContaining(
+    [{ type: "file" }, { access }, { authorization_token }].map((part) => expect.objectContaining(part)),
+  );
 
 /** In the order of their dependencies. Every secret has "canary" in it. */
 export const table: Row[] = [
@@ -154,7 +160,7 @@ export const table: Row[] = [
     collection: "deployments",
     create: {
       args: { ...nightly, resources: mounts("clone-canary", "read_only") },
-      holds: { status: "active", resources: [{}, { access: "read_only" }, { authorization_token: "clone-canary" }] },
+      holds: { status: "active", resources: mounted("clone-canary", "read_only") },
     },
     update: {
       args: {
@@ -166,7 +172,7 @@ export const table: Row[] = [
       holds: {
         status: "paused",
         environment_variables: "A=1",
-        resources: [{}, { access: "read_write" }, { authorization_token: "fetch-canary" }],
+        resources: mounted("fetch-canary", "read_write"),
       },
     },
     moves: { last_run_at: "2026-01-01T02:00:00Z" },
