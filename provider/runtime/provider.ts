@@ -37,7 +37,8 @@ export function createProvider(kind: Kind, run: Run): Provider {
         // With a property's name, the engine would print its whole value too: a prompt, or a secret.
         if (!inputs) return { failures: faults.map((reason) => ({ property: "", reason })) };
         const ignored = (metaOf(inputs).ignore ?? []).map((path) => path.split(".")[0] ?? "");
-        return { inputs: sealed(inputs, ignored) };
+        const inherited = secretsOf(metaOf(inputs)).filter((key) => ignored.includes(key));
+        return { inputs: sealed(inputs, inherited) };
       }),
     diff: (id, olds, news) => call([news, olds], (job) => diff(job, id, olds, news)),
     create: (inputs) =>
@@ -70,11 +71,9 @@ const SECRET = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1e
  * A result as the engine can take it: with no `undefined`, on which it fails after the object exists, and with its
  * secret arguments marked. The engine would mark only what it finds under a key that the last record had as secret.
  */
-function sealed(props: JsonObject, only?: string[]): JsonObject {
+function sealed(props: JsonObject, secrets = secretsOf(headerOf(props))): JsonObject {
   const result = JSON.parse(JSON.stringify(props)) as JsonObject;
-  for (const key of secretsOf(headerOf(props))) {
-    if (key in result && (only?.includes(key) ?? true)) result[key] = { ...SECRET, value: result[key] };
-  }
+  for (const key of new Set(secrets)) if (key in result) result[key] = { ...SECRET, value: result[key] };
   return result;
 }
 
@@ -89,6 +88,10 @@ function reportable(name: string, thrown: unknown, records: JsonObject[]): unkno
   if (error instanceof UserError) Object.assign(report, { toString: () => printable(name), stack: "failed" });
   else if (error instanceof Error) report.stack = error.stack;
   if (!(thrown instanceof HalfMade)) return report;
-  const properties = { ...sealed(thrown.made.outputs), __provider: records[0]?.__provider };
+  // A secret that the write failed to remove is still there, though the program no longer has it.
+  const properties = {
+    ...sealed(thrown.made.outputs, secrets.flatMap(Object.keys)),
+    __provider: records[0]?.__provider,
+  };
   return Object.assign(report, { id: thrown.made.id, properties, reasons: [message] });
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { allowing, updates, useCloud, wireTools } from "../support/cloud";
-import { Subject } from "../support/provider";
+import { masked, Subject } from "../support/provider";
 import { dialects } from "../support/stack";
 
 describe.for(dialects)("updating an agent (%s)", (dialect) => {
@@ -109,6 +109,13 @@ describe.for(dialects)("updating an agent (%s)", (dialect) => {
       /^reviewer: .*does not have tools.Bash as declared/,
     );
     expect(subject.outputs).toMatchObject({ description: "Taken", version: 2, capabilities: { Bash: "allow" } });
+  });
+
+  it("keeps secret what a write failed to remove", async () => {
+    const subject = await deployed({ ...base, description: "canary" }, { secret: { description: true } });
+    cloud.fault({ ...updates(cloud), body: cloud.agent(subject.id) });
+    await expect(subject.up(base)).rejects.toThrow("does not have description as declared");
+    expect(masked(subject.sealed)).toContain('"description":"[secret]"');
   });
 
   it("names qoder:dialect when it is wrong", async () => {
