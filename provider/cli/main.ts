@@ -6,6 +6,9 @@ import { register as apply } from "./commands/apply";
 import { register as drift } from "./commands/drift";
 import { register as emulator } from "./commands/emulator";
 import { register as plan } from "./commands/plan";
+import { register as history } from "./commands/history";
+import { register as importAgents } from "./commands/import";
+import { register as validate } from "./commands/validate";
 import { EXIT, printError } from "./output";
 
 // A command's module only declares it. What the command needs is loaded when it runs, Pulumi's SDK above all.
@@ -21,6 +24,9 @@ const program = new Command("pulumi-qoder")
 plan(program);
 apply(program);
 drift(program);
+importAgents(program);
+history(program);
+validate(program);
 emulator(program);
 
 // A reader such as `head` may leave early. That must not end a run that is writing to the service.

@@ -85,6 +85,12 @@ export function memberFaults(file: AgentFile, stems: ReadonlySet<string>): FileF
   });
 }
 
+export function cycleFaults(files: AgentFile[]): FileFault[] {
+  const faults: FileFault[] = [];
+  membersFirst(files, faults);
+  return faults;
+}
+
 function membersFirst(files: AgentFile[], faults: FileFault[]): AgentFile[] {
   const byStem = new Map(files.map((file) => [file.stem, file]));
   const done = new Set<AgentFile>();

@@ -1,0 +1,116 @@
+import { agentExtras, isReadAsGranted, isUnfamiliar } from "../kinds/agent/carry";
+import { toWire } from "../kinds/agent/wire";
+import type { Observed } from "../kinds/kind";
+import { MAX_METADATA_KEYS } from "../kinds/observe";
+import type { Spec } from "../model/fields";
+import { asList, asObject, asObjects, asText, isObject, type JsonObject, withoutEmpty } from "../model/json";
+import { builtInTools, familyOf, readToolbox } from "../model/tools";
+import { doubtAbout, isUnknownType } from "./tool-types";
+
+/** The stem by which a roster names a member, or undefined where it has to give the id. */
+export type StemOf = (id: string) => string | undefined;
+
+export const rosterOf = (spec: Spec): JsonObject[] => asObjects(asObject(spec.multiagent).agents);
+
+/** What a file holds that declares this spec. */
+export function formOf(spec: Spec, stemOf: StemOf): JsonObject {
+  const { system, tools, ...wire } = toWire(spec);
+  const member = (entry: JsonObject): JsonObject => {
+    const stem = entry.type === "agent" ? stemOf(asText(entry.id)) : undefined;
+    return stem === undefined ? entry : { $agent: stem, ...(entry.version === "latest" && { version: "latest" }) };
+  };
+  const tool = (entry: JsonObject): unknown => {
+    if (!isUnknownType(entry.type)) return entry;
+    return entry.type === "raw" || doubtAbout(entry.type) ? { type: "raw", wire: escaped(entry) } : escaped(entry);
+  };
+  return withoutEmpty({
+    name: wire.name,
+    description: wire.description,
+    model: wire.model,
+    tools: asObjects(tools).map(tool),
+    ...wire,
+    multiagent: wire.multiagent && { type: "coordinator", agents: rosterOf(wire).map(member) },
+    metadata: escaped(wire.metadata),
+    // Last, so that a long prompt does not push the permissions out of sight.
+    system,
+  });
+}
+
+/** A key of the user's that would read as a variable gets one more `$`. */
+function escaped(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(escaped);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key.replace(/^(?=\$+var$)/, "$"), escaped(item)]),
+  );
+}
+
+export interface Surroundings {
+  stemOf: StemOf;
+  /** The version that each agent has now, as far as it was read. */
+  versions: ReadonlyMap<string, number | undefined>;
+}
+
+/** What the user should know of a file that was written from `spec`. No line holds a value that may be secret. */
+export function caveatsOf(spec: Spec, { stemOf, versions }: Surroundings): string[] {
+  const servers = asObjects(spec.mcpServers).filter(({ url }) => mayHoldSecret(asText(url)));
+  const skills = asObjects(spec.skills).filter(({ type }) => type === "custom");
+  const members = rosterOf(spec).filter(({ type }) => type === "agent");
+  const boundIds = [...skills.map(({ skillId }) => skillId), ...members.map(({ id }) => id)]
+    .map(asText)
+    .filter((id) => stemOf(id) === undefined);
+  const newer = [...readToolbox(spec.tools).builtIn.exceptions.keys()].filter(
+    (name) => !(builtInTools as readonly string[]).includes(name),
+  );
+  return [
+    ...servers.map(
+      ({ name }) =>
+        `the URL of MCP server ${asText(name)} may hold a secret. If so, make it a { $var: name } before you commit.`,
+    ),
+    ...members.flatMap(({ id, version }) => {
+      const [stem, current] = [stemOf(asText(id)), versions.get(asText(id))];
+      return stem !== undefined && typeof version === "number" && current !== undefined && version !== current
+        ? [`its roster pins ${stem} at version ${version}, and the next apply moves that pin to ${current}.`]
+        : [];
+    }),
+    ...when(
+      boundIds.length > 0,
+      `it names ${boundIds.join(", ")}, which only this account has. For another account, use { $var: name }.`,
+    ),
+    ...when(newer.length > 0, `add ${newer.join(", ")} to the config key qoder:extraBuiltInTools before you deploy.`),
+    ...when(
+      Object.keys(asObject(spec.metadata)).length >= MAX_METADATA_KEYS,
+      "its metadata leaves no room for the ownership marker. Remove a key before you deploy it to another account.",
+    ),
+  ];
+}
+
+/** What the agent holds, and its file cannot say. */
+export function lossesOf({ reply = {} }: Observed): string[] {
+  const toolsets = asObjects(reply.tools).filter(({ type }) => familyOf(type) !== "raw");
+  const granted = toolsets.some(isReadAsGranted);
+  const extras = Object.keys(agentExtras(reply));
+  const tools = asList(reply.tools).filter((tool) => !isReadAsGranted(asObject(tool)));
+  return [
+    ...when(
+      granted,
+      "a toolset has a setting that Qoder is not known to honour, and the file reads it as a grant. Check tools: " +
+        "a copy made from the file may be allowed more than this agent is.",
+    ),
+    ...when(
+      extras.length > 0 || isUnfamiliar({ ...reply, tools }),
+      `the agent has keys that this package does not know${extras.length > 0 ? ` (${extras.join(", ")})` : ""}. ` +
+        "Updates keep them, but the file lacks them, and so does a copy made from it.",
+    ),
+  ];
+}
+
+const when = (condition: boolean, line: string): string[] => (condition ? [line] : []);
+
+/** A user name, a query, a fragment, or a long run of letters and digits in the path. */
+function mayHoldSecret(text: string): boolean {
+  if (!URL.canParse(text)) return true;
+  const { username, password, search, hash, pathname } = new URL(text);
+  const isToken = (part: string): boolean => part.length >= 16 && /\d|[a-z][A-Z]/.test(part);
+  return Boolean(username || password || search || hash) || pathname.split("/").some(isToken);
+}

@@ -1,0 +1,31 @@
+import { agent } from "../kinds/agent";
+import type { Observed } from "../kinds/kind";
+import { stackOf } from "../kinds/observe";
+import { EVERYTHING } from "../model/changes";
+import { review } from "../model/review";
+import { summarize } from "../model/summary";
+import { printable } from "../model/text";
+
+const CONTEXT = { ...EVERYTHING, secret: [], follows: [] };
+
+/** A line for each version, newest first, that says how it differs from the one before. It holds names, no values. */
+export function historyOf(oldestFirst: Observed[]): string[] {
+  const width = String(oldestFirst.at(-1)?.facts.version).length;
+  const lines = oldestFirst.map((version, index) => {
+    const { version: number, updatedAt = "" } = version.facts;
+    const time = updatedAt.replace(/\.\d+Z$/, "Z");
+    return printable(`${String(number).padStart(width)}  ${time}  ${changeTo(version, oldestFirst[index - 1])}`);
+  });
+  return lines.reverse();
+}
+
+function changeTo({ spec, marker }: Observed, before: Observed | undefined): string {
+  const found = review(agent, before?.spec ?? {}, spec, CONTEXT);
+  const owner = marker ? `marked by the stack ${stackOf(marker)}` : "lost its ownership marker";
+  const parts = [
+    before ? "" : "created",
+    summarize(before ? found : { ...found, other: [] }, "past"),
+    marker === before?.marker ? "" : owner,
+  ];
+  return parts.filter(Boolean).join("; ") || "no change";
+}

@@ -1,0 +1,175 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Observed } from "../kinds/kind";
+import { stackOf } from "../kinds/observe";
+import { sortedBy } from "../model/json";
+import { adoptFileIn, parseAdoptFile, readAdoptions } from "./adoptions";
+import { type AgentFile, readAgentFile } from "./agent-file";
+import { editSource } from "./edit";
+import { collecting, FileError, type FileFault, refuse } from "./faults";
+import { listAgentFiles } from "./folder";
+import { caveatsOf, formOf, lossesOf, type Surroundings } from "./form";
+import { stemOf } from "./names";
+import { type Folder, linkRosters, newStems, stemsById } from "./placement";
+import { type Deployed, pull } from "./pull";
+import { renderYaml } from "./render";
+import { readText } from "./source";
+import { isTyped } from "./template";
+
+/** The stack for which agents are imported. */
+export interface Standing {
+  project: string;
+  stack: string;
+  deployed: readonly Deployed[];
+}
+
+export interface ImportRequest extends Standing {
+  directory: string;
+  /** The agents to import, as they are now. */
+  agents: Observed[];
+  /** An older version of the one agent, to write instead. */
+  snapshot?: Observed;
+  versions: Surroundings["versions"];
+  /** `named` by their ids, `all` of the account, or those `filed` in the folder. */
+  selection: "named" | "all" | "filed";
+  update: boolean;
+}
+
+export interface ImportPlan {
+  /** In the order in which they must be written. */
+  writes: { path: string; text: string; isNew: boolean }[];
+  /** What becomes of each agent that is not left as it was. */
+  lines: string[];
+  warnings: string[];
+  counts: { written: number; updated: number; kept: number; skipped: number };
+}
+
+/** Works out an import. It reads the folder, and writes nothing. */
+export function planImport(request: ImportRequest): ImportPlan {
+  const { directory, stack, deployed, agents, snapshot, versions, selection, update } = request;
+  const plan: ImportPlan = {
+    writes: [],
+    lines: [],
+    warnings: [],
+    counts: { written: 0, updated: 0, kept: 0, skipped: 0 },
+  };
+  const broken: FileFault[] = [];
+  const folder = survey(directory, stack, broken);
+  const filed = stemsById(folder, deployed);
+  const fresh = agents.filter((it) => !filed.has(it.id) && selection !== "filed" && isFree(it, request, folder, plan));
+  const added = newStems(fresh, folder, deployed);
+  const stems = new Map([...filed, ...added]);
+  const known = update ? agents.filter(({ id }) => filed.has(id)) : [];
+  const written = [...fresh, ...known].map((each) => snapshot ?? each);
+  const links = linkRosters(written, folder, { stemOf: (id) => stems.get(id), versions });
+  const around = ({ id }: Observed): Surroundings => ({
+    stemOf: (member) => (links.get(id)?.has(member) ? stems.get(member) : undefined),
+    versions,
+  });
+
+  // The ids go first: a file that an interrupted import left without its id would make a second agent.
+  if (added.size > 0) plan.writes.push(adoptFileWith(adoptFileIn(directory, stack), added));
+  for (const live of sortedBy(fresh, ({ id }) => stems.get(id) ?? "")) {
+    addFile(plan, join(directory, `${stems.get(live.id)}.yaml`), snapshot ?? live, around(live));
+  }
+  const ids = new Map([...stems].map(([id, stem]) => [stem, id]));
+  const recorded = new Map(deployed.map((each) => [each.id, each]));
+  const faults: FileFault[] = [];
+  const undecided: string[] = [];
+  for (const live of known) {
+    const stem = filed.get(live.id) ?? "";
+    const file = folder.files.get(stem);
+    if (!file) {
+      faults.push(...broken.filter((fault) => fault.file === folder.paths.get(stem)));
+      continue;
+    }
+    const pulled = pull({
+      ...around(live),
+      file,
+      theirs: (snapshot ?? live).spec,
+      latest: snapshot && live.spec,
+      deployed: recorded.get(live.id),
+      idOf: (name) => ids.get(name),
+    });
+    if (pulled.isAsRecorded && selection !== "named") {
+      if (pulled.changed.length > 0) undecided.push(`${stem} (${live.id})`);
+      continue;
+    }
+    const { file: path } = file.source;
+    const losses = pulled.changed.length > 0 ? lossesOf(snapshot ?? live) : [];
+    plan.warnings.push(...[...pulled.warnings, ...losses].map((line) => `${path}: ${line}`));
+    if (pulled.changed.length === 0) continue;
+    const text = collecting(faults, () => checked(path, editSource(file.source, readText(path), pulled.edit, isTyped)));
+    plan.writes.push({ path, text: text ?? "", isNew: false });
+    plan.lines.push(`updated ${path}: ${pulled.changed.join(", ")}`);
+    plan.counts.updated++;
+  }
+  refuse(faults);
+  if (undecided.length > 0) {
+    plan.warnings.push(
+      "These files differ from their agents, which are as the stack last recorded them, so the files were kept. " +
+        `To overwrite one, name its id: ${undecided.join(", ")}.`,
+    );
+  }
+  plan.counts.kept = agents.filter(({ id }) => filed.has(id)).length - plan.counts.updated;
+  return plan;
+}
+
+/** A file with faults still holds its stem, and stops only its own update. */
+function survey(directory: string, stack: string, faults: FileFault[]): Folder {
+  const paths = new Map((existsSync(directory) ? listAgentFiles(directory) : []).map((path) => [stemOf(path), path]));
+  const files = new Map<string, AgentFile>();
+  for (const [stem, path] of paths) collecting(faults, () => files.set(stem, readAgentFile(path, "unknown")));
+  return { paths, files, adoptions: readAdoptions(adoptFileIn(directory, stack)) };
+}
+
+/** Whether an agent with no file here should get one. It warns of one that is managed somewhere else. */
+function isFree({ id, marker }: Observed, request: ImportRequest, folder: Folder, plan: ImportPlan): boolean {
+  const skip = (why: string): false => {
+    plan.warnings.push(`${id} was skipped: ${why}`);
+    plan.counts.skipped++;
+    return false;
+  };
+  const resource = request.deployed.find((each) => each.id === id);
+  if (resource && folder.adoptions.get(resource.name) !== id) {
+    return skip(`this stack manages it as ${resource.name}, which has no file in ${request.directory}.`);
+  }
+  if (marker === undefined || stackOf(marker) === `${request.project}/${request.stack}`) return true;
+  const owned = `it belongs to the stack ${stackOf(marker)}.`;
+  if (request.selection === "all") return skip(`${owned} Name its id to import it anyway.`);
+  plan.warnings.push(`${id}: ${owned} This stack can take it over only with on_conflict: overwrite.`);
+  return true;
+}
+
+function addFile(plan: ImportPlan, path: string, agent: Observed, around: Surroundings): void {
+  const text = renderYaml(formOf(agent.spec, around.stemOf));
+  const faults: FileFault[] = [];
+  collecting(faults, () => readAgentFile(path, "unknown", text));
+  plan.writes.push({ path, text, isNew: true });
+  plan.lines.push(`wrote ${path} (${agent.id})`);
+  plan.warnings.push(
+    ...[...caveatsOf(agent.spec, around), ...lossesOf(agent)].map((line) => `${path}: ${line}`),
+    ...faults.map((fault) => `${new FileError([fault]).message} Until then, the folder does not deploy.`),
+  );
+  plan.counts.written++;
+}
+
+/** An edit must not break a file that was valid. */
+function checked(path: string, text: string): string {
+  const faults: FileFault[] = [];
+  collecting(faults, () => readAgentFile(path, "unknown", text));
+  refuse(faults.map(({ file, message }) => ({ file, message: `After the update it would not be valid: ${message}` })));
+  return text;
+}
+
+const ADOPT_HEADER = "# The agents that this stack takes over instead of creating them: file stem, then id.\n";
+
+function adoptFileWith(path: string, stems: ReadonlyMap<string, string>): ImportPlan["writes"][number] {
+  const entries = sortedBy(stems, ([, stem]) => stem).map(([id, stem]) => [stem, id] as const);
+  if (!existsSync(path)) return { path, text: ADOPT_HEADER + renderYaml(Object.fromEntries(entries)), isNew: true };
+  const saved = readText(path);
+  const source = parseAdoptFile(path, saved);
+  const others = Object.entries(source.data).filter(([stem, id]) => (stems.get(String(id)) ?? stem) === stem);
+  const data = Object.fromEntries([...others, ...entries]);
+  return { path, text: editSource(source, saved, { data }, () => false), isNew: false };
+}

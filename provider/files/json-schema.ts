@@ -1,0 +1,82 @@
+import * as z from "zod";
+import { agent } from "../kinds/agent";
+import { controlsSchema } from "../kinds/validate";
+import { asList, asObject, asObjects, isObject, type JsonObject, omit, pick } from "../model/json";
+import { snakeCase } from "../model/text";
+import { builtInTools } from "../model/tools";
+import { fileSchema } from "./schema";
+import { DROPPED_KEYS } from "./template";
+
+const closed = (properties: JsonObject, required: string): JsonObject => ({
+  type: "object",
+  properties,
+  required: [required],
+  additionalProperties: false,
+});
+
+const definitions = {
+  var: closed({ $var: { type: "string", description: "The name of one of the program's vars." } }, "$var"),
+  agent: closed(
+    {
+      $agent: { type: "string", description: "The stem of another file of this folder." },
+      version: { const: "latest" },
+    },
+    "$agent",
+  ),
+};
+
+/** What a file may hold and the arguments may not, by the place in the schema: see `template.ts`. */
+const ALSO: Record<string, JsonObject> = {
+  "multiagent.agents.*": { $ref: "#/definitions/agent" },
+  "mcp_servers.*.type": { const: "http" },
+  "skills.*.version": { type: "integer" },
+  "metadata.*": { type: ["number", "boolean"] },
+  "tools.*": {
+    description: "A tool type that is newer than this package.",
+    type: "object",
+    properties: {
+      type: { type: "string", not: { pattern: "^((agent|browser)_toolset_\\d{8}|mcp_toolset|custom|raw)$" } },
+    },
+    required: ["type"],
+  },
+};
+
+/** The JSON Schema by which editors complete and check agent files. */
+export function editorSchema(): JsonObject {
+  const shape = { ...fileSchema.shape, ...omit(controlsSchema(agent).shape, ["adoptId"]) };
+  const root = inFileForm(z.toJSONSchema(z.strictObject(shape), { target: "draft-7", io: "input" }), []);
+  const properties = asObject(root.properties);
+  const dropped = DROPPED_KEYS.map((key) => [key, { description: "Ignored.", doNotSuggest: true }] as const);
+  return {
+    ...root,
+    title: "Qoder agent",
+    // The name defaults to the file's stem.
+    required: asList(root.required).filter((key) => key !== "name"),
+    properties: { ...properties, instructions: properties.system, ...Object.fromEntries(dropped) },
+    definitions,
+  };
+}
+
+/** A schema of arguments with its keys in snake_case, and a variable allowed for each value inside. */
+function inFileForm(schema: JsonObject, place: string[]): JsonObject {
+  const below = (inner: unknown, step: string): JsonObject => {
+    const at = [...place, step];
+    const also = ALSO[at.join(".")];
+    const forms = [inFileForm(omit(asObject(inner), ["description"]), at), { $ref: "#/definitions/var" }];
+    return { ...pick(asObject(inner), ["description"]), anyOf: also ? [...forms, also] : forms };
+  };
+  const { properties, required, items, anyOf, additionalProperties } = schema;
+  const result = { ...schema };
+  if (place.at(-1) === "input_schema") return result;
+  if (anyOf) result.anyOf = asObjects(anyOf).map((form) => inFileForm(form, place));
+  if (required) result.required = asList(required).map((key) => snakeCase(String(key)));
+  if (items) result.items = below(items, "*");
+  if (isObject(additionalProperties)) result.additionalProperties = below(additionalProperties, "*");
+  if (properties) {
+    const entries = Object.entries(asObject(properties)).map(([key, inner]) => [snakeCase(key), inner] as const);
+    result.properties = Object.fromEntries(entries.map(([key, inner]) => [key, below(inner, key)]));
+  }
+  if (items && place.at(-1) === "enabled_tools") result.minItems = 1;
+  if (/^(enabled|disallowed)_tools$/.test(place.at(-2) ?? "")) result.examples = builtInTools;
+  return result;
+}

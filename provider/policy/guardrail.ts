@@ -1,0 +1,53 @@
+import type { PolicyConfigSchema, ResourceValidationPolicy } from "@pulumi/policy";
+import { asObject, type JsonObject } from "../model/json";
+import { META } from "../model/meta";
+import { printable } from "../model/text";
+
+/** What every guardrail takes. A policy config file (`--policy-pack-config`) overrides any option, key by key. */
+export interface GuardrailOptions {
+  /**
+   * `advisory` only reports.
+   *
+   * @default "mandatory"
+   */
+  enforcementLevel?: "advisory" | "mandatory" | "disabled";
+  /** The resource names of the agents to which the policy does not apply. */
+  except?: string[];
+}
+
+/** @internal */
+export interface Guardrail<Config> {
+  name: string;
+  description: string;
+  properties: PolicyConfigSchema["properties"];
+  /**
+   * Yields what is wrong with an agent's checked inputs, and never a value from them: secrets arrive here plain.
+   * Reading a value that a preview does not know throws, which the SDK turns into an advisory note.
+   */
+  check(inputs: JsonObject, config: Config): Iterable<string>;
+}
+
+/** @internal */
+export const TEXTS = { type: "array", items: { type: "string" } } as const;
+
+const AGENT_TYPE = "pulumi-nodejs:dynamic/qoder:Agent";
+
+/** @internal */
+export function policyOf<Config extends GuardrailOptions>(
+  options: Config,
+  rule: Guardrail<Config>,
+): ResourceValidationPolicy {
+  return {
+    name: rule.name,
+    description: rule.description,
+    enforcementLevel: options.enforcementLevel ?? "mandatory",
+    configSchema: { properties: { ...rule.properties, except: TEXTS } },
+    validateResource(resource, report) {
+      // An agent that is only read is not this stack's to change.
+      if (resource.type !== AGENT_TYPE || asObject(resource.props[META]).lookup) return;
+      const config = { ...options, ...resource.getConfig<Partial<Config>>() };
+      if (config.except?.includes(resource.name)) return;
+      for (const violation of rule.check(resource.props, config)) report(printable(`${resource.name} ${violation}`));
+    },
+  };
+}

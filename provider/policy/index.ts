@@ -1,0 +1,140 @@
+import type { ResourceValidationPolicy } from "@pulumi/policy";
+import { type Capabilities, levelOf } from "../model/capabilities";
+import { asList, asObject, asText, isObject, UNKNOWN } from "../model/json";
+import { type GuardrailOptions, policyOf, TEXTS } from "./guardrail";
+
+export type { GuardrailOptions };
+
+export interface NoUnattendedBashOptions extends GuardrailOptions {
+  /**
+   * The capabilities that may not run unasked, such as `Write` or `mcp:github/delete_repo`.
+   *
+   * @default ["Bash"]
+   */
+  tools?: string[];
+  /** Tool types newer than this package that are known to be harmless. Any other counts as a shell. */
+  trustedToolTypes?: string[];
+}
+
+export interface NoOpenToolsetOptions extends GuardrailOptions {
+  /**
+   * Also requires that each MCP server grants only tools that are named.
+   *
+   * @default false
+   */
+  mcp?: boolean;
+}
+
+export interface AllowedMcpHostsOptions extends GuardrailOptions {
+  /** Host names, on any port. `*.example.com` stands for every host below it. With none, no server is allowed. */
+  hosts?: string[];
+}
+
+export interface AllowedModelsOptions extends GuardrailOptions {
+  /** Model ids. With none, no model is allowed. */
+  models?: string[];
+}
+
+export interface RequiredMetadataOptions extends GuardrailOptions {
+  /**
+   * The keys that must have a value.
+   *
+   * @default ["owner"]
+   */
+  keys?: string[];
+}
+
+const UNSEEN = "has tools that are not known, and they may grant anything. Give tools and mcpServers known values.";
+
+const listed = (names: string[]): string => (names.length > 0 ? names.join(", ") : "none is configured");
+
+/** No agent may run Bash without approval, whether it names Bash or has an open toolset. */
+export function noUnattendedBash(options: NoUnattendedBashOptions = {}): ResourceValidationPolicy {
+  return policyOf(options, {
+    name: "no-unattended-bash",
+    description: "An agent must ask before it runs a command.",
+    properties: { tools: TEXTS, trustedToolTypes: TEXTS },
+    *check({ capabilities }, { tools = ["Bash"], trustedToolTypes = [] }) {
+      if (!isObject(capabilities)) return yield UNSEEN;
+      for (const tool of tools.filter((name) => levelOf(capabilities as Capabilities, name) === "allow")) {
+        yield `may run ${tool} unasked. Make it ask (always_ask), or take it away.`;
+      }
+      const types = Object.keys(capabilities).flatMap((key) => /^unknown:(.*)/s.exec(key)?.[1] ?? []);
+      for (const type of types.filter((each) => !trustedToolTypes.includes(each))) {
+        yield `has a tool of the unknown type ${type}, which may run anything. Remove it, or add it to trustedToolTypes.`;
+      }
+    },
+  });
+}
+
+/** No agent may have a toolset that also grants the tools that the vendor adds later. */
+export function noOpenToolset(options: NoOpenToolsetOptions = {}): ResourceValidationPolicy {
+  return policyOf(options, {
+    name: "no-open-toolset",
+    description: "An agent must name the tools that it may use.",
+    properties: { mcp: { type: "boolean" } },
+    *check({ capabilities }, { mcp = false }) {
+      if (!isObject(capabilities)) return yield UNSEEN;
+      if ("*" in capabilities) yield "is granted built-in tools that it does not name. List those that it needs.";
+      for (const key of Object.keys(capabilities).filter((name) => mcp && /^mcp:[^/]*\/\*$/.test(name))) {
+        yield `is granted ${key}. List the tools that it needs, and deny the others.`;
+      }
+    },
+  });
+}
+
+/** Every MCP server must be on one of the given hosts. */
+export function allowedMcpHosts(options: AllowedMcpHostsOptions = {}): ResourceValidationPolicy {
+  return policyOf(options, {
+    name: "allowed-mcp-hosts",
+    description: "An agent may use MCP servers on approved hosts only.",
+    properties: { hosts: TEXTS },
+    *check({ mcpServers }, { hosts = [] }) {
+      if (mcpServers === UNKNOWN) return yield UNSEEN;
+      for (const server of asList(mcpServers).map(asObject)) {
+        if (hosts.some((host) => isOnHost(asText(server.url), host))) continue;
+        yield `has the MCP server ${asText(server.name)} on a host that is not allowed (${listed(hosts)}).`;
+      }
+    },
+  });
+}
+
+function isOnHost(url: string, allowed: string): boolean {
+  // Parsers disagree on where the host ends when a backslash comes before the path.
+  if (!URL.canParse(url) || /^[^/]*\/\/[^/]*\\/.test(url)) return false;
+  const [host, pattern] = [new URL(url).hostname.replace(/\.$/, ""), allowed.toLowerCase()];
+  return pattern.startsWith("*.") ? host.endsWith(pattern.slice(1)) : host === pattern;
+}
+
+/** Every agent, and every advisor on a roster, must use one of the given models. */
+export function allowedModels(options: AllowedModelsOptions = {}): ResourceValidationPolicy {
+  return policyOf(options, {
+    name: "allowed-models",
+    description: "An agent may use approved models only.",
+    properties: { models: TEXTS },
+    *check(inputs, { models = [] }) {
+      const isAllowed = (model: unknown): boolean => models.includes(asText(isObject(model) ? model.id : model));
+      if (!isAllowed(inputs.model)) yield `uses a model that is not allowed (${listed(models)}).`;
+      const isRefused = (entry: unknown): boolean =>
+        entry === UNKNOWN || (asObject(entry).type === "advisor" && !isAllowed(asObject(entry).model));
+      if (inputs.multiagent === UNKNOWN || asList(asObject(inputs.multiagent).agents).some(isRefused)) {
+        yield `has an advisor whose model is not allowed (${listed(models)}).`;
+      }
+    },
+  });
+}
+
+/** Every agent must declare the given metadata keys. */
+export function requiredMetadata(options: RequiredMetadataOptions = {}): ResourceValidationPolicy {
+  return policyOf(options, {
+    name: "required-metadata",
+    description: "An agent must carry the required labels.",
+    properties: { keys: TEXTS },
+    *check({ metadata }, { keys = ["owner"] }) {
+      for (const key of keys) {
+        const value = asText(asObject(metadata)[key]);
+        if (value.trim() === "" || value === UNKNOWN) yield `lacks the metadata key ${key}. Give it a value.`;
+      }
+    },
+  });
+}

@@ -1,0 +1,32 @@
+import Ajv from "ajv";
+import { expect, it } from "vitest";
+import { formOf } from "../../provider/files/form";
+import { editorSchema } from "../../provider/files/json-schema";
+import { agent } from "../../provider/kinds/agent";
+import { observe } from "../../provider/kinds/observe";
+import { makeFleet, NEWER_TYPE } from "./fleet";
+import { startCloud, TOOLSET } from "./support";
+
+const isValid = new Ajv().compile(editorSchema());
+
+it("accepts what an import writes, and replies as pasted", async () => {
+  const { cloud } = await startCloud({ extraToolTypes: [NEWER_TYPE] });
+  for (const reply of makeFleet(cloud, 70).map((id) => cloud.agent(id))) {
+    expect(isValid(formOf(observe(agent, reply).spec, () => "member"))).toBe(true);
+    expect(isValid(reply)).toBe(reply.tools[0]?.enabled_tools?.length !== 0);
+  }
+});
+
+it.for<[object, boolean]>([
+  [{ system: { $var: "a" }, mcp_servers: [{ name: "a", url: { $var: "b" } }], metadata: { a: 1.1 } }, true],
+  [{ on_conflict: "fail", ignore_changes: ["system"], protect: true, aliases: ["old"], $schema: "x" }, true],
+  [{ model: undefined }, false],
+  [{ mcpServers: [] }, false],
+  [{ adopt_id: "agent_1" }, false],
+  [{ description: "x".repeat(2049) }, false],
+  [{ tools: [{ type: TOOLSET, enabledTools: ["Read"] }] }, false],
+  [{ tools: [{ type: "custom", name: "a", description: "b" }] }, false],
+  [{ skills: [{ $agent: "a" }] }, false],
+])("judges case %# as the loader does", ([fields, expected]) => {
+  expect(isValid({ model: "auto", ...fields })).toBe(expected);
+});

@@ -1,0 +1,199 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { declarationsIn } from "../../provider/files";
+import { importAgents } from "../../provider/files/import";
+import { agent } from "../../provider/kinds/agent";
+import { toWire } from "../../provider/kinds/agent/wire";
+import { observe } from "../../provider/kinds/observe";
+import { makeFleet, NEWER_TYPE } from "./fleet";
+import { contentsOf, folderWith, startCloud, TOOLSET } from "./support";
+
+const VARS = { url: "https://mcp.test/CANARY", text: "CANARY", tool: "Bash", model: "ultimate" };
+
+/** The folder as a stack has applied it. The last agent that it declares is the one under test. */
+async function applied(
+  files: Record<string, string>,
+  { transform = (args: any) => args, secret = [] as string[] } = {},
+) {
+  const { cloud, client } = await startCloud();
+  const directory = folderWith(files);
+  const deployed: any[] = [];
+  for (const { stem, argsWith } of declarationsIn(directory, "dev", VARS)) {
+    const args = argsWith(({ name }) => ({
+      type: "agent",
+      id: deployed.find((it) => it.name === name).id,
+      version: 1,
+    }));
+    const spec = agent.canonical(transform({ name: stem, ...args }));
+    deployed.push({ name: stem, id: cloud.createAgent(toWire(spec)).id, spec, secret, ignored: [] });
+  }
+  const { id, name } = deployed.at(-1);
+  const file = Object.keys(files).find((each) => each.startsWith(`${name}.`))!;
+  const pull = async (patch?: object, more = {}) => {
+    if (patch) cloud.editAgent(id, patch);
+    const plan = await importAgents(client, {
+      directory,
+      project: "p",
+      stack: "dev",
+      deployed,
+      ids: [id],
+      update: true,
+      ...more,
+    });
+    expect(JSON.stringify(plan)).not.toContain("CANARY");
+    return { text: contentsOf(directory)[file], warnings: plan.warnings.map((line) => line.replace(/^\S+: /, "")) };
+  };
+  return { cloud, deployed, pull, save: (text: string) => writeFileSync(join(directory, file), text) };
+}
+
+const toolset = (...names: string[]) => ({ tools: [{ type: TOOLSET, enabled_tools: names }] });
+
+const YAML = `# The reviewer
+model:   'auto'   # cheap
+description: >-
+    Folded by
+    hand.
+
+tools:
+-   type: ${TOOLSET}
+    # Keep this short
+    enabled_tools:
+    - Read  # always
+    - Bash  # for tests
+    - Grep
+    default_config: {permission_policy: {type: always_allow}}
+mcp_servers:
+-   name: github
+    url: {$var: url}
+metadata: {build: 007, rev: 1.10}
+protect: true
+`;
+
+it("changes only the lines that differ in YAML", async () => {
+  const { pull } = await applied({ "a.yaml": YAML });
+  expect(await pull()).toMatchObject({ text: YAML });
+  expect(await pull({ ...toolset("Grep", "Read"), metadata: { rev: "1.20" }, system: "New\nprompt" })).toEqual({
+    text: `${YAML.replace("    - Bash  # for tests\n", "").replace("1.10", '"1.20"')}system: |-\n  New\n  prompt\n`,
+    warnings: [],
+  });
+});
+
+it("keeps a BOM and CRLF", async () => {
+  const saved = `\uFEFF${YAML.replaceAll("\n", "\r\n")}`;
+  const { pull } = await applied({ "a.yaml": saved });
+  expect((await pull({ name: "b" })).text).toBe(`${saved}name: b\r\n`);
+});
+
+it("changes only what differs in JSON, and both names of a pasted prompt", async () => {
+  const json = `{\n\t"id": "agent_1",\n\t"model": {"id": "auto"},\n\t"version": 1,\n\t"system": "a",\n\t"instructions": "a"\n}\n`;
+  const { pull } = await applied({ "a.json": json });
+  expect((await pull({ system: "b" })).text).toBe(json.replaceAll('"a"', '"b"'));
+});
+
+it("pulls a prompt into a Markdown body, or into the front matter if a body cannot hold it", async () => {
+  const front = "---\nmodel: auto # cheap\n";
+  const { pull } = await applied({ "a.md": `${front}---\n\nOld\n` });
+  expect((await pull({ description: "d" })).text).toBe(`${front}description: d\n---\n\nOld\n`);
+  expect((await pull({ system: "New\n---\nText" })).text).toBe(`${front}description: d\n---\n\nNew\n---\nText\n`);
+  expect((await pull({ system: "CR\r\n" })).text).toBe(`${front}description: d\nsystem: "CR\\r\\n"\n---\n`);
+});
+
+it("keeps a change that is not applied yet, and pulls nothing that a transform added", async () => {
+  const text = `model: auto\nsystem: Old\ntools: [{ type: ${TOOLSET}, enabled_tools: [Read, Bash] }]\n`;
+  const { pull, save } = await applied(
+    { "a.yaml": text },
+    { transform: (args) => ({ ...args, description: "Added" }) },
+  );
+  const pending = text.replace("Old", "Pending").replace("Read", "Read, Grep");
+  save(pending);
+  expect(await pull(undefined, { ids: [] })).toEqual({
+    text: pending,
+    warnings: [expect.stringContaining("name its id")],
+  });
+  expect((await pull(toolset("Read"))).text).toBe(pending.replace(", Bash", ""));
+});
+
+const server = (name: string, url: string) => ({ name, type: "url", url });
+const SERVERS = "model: auto\nmcp_servers:\n  - { name: a, url: { $var: url } }\n";
+
+it.for<[string, object, string]>([
+  ["model: auto\nsystem: { $var: text }\n", { system: "CANARY 2" }, "system"],
+  ["model: auto\nsystem: { $var: text }\n", { system: "" }, "system"],
+  ["model: { id: { $var: model }, effort: max }\n", { model: { id: "gmodel", effort: "max" } }, "model"],
+  ["model: auto\nmetadata: { a: { $var: text } }\n", { metadata: { a: "CANARY 2" } }, "metadata.a"],
+  [SERVERS, { mcp_servers: [server("a", `${VARS.url}2`)] }, "mcp_servers[0].url"],
+  [SERVERS, { mcp_servers: [server("renamed", VARS.url)] }, "mcp_servers"],
+  [`model: auto\ntools: [{ type: ${TOOLSET}, enabled_tools: [Read, { $var: tool }] }]\n`, toolset(), "tools[0]"],
+])("never writes over a variable, and says so (case %#)", async ([text, patch, path]) => {
+  const { pull } = await applied({ "a.yaml": text });
+  expect(await pull(patch)).toEqual({ text, warnings: [expect.stringContaining(`${path} was not pulled`)] });
+});
+
+it("adds and removes entries beside a variable", async () => {
+  const { pull } = await applied({ "a.yaml": SERVERS });
+  expect(await pull({ mcp_servers: [server("a", VARS.url), server("b", "https://b.test")] })).toEqual({
+    text: `${SERVERS}  - name: b\n    type: url\n    url: https://b.test\n`,
+    warnings: [],
+  });
+  expect((await pull({ mcp_servers: [server("b", "https://b.test")] })).text).not.toContain("$var");
+});
+
+it("pulls no field that is secret, ignored or somebody else's", async () => {
+  const text = "model: auto\nignore_changes: [description]\n";
+  const { pull } = await applied(
+    { "a.yaml": text },
+    { transform: (args) => ({ ...args, system: "CANARY" }), secret: ["system"] },
+  );
+  expect(await pull({ system: "CANARY 2", description: "Theirs", metadata: { lastRun: "1" } })).toEqual({
+    text,
+    warnings: [
+      expect.stringContaining("system was not pulled: it is secret"),
+      expect.stringContaining("metadata.lastRun was not"),
+    ],
+  });
+});
+
+it("keeps references, and makes one for a new member", async () => {
+  const lead = `model: auto\ntools: [{ type: ${TOOLSET} }]\nmultiagent:\n  type: coordinator\n  agents:\n    - $agent: a # first\n`;
+  const { pull, deployed } = await applied({ "a.yaml": "model: auto", "b.yaml": "model: auto", "lead.yaml": lead });
+  const agents = [{ type: "agent", id: deployed[1].id, version: "latest" }, deployed[0].id];
+  expect(await pull({ multiagent: { type: "coordinator", agents } })).toEqual({
+    text: `${lead}    - { $agent: b, version: latest }\n`,
+    warnings: [],
+  });
+});
+
+it("changes an anchored value without changing its aliases", async () => {
+  const text =
+    "model: auto\ntools:\n  - &t { type: custom, name: a, description: Old, input_schema: { type: object } }\n  - { <<: *t, name: b }\n";
+  const { cloud, deployed, pull } = await applied({ "a.yaml": text });
+  const [a, b] = cloud.agent(deployed[0].id).tools;
+  const pulled = await pull({ tools: [{ ...a, description: "New" }, b] });
+  const [{ argsWith }] = declarationsIn(folderWith({ "a.yaml": pulled.text }), "dev", {});
+  expect(argsWith(() => {}).tools).toMatchObject([{ description: "New" }, { name: "b", description: "Old" }]);
+});
+
+it("rolls a file back to an older version", async () => {
+  const text = `model: auto # cheap\nsystem: First\nmetadata:\n  a: b\n`;
+  const { cloud, pull } = await applied({ "a.yaml": text });
+  expect((await pull({ system: "Second", metadata: { a: null }, ...toolset("Bash") })).text).toMatch(/Second\ntools/);
+  expect((await pull(undefined, { version: 1 })).text).toBe(text);
+  expect(cloud.writes).toEqual([]);
+});
+
+it("turns any agent's file into that of any other", async () => {
+  const { cloud, client } = await startCloud({ extraToolTypes: [NEWER_TYPE] });
+  const ids = makeFleet(cloud, 60).filter((_id, n) => n % 10 < 7);
+  const options = { directory: folderWith(), project: "p", stack: "dev", deployed: [], ids, update: true };
+  await importAgents(client, options);
+  for (const step of [1, 5, 11]) {
+    const bodies = ids.map((id) => toWire(observe(agent, cloud.agent(id)).spec));
+    ids.forEach((id, n) => cloud.editAgent(id, { ...bodies[(n + step) % ids.length], metadata: {} }));
+    await importAgents(client, options);
+    for (const { argsWith } of declarationsIn(options.directory, "dev", {})) {
+      const args: any = argsWith(() => {});
+      expect(agent.canonical(args)).toEqual(observe(agent, cloud.agent(args.adoptId)).spec);
+    }
+  }
+});
