@@ -66,7 +66,8 @@ function inFileForm(schema: JsonObject, place: string[]): JsonObject {
     return { ...pick(asObject(inner), ["description"]), anyOf: also ? [...forms, also] : forms };
   };
   const { properties, required, items, anyOf, additionalProperties } = schema;
-  const result = { ...schema };
+  // The formats are zod's own, and each comes with a pattern that says the same.
+  const result = omit(schema, ["format"]);
   if (place.at(-1) === "input_schema") return result;
   if (anyOf) result.anyOf = asObjects(anyOf).map((form) => inFileForm(form, place));
   if (required) result.required = asList(required).map((key) => snakeCase(String(key)));
