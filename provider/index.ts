@@ -23,3 +23,7 @@ export { Skill } from "./resources/skill";
 export type { SkillArgs } from "./resources/skill";
 export { Vault } from "./resources/vault";
 export type { VaultArgs } from "./resources/vault";
+export { getAgent, getAgents, getAgentVersions, getEnvironments, getModels, getSkills } from "./data/lookups";
+export { getAgentOutput, getAgentsOutput, getAgentVersionsOutput } from "./data/lookups";
+export { getEnvironmentsOutput, getModelsOutput, getSkillsOutput } from "./data/lookups";
+export type { AgentInfo, EnvironmentInfo, ModelInfo, SkillInfo } from "./data/types";

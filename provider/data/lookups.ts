@@ -1,0 +1,112 @@
+import * as pulumi from "@pulumi/pulumi";
+import { UserError } from "../model/errors";
+import { isObject } from "../model/json";
+import { printable } from "../model/text";
+import type * as Account from "./account";
+import type { AgentInfo, EnvironmentInfo, GetAgentArgs, GetAgentsArgs, GetAgentVersionsArgs } from "./types";
+import type { GetEnvironmentsArgs, GetSkillsArgs, ModelInfo, OutputArgs, SkillInfo } from "./types";
+
+/**
+ * Reads one agent, by id or by name.
+ *
+ * @example
+ * const { id, version } = await qoder.getAgent({ name: "reviewer" });
+ */
+export function getAgent(args: GetAgentArgs): Promise<AgentInfo> {
+  return lookUp("getAgent", args, ["id", "name", "version"], (account) => account.oneAgent(args));
+}
+
+/** Lists the account's agents, newest first. */
+export function getAgents(args: GetAgentsArgs = {}): Promise<AgentInfo[]> {
+  return lookUp("getAgents", args, ["name", "metadata", "includeArchived"], (account) => account.agents(args));
+}
+
+/** Lists every version of an agent, newest first. */
+export function getAgentVersions(args: GetAgentVersionsArgs): Promise<AgentInfo[]> {
+  return lookUp("getAgentVersions", args, ["id"], (account) => account.agentVersions(args));
+}
+
+/** Lists the models that the account can see, with their options. */
+export function getModels(): Promise<ModelInfo[]> {
+  return lookUp("getModels", {}, [], (account) => account.models());
+}
+
+/** Lists the account's environments, newest first. */
+export function getEnvironments(args: GetEnvironmentsArgs = {}): Promise<EnvironmentInfo[]> {
+  const options: Option[] = ["name", "metadata", "includeArchived"];
+  return lookUp("getEnvironments", args, options, (account) => account.environments(args));
+}
+
+/** Lists the skills that the account can bind. */
+export function getSkills(args: GetSkillsArgs = {}): Promise<SkillInfo[]> {
+  return lookUp("getSkills", args, ["displayTitle", "metadata", "source"], (account) => account.skills(args));
+}
+
+/** `getAgent` for arguments that may be outputs, and for programs that cannot `await`. */
+export const getAgentOutput: (args: OutputArgs<GetAgentArgs>) => pulumi.Output<AgentInfo> = asOutput(getAgent);
+
+/** `getAgents` as an output. */
+export const getAgentsOutput: (args?: OutputArgs<GetAgentsArgs>) => pulumi.Output<AgentInfo[]> = asOutput(getAgents);
+
+/** `getAgentVersions` as an output. */
+export const getAgentVersionsOutput: (args: OutputArgs<GetAgentVersionsArgs>) => pulumi.Output<AgentInfo[]> =
+  asOutput(getAgentVersions);
+
+/** `getModels` as an output. */
+export const getModelsOutput: () => pulumi.Output<ModelInfo[]> = asOutput(getModels);
+
+/** `getEnvironments` as an output. */
+export const getEnvironmentsOutput: (args?: OutputArgs<GetEnvironmentsArgs>) => pulumi.Output<EnvironmentInfo[]> =
+  asOutput(getEnvironments);
+
+/** `getSkills` as an output. */
+export const getSkillsOutput: (args?: OutputArgs<GetSkillsArgs>) => pulumi.Output<SkillInfo[]> = asOutput(getSkills);
+
+function asOutput<Args, Result>(get: (args: Args) => Promise<Result>): (args?: object) => pulumi.Output<Result> {
+  return (args = {}) => pulumi.output(args).apply((known) => get(known as Args));
+}
+
+const isText = (value: unknown): boolean => typeof value === "string";
+
+const OPTIONS = {
+  id: ["a string", isText],
+  name: ["a string", isText],
+  displayTitle: ["a string", isText],
+  version: ["a whole number from 1", (value) => Number.isInteger(value) && Number(value) > 0],
+  includeArchived: ["true or false", (value) => typeof value === "boolean"],
+  source: ['"custom" or "qoder"', (value) => value === "custom" || value === "qoder"],
+  metadata: [
+    "a map of strings",
+    (value) => isObject(value) && !(value instanceof Promise) && Object.values(value).every(isText),
+  ],
+} satisfies Record<string, [string, (value: unknown) => boolean]>;
+
+type Option = keyof typeof OPTIONS;
+
+async function lookUp<Result>(
+  source: string,
+  args: unknown,
+  options: Option[],
+  read: (account: typeof Account) => Promise<unknown>,
+): Promise<Result> {
+  try {
+    checkArgs(source, args, options);
+    return (await read(await import("./account.js"))) as Result;
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(printable(`${source}: ${error.message}`)) : error;
+  }
+}
+
+/** JavaScript programs have no compiler to do this, and a misspelt filter would select everything. */
+function checkArgs(source: string, args: unknown, options: Option[]): void {
+  const known = `The options are ${options.join(", ")}.`;
+  if (!isObject(args)) throw new UserError(`The argument must be an object. ${known}`);
+  for (const [key, value] of Object.entries(args)) {
+    const option = options.find((name) => name === key);
+    if (!option) throw new UserError(`${key} is not an option. ${known}`);
+    const [expected, fits] = OPTIONS[option];
+    if (value !== undefined && !fits(value)) {
+      throw new UserError(`${key} must be ${expected}. For outputs, use ${source}Output.`);
+    }
+  }
+}
