@@ -1,6 +1,6 @@
 import type { Change } from "../model/changes";
 import type { Field, Leaves } from "../model/fields";
-import { asList, asObject, isEmpty, isObject, type JsonObject, UNKNOWN } from "../model/json";
+import { asList, asObject, isEmpty, isObject, type JsonObject, sortedBy, stableJson, UNKNOWN } from "../model/json";
 import type { Kind } from "./kind";
 
 /** The changes that the API cannot make in place. */
@@ -32,14 +32,14 @@ export function nest(leaves: Leaves): JsonObject {
 
 /**
  * A list in which order means nothing, and which keeps the order that it was given: an entry that is not known yet then
- * hides nothing about the others. An entry whose key an earlier one has is named `<key>#2`.
+ * hides nothing about the others. Entries that share a key are numbered, as in `<key>#2`.
  */
 export function bag(keyOf: (entry: unknown) => string): Field {
   return {
     empty: [],
     split(value) {
       const leaves: Leaves = new Map();
-      for (const entry of asList(value)) {
+      for (const entry of sortedBy(asList(value), stableJson)) {
         const key = entry === UNKNOWN ? UNKNOWN : keyOf(entry);
         let leaf = key;
         for (let count = 2; key !== UNKNOWN && leaves.has(leaf); count++) leaf = `${key}#${count}`;

@@ -24,10 +24,13 @@ export const httpUrl = (): z.ZodString =>
   });
 
 /** An object that refuses keys it does not know: a key that is dropped without a word may be a restriction. */
-export function object<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+export function object<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  notAnObject?: string,
+): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     // The known keys travel in the message, from which `validate` words a hint for each unknown one.
-    error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(", ") : undefined),
+    error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(", ") : notAnObject),
   });
 }
 

@@ -67,9 +67,7 @@ describe("every kind", () => {
     declare("create");
     const { changes, output } = await preview();
     expect(changes).toEqual({ create: table.length + 1 });
-    expect(output).toContain(
-      `gains an agent; gains a resource; gains resource ${REPOSITORY}; gains a vault`,
-    );
+    expect(output).toContain(`gains an agent; gains a resource; gains resource ${REPOSITORY}; gains a vault`);
     expect(stack.cloud.requests).toEqual([]);
     await up();
   });

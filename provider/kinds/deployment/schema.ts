@@ -61,7 +61,10 @@ const schedule = object({
 export const schema = object({
   name: filledText(256),
   description: z.string().nullish(),
-  agent: object({ type: z.literal("agent").nullish(), id: idOf("agent_", "an agent"), version: z.int().min(1) }),
+  agent: object(
+    { type: z.literal("agent").nullish(), id: idOf("agent_", "an agent"), version: z.int().min(1) },
+    "must be pinned. Give an Agent, or { id, version }.",
+  ),
   environmentId: idOf("env_", "an environment"),
   initialEvents: z.array(event).min(1).max(50),
   schedule: schedule.nullish(),
@@ -108,7 +111,8 @@ function tokenFaults({ resources, repositoryTokens }: JsonObject, index: number)
     const token = entry[key];
     if (token == null) return [];
     if (typeof token !== "string" || token === "") return fault("is not a token. Give a string, or leave it out.");
-    if (type !== owner && type !== UNKNOWN) return fault(`belongs to a ${owner} only. Remove it.`);
+    if (type !== owner && type !== UNKNOWN && type !== undefined)
+      return fault(`belongs to a ${owner} only. Remove it.`);
     const agrees = same(first, entry) || hasUnknown([first, entry]);
     return agrees ? [] : fault("differs from that of an earlier entry with the same url. Give both the same one.");
   });

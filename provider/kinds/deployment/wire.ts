@@ -13,8 +13,8 @@ export function canonical(args: JsonObject): Spec {
     ...args,
     agent: reshaped(args.agent, (agent) => pick(agent, ["id", "version"])),
     initialEvents: each(args.initialEvents, canonicalEvent),
-    schedule: reshaped(args.schedule, ({ expression, timezone }) => ({
-      type: "cron",
+    schedule: reshaped(args.schedule, ({ type, expression, timezone }) => ({
+      type: type ?? "cron",
       expression: asText(expression).trim().replace(/\s+/g, " "),
       timezone,
     })),
@@ -24,7 +24,7 @@ export function canonical(args: JsonObject): Spec {
     environmentVariables: isObject(args.environmentVariables)
       ? Object.fromEntries(Object.entries(args.environmentVariables).filter(([, value]) => value != null))
       : args.environmentVariables,
-    budget: reshaped(args.budget, ({ maxCreditCost }) => ({ type: "limit", maxCreditCost })),
+    budget: reshaped(args.budget, ({ type, maxCreditCost }) => ({ type: type ?? "limit", maxCreditCost })),
     paused: args.paused || undefined,
   };
   return plainSpec(spec, Object.keys(fields));

@@ -36,7 +36,9 @@ export const file: Kind = {
   content: (spec) => asText(spec.contentHash),
   async create(api, spec, idempotencyKey) {
     const name = asText(spec.name);
-    const parts = (await source.filesOf(spec)).map(({ blob }) => ({ name: "file", filename: name, blob }));
+    const { getMimeType } = await import("hono/utils/mime");
+    const typed = (blob: Blob): Blob => blob.slice(0, blob.size, getMimeType(name));
+    const parts = (await source.filesOf(spec)).map(({ blob }) => ({ name: "file", filename: name, blob: typed(blob) }));
     const form = [...parts, { name: "name", value: name }, metadataPart(spec)];
     return api.request({ method: "POST", path: "/files", form, idempotencyKey });
   },

@@ -1,0 +1,112 @@
+import { describe, expect, it } from "vitest";
+import { UNKNOWN } from "../../provider/model/json";
+import { startSubject } from "./support";
+import { REPOSITORY, say } from "./table";
+
+const schedule = { expression: "0 2 * * *", timezone: "UTC" };
+const repository = { type: "github_repository", url: REPOSITORY };
+const repositoryTokens = [{ url: REPOSITORY, authorizationToken: "clone-canary" }];
+
+async function start() {
+  const { cloud, subject } = await startSubject("Deployment");
+  const agent = { id: cloud.createAgent({ name: "agent", model: "auto" }).id, version: 1 };
+  const base = { agent, environmentId: cloud.create("environments", { name: "ci" }).id, initialEvents: say("Go") };
+  const store = { type: "memory_store", memoryStoreId: cloud.create("memory_stores", { name: "notes" }).id };
+  const steps = () =>
+    cloud.writes.map(({ path, body }) => /(un)?pause$/.exec(path)?.[0] ?? (body.schedule ? "schedule" : "other"));
+  return { cloud, subject, base, store, steps };
+}
+
+describe("a deployment", () => {
+  it("never has a live schedule before it is paused, and resumes only after its update", async () => {
+    const { subject, base, steps } = await start();
+    await subject.up({ ...base, schedule, paused: true });
+    await subject.up({ ...base, schedule: { ...schedule, timezone: "Asia/Shanghai" }, paused: false });
+    expect(steps()).toEqual(["other", "pause", "schedule", "schedule", "unpause"]);
+    expect(await subject.refresh()).toBe(false);
+  });
+
+  it.for([1, 2])("is finished after a run that ended with step %i of starting paused", async (skip) => {
+    const { cloud, subject, base } = await start();
+    cloud.fault({ method: "POST", skip, status: 403 });
+    await expect(subject.up({ ...base, schedule, paused: true })).rejects.toThrow("403");
+    subject.forget();
+
+    await subject.up({ ...base, schedule, paused: true });
+    expect(cloud.list("deployments")).toMatchObject([{ status: "paused", schedule }]);
+  });
+
+  it("clears every optional field", async () => {
+    const { cloud, subject, base, store } = await start();
+    const vaultIds = [cloud.create("vaults", { display_name: "vault" }).id];
+    const environmentVariables = { B: "x=y z", A: "", snake_Case: "1" };
+    const full = { ...base, description: "All", schedule, resources: [store], vaultIds, environmentVariables };
+    expect(await subject.up({ ...full, budget: { maxCreditCost: "5" } })).toMatchObject({ environmentVariables });
+    expect(await subject.preview({ ...full, budget: { maxCreditCost: "5.00" } })).toMatchObject({ changed: false });
+
+    await subject.up(base);
+    const empty = { description: "", schedule: null, resources: [], vault_ids: [], environment_variables: "" };
+    expect(cloud.get(subject.id)).toMatchObject({ ...empty, budget: null });
+  });
+
+  it("keeps a console edit, sending only what the program changed", async () => {
+    const { cloud, subject, base } = await start();
+    await subject.up({ ...base, environmentVariables: { A: "1" } });
+    cloud.edit(subject.id, { description: "Theirs", environment_variables: "A=1;B=2" });
+
+    await subject.up({ ...base, environmentVariables: { A: "3" } });
+    expect(cloud.writes.at(-1)!.body).toEqual({ environment_variables: "A=3\nB=2" });
+    expect(subject.lines.join()).toContain("kept a change made outside Pulumi");
+  });
+
+  it("sends its own repository's token again with the list, and never drops another's", async () => {
+    const { cloud, subject, base, store } = await start();
+    await subject.up({ ...base, resources: [repository], repositoryTokens });
+    await subject.refresh();
+    await subject.up({ ...base, resources: [repository, store], repositoryTokens });
+    const { resources } = cloud.reveal(subject.id);
+    expect(resources[0].authorization_token).toBe("clone-canary");
+
+    cloud.edit(subject.id, {
+      resources: [...resources, { ...repository, url: `${REPOSITORY}2`, authorization_token: "t" }],
+    });
+    const shortened = subject.up({ ...base, resources: [repository], repositoryTokens });
+    await expect(shortened).rejects.toThrow("would drop its token");
+    expect(cloud.get(subject.id).resources).toHaveLength(3);
+  });
+
+  it("takes no default that the service fills in for drift, nor an order for a change", async () => {
+    const { cloud, subject, base, store } = await start();
+    const [main, next] = ["main", "next"].map((name) => ({ ...repository, checkout: { type: "branch", name } }));
+    await subject.up({ ...base, resources: [main, next, store] });
+    const resources = cloud.get(subject.id).resources.map((each) => (each.url ? { ...each, mount_path: "/a" } : each));
+    cloud.edit(subject.id, { resources });
+
+    expect(resources).toHaveLength(3);
+    expect(await subject.refresh()).toBe(false);
+    const reordered = [{ ...store, access: "read_write" }, next, main];
+    expect(await subject.preview({ ...base, resources: reordered })).toMatchObject({ changed: false });
+  });
+
+  it("says what widens", async () => {
+    const { subject, base, store } = await start();
+    const args = { ...base, resources: [{ ...store, access: "read_only" }] };
+    await subject.up(args);
+    const told = async (change: object, meta?: object) => {
+      await subject.preview({ ...args, ...change }, meta);
+      return subject.lines.join().replace("it: ", "");
+    };
+
+    expect(await told({ vaultIds: ["vault_1", UNKNOWN] })).toBe("gains a vault; gains vault vault_1");
+    expect(await told({ resources: [store] })).toBe(`gains write access to resource ${store.memoryStoreId}`);
+    expect(await told({ resources: [repository] }, { secret: { resources: true } })).toBe(
+      "gains a resource; changes resources",
+    );
+    expect(await told({ resources: UNKNOWN })).toContain("may grant anything");
+    expect(await told({ resources: [] })).toBe(`changes resources.${store.memoryStoreId}`);
+    expect(await told({ environmentId: "env_1" })).toBe("changes its environment");
+    expect(await told({ agent: { id: "agent_1", version: 1, __follows: true } })).toBe("changes its agent");
+    expect(await told({ agent: { ...base.agent, version: 2 } })).toBe("changes its agent's version");
+    expect(await told({ agent: { ...base.agent, version: UNKNOWN, __follows: true } })).toBe("changes agent");
+  });
+});
