@@ -1,5 +1,6 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
-import { type Metadata, QoderResource, type ResourceArgs, type Shape } from "./resource";
+import { QoderResource } from "./resource";
+import type { Metadata, ResourceArgs, Shape } from "./resource";
 
 export interface VaultArgs extends ResourceArgs {
   /**

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { REPOSITORY, type Row, type Step, table } from "../kinds/table";
+import { REPOSITORY, type Row, say, type Step, table } from "../kinds/table";
 import { type Stack, startStack } from "../support/stack";
 import { runVendorScript } from "../vendor-sdk/run";
 
@@ -152,4 +152,26 @@ describe("every kind", () => {
     expect(output).toMatch(/deletingLoses *: "its credentials"/);
     for (const { collection } of table) expect(stack.cloud.list(collection), collection).toEqual([]);
   });
+});
+
+it("keeps secret a plain token that comes inside an output or a promise", async () => {
+  await using stack = await startStack();
+  stack.program(`
+    const vault = new qoder.Vault("vault");
+    const auth = vault.id.apply(() => ({ type: "environment_variable", secretName: "A", secretValue: "one-canary" }));
+    new qoder.Credential("key", { vaultId: vault.id, auth });
+    const repository = (url) => ({ type: "git_repository", url, password: "two-canary" });
+    const common = {
+      agent: new qoder.Agent("agent", { model: "auto" }),
+      environmentId: new qoder.Environment("sandbox").id,
+      initialEvents: ${JSON.stringify(say("Go"))},
+    };
+    new qoder.Deployment("list", { ...common, resources: vault.id.apply(() => [repository("${REPOSITORY}")]) });
+    new qoder.Deployment("entry", { ...common, resources: [Promise.resolve(repository("${REPOSITORY}"))] });`);
+
+  const { output } = await stack.up(undefined, { args: ["--diff", "--skip-preview=false"], settles: false });
+
+  expect(output + JSON.stringify(await stack.state())).not.toContain("canary");
+  const mounted = stack.cloud.list("deployments").map(({ id }) => stack.cloud.reveal(id).resources);
+  expect(mounted).toMatchObject([[{ password: "two-canary" }], [{ password: "two-canary" }]]);
 });
