@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 
 export type Env = Record<string, string | undefined>;
@@ -23,6 +23,8 @@ interface Options {
   cwd?: string;
   env?: Env;
   detached?: boolean;
+  uid?: number;
+  gid?: number;
 }
 
 /** Never blocks: the emulator that the child talks to runs in this process. */
@@ -41,10 +43,28 @@ export function start(command: string, args: string[], options: Options = {}): R
     return { code, ...text };
   });
   const kill = (signal: NodeJS.Signals = "SIGKILL") => {
-    if (running) process.kill(options.detached ? -child.pid! : child.pid!, signal);
+    const pids = !running ? [] : options.detached ? familyOf(child.pid!) : [child.pid!];
+    for (const pid of pids) {
+      try {
+        process.kill(pid, signal);
+      } catch (error: any) {
+        if (error.code !== "ESRCH") throw error;
+      }
+    }
     return done;
   };
   return { pid: child.pid!, done, kill };
+}
+
+/** A process and all below it. The engine gives each plugin a process group of its own, so one signal misses them. */
+function familyOf(root: number): number[] {
+  const rows = execFileSync("ps", ["-A", "-o", "pid=,ppid="], { encoding: "utf8" }).trim().split("\n");
+  const pairs = rows.map((row) => row.trim().split(/\s+/).map(Number));
+  const below = (pid: number) => [
+    pid,
+    ...pairs.filter(([, parent]) => parent === pid).flatMap(([child]) => below(child)),
+  ];
+  return below(root);
 }
 
 export function succeeded(what: string, result: Result): Result {
