@@ -10,6 +10,7 @@ export class Recording {
   /** By URN. `old` is what the state held, and `new` what was found, if anything. */
   readonly refreshes = new Map<string, Step>();
   readonly warnings = new Set<string>();
+  private readonly refreshing = new Set<string>();
   private readonly errors = new Set<string>();
   private readonly stderr: string[] = [];
   private received = 0;
@@ -22,10 +23,11 @@ export class Recording {
     this.received++;
     this.highest = Math.max(this.highest, sequence);
     if (summaryEvent) this.summarized = true;
-    if (resourcePreEvent && resourcePreEvent.metadata.op !== "refresh") this.steps.push(resourcePreEvent.metadata);
-    if (resOutputsEvent?.metadata.op === "refresh") {
-      this.refreshes.set(resOutputsEvent.metadata.urn, resOutputsEvent.metadata);
-    }
+    const [begun, ended] = [resourcePreEvent?.metadata, resOutputsEvent?.metadata];
+    if (begun?.op === "refresh") this.refreshing.add(begun.urn);
+    else if (begun) this.steps.push(begun);
+    // In `pulumi refresh`, a step ends under the name of its result: same, update or delete.
+    if (ended && this.refreshing.delete(ended.urn)) this.refreshes.set(ended.urn, ended);
     if (policyEvent) {
       const text = `${policyEvent.policyName}: ${policyEvent.message.trim()}`;
       if (policyEvent.enforcementLevel === "mandatory") this.errors.add(text);

@@ -1,5 +1,5 @@
 import { type Capabilities, compareCapabilities } from "../model/capabilities";
-import { leaveIgnored } from "../model/changes";
+import { type Change, leaveIgnored } from "../model/changes";
 import type { Spec } from "../model/fields";
 import { asObject, asText, isObject, type JsonObject, omit, pick, same, stableJson, UNKNOWN } from "../model/json";
 import { type Grant, type Review, widens } from "../model/review";
@@ -53,14 +53,20 @@ function reviewStep(kind: Kind, step: Step, adopted: Observed | undefined): Deta
   const seen = adopted ? reviewAdoption(kind, inputs, specOf(kind, outputs ?? {})) : reviewApply(kind, inputs, outputs);
 
   // A secret that is also unknown shows only as a secret. The capabilities, which are never secret, give it away.
-  const masked = inputs.capabilities === UNKNOWN ? [] : seen.unknown.filter((field) => hidden.includes(field));
+  const unknown = seen.unknown.filter((field) => !hidden.includes(field) || inputs.capabilities === UNKNOWN);
+  // With either side hidden, a kind cannot tell how a field moves.
+  const masked = seen.changes.filter(
+    ({ field }) => hidden.includes(field) && kind.granting?.includes(field) && !unknown.includes(field),
+  );
+  const isTold = (field: string): boolean => masked.some((change) => change.field === field);
   const before = asObject(held?.capabilities) as Capabilities;
   const after = capabilitiesAfter(kind, inputs, outputs, hidden) ?? before;
   const review: Review = {
     ...seen,
     capabilities: compareCapabilities(before, after),
-    grants: [...seen.grants, ...masked.map(maskedGrant)],
-    unknown: seen.unknown.filter((field) => !masked.includes(field)),
+    grants: [...seen.grants.filter(({ change }) => !isTold(change.field)), ...masked.map(maskedGrant)],
+    unknown,
+    other: seen.other.filter((path) => !isTold(path)),
   };
   return {
     summary: summarize(review),
@@ -112,10 +118,10 @@ function capabilitiesAfter(
   return known(kind.capabilities?.(spec)) ?? known(kind.capabilities?.(certain));
 }
 
-const maskedGrant = (field: string): Grant => ({
-  change: { field, leaf: "", from: undefined, to: undefined },
+const maskedGrant = (change: Change): Grant => ({
+  change: { ...change, to: change.to === UNKNOWN ? undefined : change.to },
   verb: "changes",
-  subject: `${field}, which is secret and may grant anything`,
+  subject: `${change.field}, which ${change.to === UNKNOWN ? "is" : "was"} secret and may grant anything`,
 });
 
 function reported({ change: { field, to }, verb, subject }: Grant, inputs: JsonObject): Details["grants"][number] {

@@ -12,12 +12,16 @@ export function toMarkdown({ title, stack, headline, rows, warnings, notes }: Vi
   const header = "| | Resource | What changes |\n| --- | --- | --- |";
   let room = BUDGET - opening.length - header.length - notes.join("\n\n").length;
   /** As many as fit, in order, so that nothing takes the place of something graver. */
-  const fit = (parts: string[]): string[] => parts.filter((part) => (room -= part.length + 2) >= 0);
+  const fit = <T>(items: T[], render: (item: T) => string): string[] =>
+    items.flatMap((item) => {
+      const part = room < 0 ? "" : render(item);
+      return (room -= part.length + 2) < 0 ? [] : [part];
+    });
 
-  const table = fit(rows.map(tableRow));
-  const warned = fit(warnings.map((warning) => `- Warning: ${code(warning)}`));
-  const diffs = rows.flatMap(({ name, texts }) => texts.map(({ field, diff }) => folded(name, field, diff)));
-  const shown = fit(diffs);
+  const table = fit(rows, tableRow);
+  const warned = fit(warnings, (warning) => `- Warning: ${code(warning)}`);
+  const diffs = rows.flatMap(({ name, texts }) => texts.map((text) => ({ name, ...text })));
+  const shown = fit(diffs, ({ name, field, diff }) => folded(name, field, diff));
 
   const cut = rows.slice(table.length);
   const widening = cut.filter(({ flags }) => flags.includes("widens")).length;

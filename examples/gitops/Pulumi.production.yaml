@@ -1,0 +1,2 @@
+config:
+  gitops:githubMcpUrl: https://mcp.example.com/github

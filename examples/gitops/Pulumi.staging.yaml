@@ -1,0 +1,2 @@
+config:
+  gitops:githubMcpUrl: https://mcp.staging.example.com/github

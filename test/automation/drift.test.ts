@@ -1,0 +1,122 @@
+import { afterAll, beforeEach, expect, it } from "vitest";
+import { detectDrift } from "../../provider/automation";
+import { startEmulator } from "../../provider/emulator";
+import { byName, toolset } from "../support/pipeline";
+import { startRun } from "../support/provider";
+
+const cloud = await startEmulator();
+beforeEach(() => cloud.reset());
+afterAll(() => cloud.close());
+
+const type = "pulumi-nodejs:dynamic/qoder:Agent";
+const foreign = (name) => cloud.createAgent({ name, model: "ultimate" });
+
+/** Makes agents through the provider, and gives their records as an exported state holds them. */
+async function deploy(declarations: Record<string, object>) {
+  const { run, provider } = startRun(cloud);
+  const resources: any[] = [];
+  for (const [name, args] of Object.entries(declarations)) {
+    const __qoder = { name, owner: `test/dev/${name}` };
+    const { inputs } = await provider().check({}, { model: "ultimate", ...args, __qoder });
+    const { id, outs } = await provider().create(inputs!);
+    resources.push({ urn: `urn:pulumi:dev::test::${type}::${name}`, type, custom: true, id, inputs, outputs: outs });
+  }
+  await run.api.close();
+  return resources;
+}
+
+/** Copies of one deployed agent, which is far quicker than deploying each. */
+async function fleet(size) {
+  const [first] = await deploy({ a0: {} });
+  const copy = (name) => {
+    const { id } = cloud.createAgent({ name: "a0", model: "ultimate", metadata: { "pulumi.owner": "test/dev/a0" } });
+    return { ...first, id, urn: first.urn.replace(/a0$/, name) };
+  };
+  return [first, ...Array.from({ length: size - 1 }, (_, i) => copy(`a${i + 1}`))];
+}
+
+function drift(resources, { env = {}, pending = [] as object[], ...options } = {}) {
+  cloud.clearRequests();
+  const stack: any = {
+    name: "organization/test/dev",
+    exportStack: async () => ({ deployment: { resources, pending_operations: pending } }),
+    getAllConfig: async () => ({}),
+    workspace: { envVars: { ...cloud.env, ...env }, projectSettings: async () => ({ name: "test" }) },
+  };
+  return detectDrift(stack, options);
+}
+
+it("reads 1,000 agents from one listing, and confirms each absence by id", async () => {
+  const resources = await fleet(1000);
+  expect(await drift(resources)).toMatchObject({ drifted: false, checked: 1000 });
+  expect(cloud.requests).toHaveLength(10);
+
+  cloud.archive(resources[1].id);
+  cloud.delete(resources[2].id);
+  cloud.editAgent(resources[3].id, { tools: toolset("Bash") });
+  expect(byName((await drift(resources)).changes, "summary")).toEqual({
+    a1: "was archived",
+    a2: "was deleted",
+    a3: "gained Bash (runs unasked)",
+  });
+  expect(cloud.requests).toHaveLength(12);
+  expect(cloud.writes).toEqual([]);
+});
+
+it("does not page through a big account for a small stack", async () => {
+  const resources = await fleet(8);
+  for (let i = 0; i < 2000; i++) foreign(`other${i}`);
+  expect((await drift(resources.slice(0, 3))).drifted).toBe(false);
+  expect(cloud.requests).toHaveLength(3);
+  expect((await drift(resources)).drifted).toBe(false);
+  expect(cloud.requests).toHaveLength(12);
+});
+
+it("trusts neither a listing that lacks an agent nor one that is behind the state", async () => {
+  const resources = await fleet(8);
+  const [, second, ...rest] = cloud.agents();
+  const data = [{ ...second, version: 0, description: "Stale." }, ...rest];
+  cloud.fault({ path: "/agents", body: { data, has_more: false } });
+  expect((await drift(resources)).drifted).toBe(false);
+  expect(cloud.requests).toHaveLength(3);
+});
+
+it("fails where it cannot tell", async () => {
+  const resources = await fleet(1);
+  cloud.addAccount("pt-other");
+  await expect(drift(resources, { env: { QODER_ACCESS_TOKEN: "pt-other" } })).rejects.toThrow(/^a0: .*another account/);
+  const moved = { QODER_BASE_URL: `${cloud.baseUrl}/v2` };
+  await expect(drift(resources, { env: moved })).rejects.toThrow("It was deployed at");
+  cloud.fault({ status: 404, body: "<html>Not found</html>" });
+  await expect(drift(resources)).rejects.toThrow("404");
+  expect((await drift(resources, { env: { QODER_ACCESS_TOKEN: "pt-rotated" } })).drifted).toBe(false);
+});
+
+it("reports a pin that is behind, but does not count one that the program asks for", async () => {
+  const { id } = foreign("member");
+  const roster = (entry) => ({
+    tools: [{ type: "agent_toolset_20260401" }],
+    multiagent: { type: "coordinator", agents: [{ type: "agent", id, ...entry }] },
+  });
+  const resources = await deploy({ chosen: roster({ version: 1 }), latest: roster({ version: "latest" }), bare: roster({}) });
+  cloud.editAgent(id, { description: "New." });
+  const report = await drift(resources);
+  expect(report).toMatchObject({ drifted: true, changes: [] });
+  expect(report.pins).toMatchObject([
+    { name: "chosen", deliberate: true },
+    { name: "bare", agent: id, pinned: 1, latest: 2, deliberate: false },
+  ]);
+  expect((await drift(resources.slice(0, 2))).drifted).toBe(false);
+});
+
+it("finds agents that no stack holds, and one that another stack took", async () => {
+  const [taken] = await deploy({ taken: {}, unrecorded: {} });
+  cloud.editAgent(taken.id, { metadata: { "pulumi.owner": "other/prod/1" } });
+  cloud.createAgent({ name: "theirs", model: "ultimate", metadata: { "pulumi.owner": "other/prod/2" } });
+  foreign("loose");
+  const report = await drift([taken], { unmanaged: true, pending: [{}] } as any);
+  expect(byName(report.unmanaged, "orphan")).toEqual({ loose: false, unrecorded: true });
+  expect(byName(report.changes, "summary")).toEqual({ taken: "now belongs to the stack other/prod" });
+  expect(report.warnings).toEqual([expect.stringContaining("interrupted")]);
+  expect(cloud.requests).toHaveLength(1);
+});

@@ -1,0 +1,74 @@
+import { chmodSync, readdirSync, readFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { expect, it } from "vitest";
+import { parse } from "yaml";
+import { checkout } from "../../scripts/system.mjs";
+import { exampleFolder, startExample } from "../support/examples";
+import { start } from "../support/process";
+
+const folder = join(exampleFolder("gitops"), ".github/workflows");
+const stepsOf = (file) =>
+  Object.values<any>(parse(readFileSync(join(folder, file), "utf8")).jobs).flatMap(({ steps = [] }) => steps);
+
+it("expands nothing into a shell, and never runs the package by name", () => {
+  const scripts = readdirSync(folder).flatMap((file) => stepsOf(file).flatMap(({ run }) => run ?? []));
+  expect(scripts).toHaveLength(5);
+  for (const script of scripts) expect(script).not.toMatch(/\$\{\{|npx|npm exec/);
+});
+
+it("takes a change from a pull request to production with the workflows' own commands", async () => {
+  await using stack = await startExample("gitops", { name: "staging" });
+  const { cloud } = stack;
+  const production = cloud.addAccount("pt-production");
+  await stack.pulumi(["stack", "init", "production"]);
+  const read = (file) => readFileSync(join(stack.dir, file), "utf8");
+  const program = (file, text) => {
+    const path = stack.write(file, `#!/bin/sh\n${text}\n`);
+    chmodSync(path, 0o755);
+    return dirname(path);
+  };
+  program("node_modules/.bin/pulumi-qoder", `exec node '${join(checkout, "dist/cli/main.js")}' "$@"`);
+  const PATH = program("bin/gh", 'echo "$@" > comment && cat "$5" >> comment') + delimiter + stack.env.PATH;
+
+  /** Runs a step as GitHub does, with its variables as they would be filled in. */
+  async function step(file, name, { stack: STACK = "staging", revert = false } = {}) {
+    const { run, env } = stepsOf(file).find((each) => each.name === name);
+    const QODER_ACCESS_TOKEN = STACK === "staging" ? cloud.token : "pt-production";
+    const values = { STACK, QODER_ACCESS_TOKEN, REVERT: String(revert), NUMBER: "7" };
+    const files = { GITHUB_OUTPUT: stack.write("output", ""), GITHUB_STEP_SUMMARY: stack.write("summary", "") };
+    const given = Object.fromEntries(Object.keys(env).map((key) => [key, values[key]]));
+    const result = await start("bash", ["-e", "-c", run], {
+      cwd: stack.dir,
+      env: { ...stack.env, QODER_ACCESS_TOKEN: undefined, PATH, ...files, ...given },
+    }).done;
+    return { ...result, outputs: read("output"), summary: read("summary") };
+  }
+
+  expect(await step("review.yml", "Plan")).toMatchObject({ code: 0 });
+  expect(await step("review.yml", "Comment")).toMatchObject({ code: 0 });
+  expect(read("comment")).toMatch(/^pr comment 7 .*create, \*\*widens\*\* \| `reviewer` \| `gains Grep, Read/s);
+
+  for (const name of ["staging", "production"]) {
+    expect(await step("stack.yml", "Plan", { stack: name })).toMatchObject({ code: 0, outputs: "gated=true\n" });
+    const applied = await step("stack.yml", "Apply", { stack: name });
+    expect(applied).toMatchObject({ code: 0, summary: expect.stringContaining("2 created") });
+    expect(applied.stderr).not.toContain("warning");
+  }
+  const reviewerIn = (account) => account.agents().find(({ name }) => name === "reviewer");
+  expect(reviewerIn(production).mcp_servers[0].url).toBe("https://mcp.example.com/github");
+  expect(reviewerIn(cloud).mcp_servers[0].url).toBe("https://mcp.staging.example.com/github");
+  expect(await step("drift.yml", "Look for drift")).toMatchObject({ code: 0 });
+
+  cloud.editAgent(reviewerIn(cloud).id, { description: "Edited by hand." });
+  const drift = await step("drift.yml", "Look for drift");
+  expect(drift).toMatchObject({ code: 2, summary: expect.stringContaining("+Edited by hand.") });
+  expect(drift.summary).toContain("uses version 1 of reviewer, which is at 2");
+  expect(await step("stack.yml", "Plan")).toMatchObject({ code: 0, outputs: "gated=false\n" });
+  expect(await step("stack.yml", "Apply")).toMatchObject({ code: 3 });
+  expect(await step("stack.yml", "Apply", { revert: true })).toMatchObject({ code: 0 });
+  expect(reviewerIn(cloud).description).toBe("Reviews pull requests.");
+
+  cloud.revokeToken(cloud.token);
+  expect(await step("review.yml", "Plan")).toMatchObject({ code: 1 });
+  expect(await step("stack.yml", "Plan")).toMatchObject({ code: 1, outputs: "" });
+});
