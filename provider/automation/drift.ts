@@ -19,7 +19,8 @@ import type { DriftOptions, DriftReport } from "./types";
 import { secretTexts } from "./values";
 
 const INTERRUPTED =
-  "The last update was interrupted, so it may have made objects that the state lacks. Apply again to take them in.";
+  "An update was interrupted, and may have made objects that the state lacks. Apply again to take them in, and " +
+  "then run `pulumi refresh --clear-pending-creates`.";
 
 /**
  * Reports what was changed outside Pulumi since it was last applied. It does not run the program, and writes nothing.

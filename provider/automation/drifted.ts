@@ -1,4 +1,4 @@
-import { type Capabilities, compareCapabilities } from "../model/capabilities";
+import type { Capabilities } from "../model/capabilities";
 import { asObject, asText, type JsonObject } from "../model/json";
 import { widens } from "../model/review";
 import { summarize } from "../model/summary";
@@ -33,7 +33,7 @@ export function driftOf(managed: Managed, live: Observed | undefined, secrets: s
     asObject,
   ) as Capabilities[];
   // Where tools are ignored, the recorded capabilities differ and the review does not.
-  const differs = review.capabilities.length > 0 || compareCapabilities(before, after).length === 0;
+  const differs = review.capabilities.length > 0;
   return {
     ...named,
     status: "changed",

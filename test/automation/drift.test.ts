@@ -98,7 +98,11 @@ it("reports a pin that is behind, but does not count one that the program asks f
     tools: [{ type: "agent_toolset_20260401" }],
     multiagent: { type: "coordinator", agents: [{ type: "agent", id, ...entry }] },
   });
-  const resources = await deploy({ chosen: roster({ version: 1 }), latest: roster({ version: "latest" }), bare: roster({}) });
+  const resources = await deploy({
+    chosen: roster({ version: 1 }),
+    latest: roster({ version: "latest" }),
+    bare: roster({}),
+  });
   cloud.editAgent(id, { description: "New." });
   const report = await drift(resources);
   expect(report).toMatchObject({ drifted: true, changes: [] });

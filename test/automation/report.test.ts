@@ -83,7 +83,9 @@ it("lays a plan out for a pull request", () => {
 it("cuts Markdown to fit a comment, diffs before rows, and says what is missing", () => {
   const texts = prompt("a\n".repeat(25_000), "b\n".repeat(25_000));
   const fleet = (size) =>
-    planOf(Array.from({ length: size }, (_, i) => change({ name: `a${i}`, summary: "gains Bash", widens: true, texts })));
+    planOf(
+      Array.from({ length: size }, (_, i) => change({ name: `a${i}`, summary: "gains Bash", widens: true, texts })),
+    );
   const [some, many] = [20, 2000].map((size) => formatReport(fleet(size), "markdown"));
   for (const markdown of [some, many]) expect(markdown.length).toBeLessThanOrEqual(65_536);
   expect(some).toMatch(/`a19`.*more characters left out.*comment:\*\* 13 text diffs/s);

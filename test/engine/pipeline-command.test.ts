@@ -35,7 +35,12 @@ it("serves Qoder's Python client, whose agent is then imported and settles", asy
   const emulator = spawn(process.execPath, [join(checkout, "dist/cli/main.js"), "emulator"]);
   onTestFinished(() => void emulator.kill());
   const [baseUrl] = await once(createInterface(emulator.stdout), "line");
-  expect(await runVendorScript("agent_lifecycle", { baseUrl })).toMatchObject({ conflict: 409, versions: [2, 1], live: 6, with_archived: 7 });
+  expect(await runVendorScript("agent_lifecycle", { baseUrl })).toMatchObject({
+    conflict: 409,
+    versions: [2, 1],
+    live: 6,
+    with_archived: 7,
+  });
 
   const tools = [{ type: "agent_toolset_20260401", enabled_tools: ["Read"] }];
   const { id } = await runVendorScript("make_agent", { baseUrl }, { name: "made", model: "ultimate", tools });

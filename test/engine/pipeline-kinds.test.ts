@@ -7,7 +7,8 @@ import { startStack } from "../support/stack";
 it("plans, applies and finds drift in every kind", async () => {
   await using stack = await startStack();
   const { cloud } = stack;
-  const limited = (...hosts) => `{ networking: { type: "limited", allowedHosts: ${JSON.stringify(hosts)} } }`;
+  const limited = (...hosts) =>
+    `{ type: "cloud", networking: { type: "limited", allowedHosts: ${JSON.stringify(hosts)} } }`;
   stack.write("skill/SKILL.md", "---\nname: review\ndescription: Reviews.\n---\nRead it.\n");
   stack.write("notes.txt", "Notes.");
   const program = (later) =>
@@ -15,7 +16,7 @@ it("plans, applies and finds drift in every kind", async () => {
       const skill = new qoder.Skill("skill", { path: "skill" });
       const worker = agent("worker", ["Read"], { skills: [skill] });
       const environment = new qoder.Environment("environment", { config: ${later ? limited("a.example.com", "b.example.com") : limited("a.example.com")} });
-      new qoder.Environment("unmasked", { config: ${later ? '{ networking: { type: "unrestricted" } }' : `pulumi.secret(${limited("a.example.com")})`} });
+      new qoder.Environment("unmasked", { config: ${later ? '{ type: "cloud", networking: { type: "unrestricted" } }' : `pulumi.secret(${limited("a.example.com")})`} });
       const vault = new qoder.Vault("vault", {});
       const auth = { type: "static_bearer", mcpServerUrl: "https://example.com/mcp", token: "CANARY-${later}" };
       new qoder.Credential("credential", { vaultId: vault.id, auth });

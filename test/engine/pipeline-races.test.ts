@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { apply, detectDrift, plan } from "../../provider/automation";
 import { byName, named, prelude, toolset } from "../support/pipeline";
 import { run } from "../support/process";
@@ -7,7 +7,10 @@ import { startStack } from "../support/stack";
 it("loses no edit that is made while an apply is under way", async () => {
   await using stack = await startStack();
   const { cloud } = stack;
-  stack.write("Pulumi.yaml", "name: test\nruntime: { name: nodejs, options: { typescript: false } }\noptions: { refresh: always }\n");
+  stack.write(
+    "Pulumi.yaml",
+    "name: test\nruntime: { name: nodejs, options: { typescript: false } }\noptions: { refresh: always }\n",
+  );
   const program = (system, allow = '["Bash", "Read"]') =>
     stack.program(`${prelude} agent("a", ${allow}, { system: "${system}" });`);
   const automation = await stack.automation();
@@ -38,6 +41,26 @@ it("loses no edit that is made while an apply is under way", async () => {
   expect(cloud.agent(id)).toMatchObject({ description: "Mine.", system: "Mine." });
 });
 
+it("finds a grant that a killed run wrote and did not record", async () => {
+  await using stack = await startStack();
+  const program = (allow) => stack.program(`${prelude} agent("a", ${allow});`);
+  const automation = await stack.automation();
+  program('["Read"]');
+  await apply(automation);
+
+  program('["Bash", "Read"]');
+  stack.cloud.fault({ method: "POST", hang: true, afterHandling: true });
+  const running = stack.spawn(["up", "--yes", "--skip-preview"]);
+  await vi.waitUntil(() => named(stack, "a").version === 2, { timeout: 120_000 });
+  await running.kill();
+  await stack.pulumi(["cancel", "--yes"]);
+
+  program('["Read"]');
+  expect((await apply(automation)).stops).toMatchObject([{ gate: "drift", reason: "gained Bash (runs unasked)" }]);
+  expect(await apply(automation, { onDrift: "revert", skipCheckpoints: true })).toMatchObject({ outcome: "applied" });
+  expect(named(stack, "a").tools[0].enabled_tools).toEqual(["Read"]);
+});
+
 it("stops an update that goes beyond its plan, and names why a program fails", async () => {
   await using stack = await startStack();
   const automation = await stack.automation();
@@ -45,7 +68,7 @@ it("stops an update that goes beyond its plan, and names why a program fails", a
   await expect(apply(automation)).rejects.toThrow("a: the update went beyond its plan (gains Bash (runs unasked))");
 
   stack.program(`${prelude} agent("b", ["Read"], { tools: [{ type: "agent_toolset_20260401", enabledTools: [] }] });`);
-  await expect(plan(automation)).rejects.toThrow(/"b".*tools\[0\]\.enabledTools/s);
+  await expect(plan(automation)).rejects.toThrow(/'b'.*tools\[0\]\.enabledTools/s);
 });
 
 it("plans, applies and checks an inline program", async () => {
