@@ -1,13 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
-import { type Document, type ErrorCode, isAlias, isMap, isNode, isScalar, isSeq } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq } from "yaml";
 import { LineCounter, parseDocument, visit } from "yaml";
 import { isObject, type JsonObject } from "../model/json";
 import { FileError, type FileFault, reading, refuse } from "./faults";
 import { type Format, formatOf } from "./names";
+import { type Finding, MAX_DEPTH, structureFaults, syntaxFaults } from "./syntax";
 
 const MAX_FILE_MB = 4;
-const MAX_DEPTH = 64;
 
 export type Path = readonly PropertyKey[];
 
@@ -56,14 +56,13 @@ export function parseSource(file: string, saved: string, isTyped: IsTyped): Sour
     resolveKnownTags: false,
     // The library's check takes quadratic time.
     uniqueKeys: false,
-    // Its messages quote the file, which may hold a secret.
     prettyErrors: false,
     lineCounter,
   });
   const linesBefore = parts.before.split("\n").length - 1;
   const lineAt = (offset: number): number => linesBefore + Math.max(1, lineCounter.linePos(offset).line);
   const located = ([offset, message]: Finding): FileFault => ({ file, line: lineAt(offset), message });
-  refuse(syntaxFaults(document, format).map(located));
+  refuse(syntaxFaults(document, format, parts.yaml).map(located));
   refuse(structureFaults(document).map(located));
   const data = dataOf(file, document, isTyped);
   return { file, format, parts, data, lineOf: (path) => lineAt(offsetOf(document, path)) };
@@ -85,59 +84,6 @@ function split(file: string, format: Format, text: string): Parts {
   if (!closing) fail(file, "Its front matter never ends. Put a line of --- before the prompt.", 1);
   const body = rest.slice(closing.index + closing[0].length);
   return { before: opening, yaml: rest.slice(0, closing.index), after: closing[0], body };
-}
-
-type Finding = [offset: number, message: string];
-
-const SYNTAX: Partial<Record<ErrorCode, string>> = {
-  BAD_DQ_ESCAPE: "A backslash in double quotes begins no known escape. Write it twice.",
-  BAD_INDENT: "The indentation is uneven, or a bracket is still open. Line the entries up.",
-  BLOCK_AS_IMPLICIT_KEY: 'A value holds ": ", or the next line is indented too far. Quote the value, or line them up.',
-  MULTIPLE_DOCS: "A second document begins here. Give each agent a file of its own, or remove the ---.",
-  NON_STRING_KEY: "A key is not text. Files are never templated: quote the value, or write { $var: name }.",
-  RESOURCE_EXHAUSTION: `It is nested deeper than the limit of ${MAX_DEPTH} levels. Flatten it.`,
-  TAB_AS_INDENT: "YAML does not indent with tabs. Use spaces.",
-  TAG_RESOLVE_FAILED: "A value begins with a tag, which agent files do not have. Quote it, or write { $var: name }.",
-};
-
-/** Only the first error of a line is told: the others mostly follow from it. */
-function syntaxFaults({ errors, warnings }: Document, format: Format): Finding[] {
-  const first = new Map<string, Finding>();
-  for (const { code, pos } of [...errors, ...warnings]) {
-    const message =
-      format === "json"
-        ? "This is not valid JSON. Check the quotes, commas and brackets, and remove any comment."
-        : (SYNTAX[code] ?? `This is not valid YAML (${code}). Check the indentation, and quote text that has symbols.`);
-    if (!first.has(message)) first.set(message, [pos[0], message]);
-  }
-  return [...first.values()];
-}
-
-function structureFaults(document: Document): Finding[] {
-  const found: Finding[] = [];
-  const anchors = new Set<string>();
-  visit(document, {
-    Node(_key, node, above) {
-      const offset = node.range?.[0] ?? 0;
-      if (above.length > 2 * MAX_DEPTH) {
-        found.push([offset, SYNTAX.RESOURCE_EXHAUSTION ?? ""]);
-        return visit.BREAK;
-      }
-      if (node.anchor) anchors.add(node.anchor);
-      if (isAlias(node) && !anchors.has(node.source)) {
-        found.push([offset, "A value begins with *, but no anchor above has that name. Quote it if it is text."]);
-      }
-      const keys = new Set<unknown>();
-      for (const { key } of isMap(node) ? node.items : []) {
-        if (!isScalar(key)) continue;
-        const message = `The key ${JSON.stringify(key.value)} is given twice. Keep one of the two.`;
-        if (keys.has(key.value)) found.push([key.range?.[0] ?? offset, message]);
-        keys.add(key.value);
-      }
-      return undefined;
-    },
-  });
-  return found;
 }
 
 function dataOf(file: string, document: Document, isTyped: IsTyped): JsonObject {

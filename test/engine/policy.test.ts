@@ -19,7 +19,7 @@ qoder.Agent.get("read", first.id);`;
 
 it("blocks unattended Bash, also where a preview cannot know it, and passes the same agent with ask", async () => {
   await using stack = await startStack();
-  const config = stack.write("policy.json", JSON.stringify({ "allowed-mcp-hosts": { hosts: ["mcp.example.com"] } }));
+  const config = stack.write("limits.json", JSON.stringify({ "allowed-mcp-hosts": { hosts: ["mcp.example.com"] } }));
   const args = ["--policy-pack", await stack.policyPack(PACK), "--policy-pack-config", config];
 
   stack.program(program('{ allow: ["Bash"] }', "canary.test"));
