@@ -54,60 +54,74 @@ export function pull(request: PullRequest): Pulled {
   // A member that is not deployed yet has no id.
   const idOf = (stem: string): string => request.idOf(stem) ?? `$agent:${stem}`;
   const declared = specOf(file, idOf);
-  const scope: Scope = {
+  const scope = scopeOf(request, declared);
+  const drift = deployed && !latest ? changesTo(theirs, deployed.spec, scope) : [];
+  const changes = drift.length > 0 ? drift : changesTo(theirs, declared, scope);
+
+  const mine = withOnePrompt(file.source);
+  const differing = Object.keys(fields).filter((name) => changes.some(({ field }) => field === name));
+  const secret = differing.filter((field) => deployed && hidesSecret(field, mine, declared, deployed));
+  const pulled = differing.filter((field) => !secret.includes(field));
+  // A field that variables blur has no leaves to lay a change over.
+  const blurred = pulled.filter((it) => (it === "multiagent" ? hasUnknown(declared[it]) : declared[it] === UNKNOWN));
+  const leaves = changes.filter(({ field }) => pulled.includes(field) && !blurred.includes(field));
+  const laidOver = (spec: Spec): Spec => ({
+    ...omit(overlay(fields, spec, leaves, [deployed?.spec ?? {}, theirs]), blurred),
+    ...pick(theirs, blurred),
+  });
+
+  const stemOf = stemsIn(file, mine, request, idOf);
+  const keys = pulled.map(snakeCase);
+  const blocked: Path[] = [];
+  const wanted = reconciled(mine, formOf(pick(laidOver(declared), pulled), stemOf), keys, blocked);
+  const unmanaged = diff(fields, theirs, deployed?.spec ?? declared, { ...scope, declared: "all" })
+    .filter(({ field, to }) => fields[field]?.optional && to === undefined)
+    .map(pathOf)
+    .filter((path) => ![...changes.map(pathOf), ...scope.declared].includes(path));
+  return {
+    edit: editFor(file.source, mine, wanted),
+    changed: keys.filter((key) => !same(mine[key], wanted[key])),
+    warnings: [
+      ...secret.map((field) => `${snakeCase(field)} was not pulled: it is secret in the stack. Change it by hand.`),
+      ...blocked.map((path) => `${formatPath(path)} was not pulled: it has a variable. Check its value by hand.`),
+      ...unmanaged.map((path) => `${path.replace(/^model.*/, snakeCase)} was not pulled: the file does not manage it.`),
+      // Only of what the pull brings.
+      ...caveatsOf(laidOver({}), { ...request, stemOf }),
+    ],
+    isAsRecorded: deployed !== undefined && !latest && drift.length === 0,
+  };
+}
+
+/** A rollback also restores the optional leaves that were added or removed since. */
+function scopeOf({ file, theirs, latest, deployed }: PullRequest, declared: Spec): Scope {
+  return {
     ignored: [...(ignoredPaths(file.options.ignoreChanges, Object.keys(fields)) ?? []), ...(deployed?.ignored ?? [])],
     declared: [
       ...[declared, deployed?.spec ?? {}].flatMap((spec) => declaredIn(fields, spec)),
       ...(latest ? diff(fields, latest, theirs, EVERYTHING).map(pathOf) : []),
     ],
   };
-  const drift = deployed && !latest ? changesTo(theirs, deployed.spec, scope) : [];
-  const changes = drift.length > 0 ? drift : changesTo(theirs, declared, scope);
+}
 
-  const changedFields = Object.keys(fields).filter((name) => changes.some(({ field }) => field === name));
-  // A field that variables blur has no leaves to lay a change over.
-  const blurred = changedFields.filter(
-    (name) => declared[name] === UNKNOWN || (name === "multiagent" && hasUnknown(declared[name])),
-  );
-  const known = changes.filter(({ field }) => !blurred.includes(field));
-  const target = {
-    ...omit(overlay(fields, declared, known, [deployed?.spec ?? {}, theirs]), blurred),
-    ...pick(theirs, blurred),
-  };
+/** Whether a field may hold a secret that no variable stands for, because a `transform` put it there. */
+function hidesSecret(field: string, data: JsonObject, declared: Spec, deployed: Deployed): boolean {
+  const key = snakeCase(field);
+  if (!deployed.secret.includes(field)) return false;
+  const isAdded = (change: Change): boolean =>
+    change.field === field && change.from !== undefined && !hasUnknown(change.to);
+  return !holdsVar(data[key], [key]) || diff(fields, deployed.spec, declared, EVERYTHING).some(isAdded);
+}
 
-  const mine = withOnePrompt(file.source);
-  const stemOf = stemsIn(file, mine, request, idOf);
-  const form = formOf(pick(target, changedFields), stemOf);
+function reconciled(mine: JsonObject, form: JsonObject, keys: string[], blocked: Path[]): JsonObject {
+  const theirs: JsonObject = { metadata: {}, ...form };
+  // The short form of a model has no place for the file's variables.
+  if (isObject(mine.model) && !isObject(form.model)) theirs.model = { id: form.model };
   const wanted = { ...mine };
-  const blocked: Path[] = [];
-  const warnings: string[] = [];
-  for (const field of changedFields) {
-    const key = snakeCase(field);
-    if (deployed?.secret.includes(field) && !holdsVar(mine[key], [key])) {
-      warnings.push(`${key} was not pulled: it is secret in the stack. Change it in the program.`);
-      continue;
-    }
-    // The short form of a model has no place for the file's variable.
-    const value = key === "model" && isObject(mine.model) && !isObject(form.model) ? { id: form.model } : form[key];
-    wanted[key] = reconcile(mine[key], value ?? (key === "metadata" ? {} : undefined), [key], blocked);
+  for (const key of keys) {
+    wanted[key] = reconcile(mine[key], theirs[key], [key], blocked);
     if (isEmpty(wanted[key])) delete wanted[key];
   }
-  const changed = changedFields.filter((field) => !same(mine[snakeCase(field)], wanted[snakeCase(field)]));
-  const undeclared = diff(fields, theirs, deployed?.spec ?? declared, { ...scope, declared: "all" })
-    .filter(({ field, to }) => fields[field]?.optional && to === undefined)
-    .map(pathOf)
-    .filter((path) => ![...changes.map(pathOf), ...scope.declared].includes(path));
-  warnings.push(
-    ...blocked.map((path) => `${formatPath(path)} was not pulled: it has a variable. Check the value in the program.`),
-    ...undeclared.map((path) => `${path.replace(/^model.*/, snakeCase)} was not pulled: the file does not manage it.`),
-    ...caveatsOf(newIn(target, known, blurred), { ...request, stemOf }),
-  );
-  return {
-    edit: editFor(file.source, mine, wanted),
-    changed: changed.map(snakeCase),
-    warnings,
-    isAsRecorded: deployed !== undefined && !latest && drift.length === 0,
-  };
+  return wanted;
 }
 
 /** The changes that take a declaration to what the service holds. What it leaves open is no change. */
@@ -120,11 +134,6 @@ function specOf({ stem, args }: AgentFile, idOf: (stem: string) => string): Spec
     to === "var" ? UNKNOWN : { type: "agent", id: idOf(name), ...(latest && { version: "latest" }) },
   );
   return agent.canonical({ ...known, name: known.name ?? stem });
-}
-
-/** The part of `target` that the pull brings, so that nothing that the file already had is warned of. */
-function newIn(target: Spec, changes: Change[], blurred: string[]): Spec {
-  return { ...overlay(fields, {}, changes, [target]), ...pick(target, blurred) };
 }
 
 /** A member keeps the form in which the file names it. */

@@ -71,4 +71,3 @@ export function structureFaults(document: Document): Finding[] {
   });
   return found;
 }
-

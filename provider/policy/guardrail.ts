@@ -24,7 +24,7 @@ export interface Guardrail<Config> {
    * Yields what is wrong with an agent's checked inputs, and never a value from them: secrets arrive here plain.
    * Reading a value that a preview does not know throws, which the SDK turns into an advisory note.
    */
-  check(inputs: JsonObject, config: Config): Iterable<string>;
+  check(inputs: JsonObject, config: Config): Generator<string, void, void>;
 }
 
 /** @internal */

@@ -1,7 +1,8 @@
 import type { ResourceValidationPolicy } from "@pulumi/policy";
 import { type Capabilities, levelOf } from "../model/capabilities";
 import { asList, asObject, asText, isObject, UNKNOWN } from "../model/json";
-import { type GuardrailOptions, policyOf, TEXTS } from "./guardrail";
+import { policyOf, TEXTS } from "./guardrail";
+import type { GuardrailOptions } from "./guardrail";
 
 export type { GuardrailOptions };
 

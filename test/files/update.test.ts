@@ -154,6 +154,12 @@ it("pulls no field that is secret, ignored or somebody else's", async () => {
   });
 });
 
+it("pulls no secret that a transform put beside a variable", async () => {
+  const transform = (args: any) => ({ ...args, mcpServers: [...args.mcpServers, server("added", VARS.url)] });
+  const { pull } = await applied({ "a.yaml": SERVERS }, { transform, secret: ["mcpServers"] });
+  expect(await pull()).toEqual({ text: SERVERS, warnings: [expect.stringContaining("mcp_servers was not pulled")] });
+});
+
 it("keeps references, and makes one for a new member", async () => {
   const lead = `model: auto\ntools: [{ type: ${TOOLSET} }]\nmultiagent:\n  type: coordinator\n  agents:\n    - $agent: a # first\n`;
   const { pull, deployed } = await applied({ "a.yaml": "model: auto", "b.yaml": "model: auto", "lead.yaml": lead });
