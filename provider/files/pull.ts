@@ -3,12 +3,13 @@ import { type Change, declaredIn, diff, EVERYTHING, overlay, pathOf, type Scope 
 import type { Spec } from "../model/fields";
 import { asText, hasUnknown, isEmpty, isObject, type JsonObject, omit, pick, same, UNKNOWN } from "../model/json";
 import { formatPath, snakeCase } from "../model/text";
+import { serverNames } from "../model/tools";
 import { ignoredPaths } from "../resources/ignore";
 import type { AgentFile } from "./agent-file";
 import type { Edit } from "./edit";
 import { entryKey } from "./entries";
 import { caveatsOf, formOf, type StemOf, type Surroundings } from "./form";
-import { holdsVar, reconcile } from "./reconcile";
+import { holdsVar, reconcileFile } from "./reconcile";
 import type { Path, Source } from "./source";
 import { fill, promptIn } from "./template";
 
@@ -73,7 +74,8 @@ export function pull(request: PullRequest): Pulled {
   const stemOf = stemsIn(file, mine, request, idOf);
   const keys = pulled.map(snakeCase);
   const blocked: Path[] = [];
-  const wanted = reconciled(mine, formOf(pick(laidOver(declared), pulled), stemOf), keys, blocked);
+  const form = formOf(pick(laidOver(declared), pulled), stemOf);
+  const wanted = reconcileFile(mine, { form, keys, servers: serverNames(theirs.mcpServers) }, blocked);
   const unmanaged = diff(fields, theirs, deployed?.spec ?? declared, { ...scope, declared: "all" })
     .filter(({ field, to }) => fields[field]?.optional && to === undefined)
     .map(pathOf)
@@ -110,18 +112,6 @@ function hidesSecret(field: string, data: JsonObject, declared: Spec, deployed: 
   const isAdded = (change: Change): boolean =>
     change.field === field && change.from !== undefined && !hasUnknown(change.to);
   return !holdsVar(data[key], [key]) || diff(fields, deployed.spec, declared, EVERYTHING).some(isAdded);
-}
-
-function reconciled(mine: JsonObject, form: JsonObject, keys: string[], blocked: Path[]): JsonObject {
-  const theirs: JsonObject = { metadata: {}, ...form };
-  // The short form of a model has no place for the file's variables.
-  if (isObject(mine.model) && !isObject(form.model)) theirs.model = { id: form.model };
-  const wanted = { ...mine };
-  for (const key of keys) {
-    wanted[key] = reconcile(mine[key], theirs[key], [key], blocked);
-    if (isEmpty(wanted[key])) delete wanted[key];
-  }
-  return wanted;
 }
 
 /** The changes that take a declaration to what the service holds. What it leaves open is no change. */

@@ -1,12 +1,12 @@
 import { canonical } from "../kinds/agent/canonical";
 import { fromWire } from "../kinds/agent/wire";
-import { asObject, isObject, type JsonObject, same, UNKNOWN } from "../model/json";
+import { asList, asObject, isEmpty, isObject, type JsonObject, same, UNKNOWN } from "../model/json";
 import { familyOf } from "../model/tools";
 import { counterparts, entryKey } from "./entries";
 import type { Path } from "./source";
 import { isSchemaPath } from "./template";
 
-// Brings one field of a file to a new value with the fewest changes, and never at the cost of a variable.
+// Brings a file's data to new values with the fewest changes, and never at the cost of a variable.
 
 const isVar = (value: unknown): boolean => isObject(value) && "$var" in value;
 
@@ -15,8 +15,46 @@ export function holdsVar(value: unknown, path: Path): boolean {
   return isVar(value) || Object.entries(value).some(([key, item]) => holdsVar(item, [...path, key]));
 }
 
-/** What the file should hold in the place of `mine`. The places that a variable keeps from changing go to `blocked`. */
-export function reconcile(mine: unknown, theirs: unknown, path: Path, blocked: Path[]): unknown {
+export interface Target {
+  /** The new values, as a file would hold them. */
+  form: JsonObject;
+  /** The keys to change, `mcp_servers` before `tools`. */
+  keys: readonly string[];
+  /** The names of the MCP servers that the agent has. */
+  servers: readonly string[];
+}
+
+/** What the file should hold. The places that a variable keeps from changing go to `blocked`. */
+export function reconcileFile(mine: JsonObject, { form, keys, servers }: Target, blocked: Path[]): JsonObject {
+  const theirs: JsonObject = { metadata: {}, ...form };
+  // The short form of a model has no place for the file's variables.
+  if (isObject(mine.model) && !isObject(form.model)) theirs.model = { id: form.model };
+  const wanted = { ...mine };
+  for (const key of keys) {
+    const value = key === "tools" ? toolsFor(wanted, asList(theirs.tools), servers) : theirs[key];
+    wanted[key] = reconcile(mine[key], value, [key], blocked);
+    if (isEmpty(wanted[key])) delete wanted[key];
+  }
+  return wanted;
+}
+
+/** A toolset goes with its server. A server that stayed in the file would, without its toolset, grant all its tools. */
+function toolsFor(file: JsonObject, theirs: unknown[], theirServers: readonly string[]): unknown[] {
+  const servers = asList(file.mcp_servers).map((server) => asObject(server).name);
+  const isOpen = isVar(file.mcp_servers) || servers.some((name) => typeof name !== "string");
+  const sideOf = (tool: unknown): "mine" | "theirs" | "neither" => {
+    const { type, mcp_server_name: name } = asObject(tool);
+    if (type !== "mcp_toolset" || typeof name !== "string") return "theirs";
+    if (!isOpen && !servers.includes(name)) return "neither";
+    return theirServers.includes(name) ? "theirs" : "mine";
+  };
+  return [
+    ...theirs.filter((tool) => sideOf(tool) === "theirs"),
+    ...asList(file.tools).filter((tool) => sideOf(tool) === "mine"),
+  ];
+}
+
+function reconcile(mine: unknown, theirs: unknown, path: Path, blocked: Path[]): unknown {
   if (isSchemaPath(path)) return theirs;
   // An unknown is what the variable itself became, and so no change.
   if (theirs === UNKNOWN) return mine;

@@ -160,6 +160,13 @@ it("pulls no secret that a transform put beside a variable", async () => {
   expect(await pull()).toEqual({ text: SERVERS, warnings: [expect.stringContaining("mcp_servers was not pulled")] });
 });
 
+it("keeps the toolset of a server that it could not remove", async () => {
+  const text = `${SERVERS}tools: [{ type: mcp_toolset, mcp_server_name: a, configs: [{ name: push, enabled: false }] }]\n`;
+  const { pull } = await applied({ "a.yaml": text });
+  const renamed = { mcp_servers: [server("b", VARS.url)], tools: [{ type: "mcp_toolset", mcp_server_name: "b" }] };
+  expect(await pull(renamed)).toEqual({ text, warnings: [expect.stringContaining("mcp_servers was not pulled")] });
+});
+
 it("keeps references, and makes one for a new member", async () => {
   const lead = `model: auto\ntools: [{ type: ${TOOLSET} }]\nmultiagent:\n  type: coordinator\n  agents:\n    - $agent: a # first\n`;
   const { pull, deployed } = await applied({ "a.yaml": "model: auto", "b.yaml": "model: auto", "lead.yaml": lead });
