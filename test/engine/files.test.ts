@@ -6,7 +6,7 @@ import { run } from "../support/process";
 import { startStack } from "../support/stack";
 
 const PROGRAM = `
-const parent = new pulumi.ComponentResource("test:index:Team", "team");
+const parent = new qoder.MemoryStore("team", {});
 const agents = qoder.agentsFromDirectory("agents", {
   vars: { url: pulumi.secret("https://mcp.test/CANARY") },
   transform: (args, stem) => ({ ...args, description: stem.toUpperCase() }),
