@@ -9,7 +9,7 @@ import { checkout } from "../system.mjs";
 export async function startSide(root, side, agents, cloud) {
   const [cwd, probes] = [join(root, "project"), join(root, "probes")];
   cpSync(join(checkout, "scripts/bench/project"), cwd, { recursive: true });
-  writeFileSync(join(cwd, "Pulumi.yaml"), "name: bench\nruntime: { name: nodejs, options: { typescript: false } }\n");
+  writeFileSync(join(cwd, "Pulumi.yaml"), "name: bench\nruntime:\n  name: nodejs\n  options:\n    typescript: false\n");
   linkPackages(root);
   const env = {
     ...(await sandboxEnv(root)),

@@ -1,7 +1,7 @@
 // Loaded into every Node process of a run. The engine kills the provider, so it reports as it goes and not on exit.
 const { writeFileSync } = require("node:fs");
 
-if (process.argv.some((arg) => arg.includes("dynamic-provider"))) {
+if (/dynamic-provider|pulumi-resource-/.test(process.argv[1])) {
   const report = () => {
     const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage();
     writeFileSync(
