@@ -19,6 +19,7 @@ export function textsOf(changes: Change[], secret: readonly string[]): Differenc
   const isText = (value: unknown): boolean => value === undefined || (typeof value === "string" && value !== UNKNOWN);
   return changes
     .filter(({ field, leaf, from, to }) => leaf === "" && !secret.includes(field) && isText(from) && isText(to))
+    .filter(({ field }) => field !== "contentHash")
     .map(({ field, from, to }) => ({ field, diff: lineDiff(asText(from), asText(to)) }));
 }
 

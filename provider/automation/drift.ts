@@ -7,7 +7,7 @@ import { asList, asObject } from "../model/json";
 import { agent } from "../kinds/agent";
 import type { Observed } from "../kinds/kind";
 import { Account } from "../runtime/account";
-import { recall } from "../runtime/read";
+import { inspect } from "../runtime/read";
 import { inReadingOrder } from "./difference";
 import { driftOf, unmanagedIn } from "./drifted";
 import { clientOf, explained } from "./engine";
@@ -100,7 +100,7 @@ function refuseOtherAddress({ resource, state }: Managed, { settings }: QoderCli
 async function proven(account: Account, managed: Managed, found: Map<string, Observed>): Promise<Observed | undefined> {
   const { kind, seen, state, resource } = managed;
   const live = found.get(seen.id);
-  if (live) return live.archived ? live : recall(kind, live, { source: "state", ...seen });
+  if (live) return live.archived ? live : inspect(kind, account.api, live, { source: "state", ...seen });
   return account.unlessGone(kind, seen.id, state, undefined).catch((error: unknown) => {
     throw error instanceof UserError && !(error instanceof ApiError)
       ? new UserError(`${resource.name}: ${error.message}`)

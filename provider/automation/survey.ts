@@ -3,7 +3,7 @@ import { UserError } from "../model/errors";
 import { hasUnknown } from "../model/json";
 import type { Observed } from "../kinds/kind";
 import { Account } from "../runtime/account";
-import { recall } from "../runtime/read";
+import { inspect } from "../runtime/read";
 import { specOf } from "../runtime/state";
 import { inReadingOrder } from "./difference";
 import { clientOf } from "./engine";
@@ -76,14 +76,17 @@ async function readAdopted(stack: Stack, steps: Step[]): Promise<Map<string, Obs
   });
   if (wanted.length === 0) return new Map();
   const client = await clientOf(stack);
-  const found = await readAll(new Account(client), wanted).finally(() => client.close());
-  return new Map(
-    wanted.map(({ kind, id, spec, urn }) => {
+  try {
+    const found = await readAll(new Account(client), wanted);
+    const adopted = wanted.map(async ({ kind, id, spec, urn }) => {
       const live = found.get(id);
       if (!live || live.archived) throw new UserError(`The ${kind.noun} ${id} went away during the plan. Run again.`);
-      return [urn, recall(kind, live, { source: "adopted", spec })];
-    }),
-  );
+      return [urn, await inspect(kind, client, live, { source: "adopted", spec })] as const;
+    });
+    return new Map(await Promise.all(adopted));
+  } finally {
+    await client.close();
+  }
 }
 
 /** Whether a nested collection's path has its parent's id, which may be unknown or secret. */

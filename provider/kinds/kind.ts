@@ -89,6 +89,8 @@ export interface Kind extends Reviewable {
   /** The fields that no program writes: they come from the class, or from `source`. */
   derived?: readonly string[];
   source?: Source;
+  /** By field, the facts that repeat its value, and so are secret when it is. */
+  echoes?: Record<string, readonly string[]>;
   /** Whether the API cannot make this change, in a field of which it can update other parts. */
   fixed?(change: Change): boolean;
 
@@ -116,6 +118,8 @@ export interface Kind extends Reviewable {
   create(api: QoderClient, spec: Spec, idempotencyKey: string): Promise<JsonObject>;
   /** Absent when every field replaces. */
   update?(api: QoderClient, current: Observed, write: Write): Promise<JsonObject>;
+  /** An update may take several requests, so one that is refused may have written something. */
+  updatesInSteps?: boolean;
   /** Whether an update needs `current.reply`, even though a version guards it. */
   readsFirst?(settings: Settings): boolean;
 }

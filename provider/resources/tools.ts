@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../model/errors";
+import { isObject } from "../model/json";
 import { type Level, table, type Table, writeBuiltIn, writeMcp } from "../model/table";
 import { printable } from "../model/text";
 import { BROWSER_TOOLSET, BUILT_IN_TOOLSET } from "../model/tools";
@@ -65,10 +66,16 @@ export function fromCatalog(
   overrides: Partial<Pick<CustomToolArgs, "name" | "inputSchema">> = {},
 ): CustomTool {
   const { name, inputSchema, ...rest } = overrides;
+  const entry = <T>(read: (known: { id: string; description: string }) => T): pulumi.Input<T> =>
+    whenKnown(tool, (known) => {
+      if (!isObject(known))
+        throw refusal("tools.fromCatalog", "it was given no entry. Pass one of getToolCatalog's tools.");
+      return read(known);
+    });
   return custom({
     ...rest,
-    name: name ?? whenKnown(tool, ({ id }) => id),
-    description: whenKnown(tool, ({ description }) => description),
+    name: name ?? entry(({ id }) => id),
+    description: entry(({ description }) => description),
     inputSchema: inputSchema ?? { type: "object", properties: { request: { type: "string" } }, required: ["request"] },
   });
 }
@@ -83,6 +90,7 @@ const LEVELS = { allow: "allow", ask: "ask", deny: "off" } as const;
 type KnownGrants = Partial<Record<keyof typeof LEVELS, readonly string[]>> & { others?: string };
 
 function tableOf(builder: string, grants: KnownGrants, choices: Record<string, Level>, fallback: Level): Table {
+  if (!isObject(grants)) throw refusal(builder, 'it takes an object. Write it like { allow: ["Read"] }.');
   const { allow, ask, deny, others, ...rest } = grants;
   for (const key of Object.keys(rest))
     throw refusal(builder, `${key} is not a known key. Use allow, ask, deny or others.`);

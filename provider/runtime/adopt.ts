@@ -22,8 +22,7 @@ export async function previewAdoption(job: Job, given: JsonObject, nameIsDefault
     return given;
   }
   const { owner } = metaOf(given);
-  claim(job, at.id, owner);
-  run.adopting.add(at.id);
+  run.claims.hold(at.id, owner);
   const live = await adoptable(job, given, await run.account.getAmongMany(kind, at, stackOf(owner)));
   // A name that nobody chose and that cannot be updated is the object's own.
   const field = kind.nameField ?? "";
@@ -39,7 +38,7 @@ export async function adopt(job: Job, inputs: JsonObject): Promise<Made> {
   const ours = specOf(kind, inputs);
   const at = { id: asText(inputs.adoptId), spec: ours };
   const { owner } = metaOf(inputs);
-  claim(job, at.id, owner);
+  run.claims.hold(at.id, owner);
   const base = await adoptable(job, inputs, await run.account.get(kind, at));
   refuseFixedChanges(job, inputs, base);
 
@@ -64,14 +63,7 @@ export async function adopt(job: Job, inputs: JsonObject): Promise<Made> {
 /** Reads an object that this run has seen, so that the account needs no proof. */
 export async function readAgain(job: Job, seen: Observed): Promise<Observed | undefined> {
   const live = await job.run.account.get(job.kind, seen);
-  return live && !live.archived ? inspect(job, live, { source: "state", ...seen }) : undefined;
-}
-
-function claim({ run }: Job, id: string, owner: string): void {
-  if ((run.claims.get(id) ?? owner) !== owner) {
-    throw new UserError(`adoptId names ${id}, which another resource of this program manages. Keep one of the two.`);
-  }
-  run.claims.set(id, owner);
+  return live && !live.archived ? inspect(job.kind, job.run.api, live, { source: "state", ...seen }) : undefined;
 }
 
 function adoptable(job: Job, inputs: JsonObject, live: Observed | undefined): Promise<Observed> {
@@ -89,7 +81,7 @@ function adoptable(job: Job, inputs: JsonObject, live: Observed | undefined): Pr
   if (live.marker && stackOf(live.marker) !== stackOf(owner) && onConflict !== "overwrite") {
     throw ownedElsewhere(live.id, live.marker, owner);
   }
-  return inspect(job, live, { source: "adopted", spec: specOf(kind, inputs) });
+  return inspect(job.kind, job.run.api, live, { source: "adopted", spec: specOf(kind, inputs) });
 }
 
 function refuseFixedChanges({ kind }: Job, inputs: JsonObject, live: Observed): void {

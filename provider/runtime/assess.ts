@@ -15,7 +15,8 @@ export function contextOf(kind: Kind, inputs: JsonObject, outputs?: JsonObject):
     declared: [...declaredIn(kind.fields, specOf(kind, inputs)), ...(state?.declared ?? [])],
     ignored: meta.ignore ?? [],
     secret: [...secretsOf(meta), ...secretsOf(state ?? {})],
-    follows: meta.follows ?? [],
+    // A pin that only now begins to follow may jump over versions that nobody reviews.
+    follows: (meta.follows ?? []).filter((id) => !state || state.follows?.includes(id)),
   };
 }
 

@@ -19,7 +19,8 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   const fresh = isEmpty(olds);
   const follows: string[] = [];
   const given = asObject(takeFollows(omit(news, [META, "__provider"]), follows));
-  const meta = { ...metaOf(news), follows, secret: secretArguments(metaOf(news), metaOf(olds)) };
+  const kept = [...(metaOf(news).ignore ?? []), ...(keepsName(kind, given) ? [kind.nameField ?? ""] : [])];
+  const meta = { ...metaOf(news), follows, secret: secretArguments(metaOf(news), metaOf(olds), kept) };
   const ignored = fresh ? [] : (meta.ignore ?? []);
   const local = ignored.includes("path") ? NOTHING_LOCAL : await readSource(kind, given.path, meta);
   const args = withDefaultName(kind, { ...given, ...local.fields }, local.name ?? name, olds);
@@ -39,6 +40,8 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   let inputs = toInputs(kind, spec, controlsOf(kind, args), meta);
   for (const warning of kind.advise?.(spec, Object.keys(meta.secret)) ?? []) warn(job, warning);
 
+  // The engine checks a replacement afresh before it deletes the predecessor.
+  if (fresh) run.claims.release(meta.owner);
   if (fresh && args.adoptId) inputs = await previewAdoption(job, inputs, given[kind.nameField ?? ""] == null);
   else if (fresh) announce(job, inputs);
   run.checked.set(meta.owner, { fresh, inputsDiffer: engineSeesChange(olds, inputs) });
@@ -60,10 +63,14 @@ function announce({ kind, run, name }: Job, inputs: JsonObject): void {
 }
 
 /** A default that cannot be updated stays as it was, so that renaming the resource replaces nothing. */
+function keepsName({ fields, nameField = "" }: Kind, args: JsonObject): boolean {
+  return args[nameField] == null && fields[nameField]?.replaces === true;
+}
+
 function withDefaultName(kind: Kind, args: JsonObject, name: string, olds: JsonObject): JsonObject {
   const field = kind.nameField;
   if (!field || args[field] != null) return args;
-  return { ...args, [field]: (kind.fields[field]?.replaces && specOf(kind, olds)[field]) || name };
+  return { ...args, [field]: (keepsName(kind, args) && specOf(kind, olds)[field]) || name };
 }
 
 /** Puts other values in the ignored places. The engine's own way fails on a key that canonical inputs leave out. */
@@ -78,9 +85,9 @@ function withIgnored(args: JsonObject, paths: string[], at: (field: string, key?
   return result;
 }
 
-/** An ignored argument takes its old value, and so stays as secret as that was. */
-function secretArguments({ secret = {}, ignore = [] }: Meta, old: Partial<Meta>): JsonObject {
-  const inherited = ignore.map((path) => path.split(".")[0] ?? "").filter((field) => old.secret?.[field]);
+/** An argument that keeps its old value stays as secret as that was. */
+function secretArguments({ secret = {} }: Meta, old: Partial<Meta>, kept: string[]): JsonObject {
+  const inherited = kept.map((path) => path.split(".")[0] ?? "").filter((field) => old.secret?.[field]);
   const entries = [...Object.entries(secret), ...inherited.map((field) => [field, true] as const)];
   return Object.fromEntries(entries.filter(([, isSecret]) => isSecret));
 }

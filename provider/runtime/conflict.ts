@@ -1,9 +1,12 @@
+import { type Capabilities, levelOf } from "../model/capabilities";
 import { type Change, diff, leaveIgnored, overlay, pathOf } from "../model/changes";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
+import { asObject } from "../model/json";
 import { merge, type Sides } from "../model/merge";
 import { review, type ReviewContext, shownPath } from "../model/review";
 import { summarize } from "../model/summary";
+import { rises } from "../model/table";
 import { formatPath } from "../model/text";
 import type { Kind } from "../kinds/kind";
 import type { Controls } from "./state";
@@ -38,28 +41,43 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
   const overwrote = (changes: Change[]): string =>
     `overwrote a change made outside Pulumi (${tell(changes)}).${version ? ` Version ${version} still holds it.` : ""}`;
 
+  const refusal = (reason: string): UserError =>
+    new UserError(
+      `It was changed outside Pulumi (${tell([...kept, ...clashed])}), and ${reason} Nothing was written. ` +
+        "Run `pulumi preview --refresh` to see the change, then keep it or undo it.",
+    );
+  const fitting = (result: Spec): Spec => {
+    const reason = misfit(kind, result, ours, theirs);
+    if (reason) throw refusal(`the two changes do not fit together: ${reason}`);
+    return result;
+  };
+
   if (onConflict === "overwrite") {
     const all = diff(kind.fields, theirs, ours, context, [base]);
     const lost = [...kept, ...clashed].filter((change) => all.some((other) => pathOf(other) === pathOf(change)));
     const warnings = lost.length > 0 ? [overwrote(lost)] : [];
-    return { spec: overlay(kind.fields, theirs, all, [base, ours]), pending: all, warnings };
+    return { spec: fitting(overlay(kind.fields, theirs, all, [base, ours])), pending: all, warnings };
   }
-  const theirEdit = `It was changed outside Pulumi (${tell([...kept, ...clashed])})`;
-  const remedy = "Nothing was written. Run `pulumi preview --refresh` to see the change, then keep it or undo it.";
-  if (onConflict === "fail" && pending.length > 0)
-    throw new UserError(`${theirEdit}, and onConflict is "fail". ${remedy}`);
-
-  const before = new Set(kind.incoherence?.(theirs).map(({ message }) => message));
-  const fault = kind.incoherence?.(spec).find(({ message }) => !before.has(message));
-  if (fault) {
-    const reason = `${formatPath(fault.path)} ${fault.message}`;
-    throw new UserError(`${theirEdit}, and the two changes do not fit together: ${reason} ${remedy}`);
-  }
+  if (onConflict === "fail" && pending.length > 0) throw refusal('onConflict is "fail".');
   const keptIt = (): string =>
     `kept a change made outside Pulumi (${tell(kept)}). Copy it into the program, or the next \`pulumi up\` undoes it.`;
   return {
-    spec,
+    spec: fitting(spec),
     pending,
     warnings: [...(kept.length > 0 ? [keptIt()] : []), ...(clashed.length > 0 ? [overwrote(clashed)] : [])],
   };
+}
+
+/** Why a mix of two sides may not be written: it is invalid, or it grants what neither of them does. */
+function misfit(kind: Kind, mix: Spec, ours: Spec, theirs: Spec): string | undefined {
+  const before = new Set(kind.incoherence?.(theirs).map(({ message }) => message));
+  const fault = kind.incoherence?.(mix).find(({ message }) => !before.has(message));
+  if (fault) return `${formatPath(fault.path)} ${fault.message}`;
+
+  // A server whose URL we change comes back after they removed it, but the toolset that went with it does not.
+  const [both = {}, ...sides] = [mix, ours, theirs].map((spec) => asObject(kind.capabilities?.(spec)) as Capabilities);
+  const excess = [both, ...sides]
+    .flatMap(Object.keys)
+    .find((name) => sides.every((side) => rises(levelOf(side, name), levelOf(both, name))));
+  return excess && `together they would grant ${excess}, which neither does.`;
 }

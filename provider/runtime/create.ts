@@ -46,8 +46,7 @@ export async function create(job: Job, inputs: JsonObject): Promise<Made> {
 async function recover(creation: Creation): Promise<Observed | undefined> {
   const { kind, run, ours, owner, marker } = creation;
   // A resource that was renamed, and cannot rewrite its marker, still has the one of its former name.
-  const isFree = (id: string): boolean => (run.claims.get(id) ?? owner) === owner;
-  const ids = (await run.account.marked(kind, ours, marker)).filter(isFree);
+  const ids = (await run.account.marked(kind, ours, marker)).filter((id) => run.claims.isFree(id, owner));
   const [found, ...more] = await stillMarked(creation, ids);
   if (!found) return undefined;
   if (more.length > 0 || !isLeftover(creation, found)) {
@@ -57,6 +56,7 @@ async function recover(creation: Creation): Promise<Observed | undefined> {
         "it. If another stack has this project and stack name, rename one of the two.",
     );
   }
+  run.claims.hold(found.id, owner);
   warn(
     creation,
     `took over ${found.id}, which an interrupted run left. If another stack has this project and stack name, that stack could own it too.`,

@@ -11,7 +11,7 @@ import { controlsOf, markerOf, recorded, stateOf } from "./state";
 export async function remove(job: Job, id: string, olds: JsonObject): Promise<void> {
   const { kind, run } = job;
   const state = stateOf(olds);
-  if (run.adopting.has(id)) return warn(job, `left ${id} in place, since this run adopts it.`);
+  if (run.claims.isHeld(id)) return warn(job, `left ${id} in place, since the program still manages it.`);
   const live = await reread(job, recorded(kind, id, olds), state);
   if (!live) return;
   if (live.marker && live.marker !== markerOf(state)) {

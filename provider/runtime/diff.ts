@@ -1,4 +1,4 @@
-import { declaredIn, pathOf } from "../model/changes";
+import { type Change, declaredIn, pathOf } from "../model/changes";
 import { UserError } from "../model/errors";
 import { hasUnknown, type JsonObject, same, UNKNOWN } from "../model/json";
 import { summarize } from "../model/summary";
@@ -25,11 +25,11 @@ export function diff(job: Job, id: string, olds: JsonObject, news: JsonObject): 
   if (run.justRead.delete(id) && !checked) return diffOfRefresh(job, olds, news);
 
   const review = reviewApply(job.kind, news, olds);
-  const fixed = replacing(job.kind, review.changes);
+  const fixed = replacing(job.kind, review.changes).filter((change) => checked ?? goesAlong(job.kind, news, change));
   const replaces = [...new Set(fixed.map(({ field }) => field))];
   // With no `check` before it, the engine is only asking whether another resource's replacement replaces this one.
   if (checked) {
-    run.claims.set(id, owner);
+    if (!checked.fresh && replaces.length === 0) run.claims.hold(id, owner);
     refuseUnsafe(job, id, olds, news, review.changes.length > 0);
     // What is not known yet may turn out the same. The apply asks again.
     const certain = fixed.filter(({ to }) => !hasUnknown(to));
@@ -41,6 +41,14 @@ export function diff(job: Job, id: string, olds: JsonObject, news: JsonObject): 
   }
   if (review.changes.length === 0 && !recordDiffers(job.kind, olds, news)) return { changes: false };
   return { changes: checked?.inputsDiffer && !checked.fresh ? undefined : true, replaces, deleteBeforeReplace: true };
+}
+
+/**
+ * Whether a change that another resource's replacement may bring is reason to delete this one ahead of it. The engine
+ * then asks no more, so whatever might be refused, or turn out to be an update, waits for a `diff` of its own.
+ */
+function goesAlong(kind: Kind, news: JsonObject, { field }: Change): boolean {
+  return kind.fields[field]?.replaces === true && !kind.guarded && !controlsOf(kind, news).adoptId;
 }
 
 /** A refresh passes what it has just read as the old side, and the recorded inputs as the new. */
@@ -58,6 +66,7 @@ function recordDiffers(kind: Kind, olds: JsonObject, news: JsonObject): boolean 
   return (
     !same(controlsOf(kind, olds), controlsOf(kind, news)) ||
     (["owner", "ignore", "secret"] as const).some((key) => !same(state[key], meta[key])) ||
+    !same(state.follows?.toSorted(), meta.follows?.toSorted()) ||
     (state.declared ?? []).some((path) => !declared.includes(path))
   );
 }
@@ -78,7 +87,9 @@ function refuseUnsafe({ kind, run }: Job, id: string, olds: JsonObject, news: Js
         "other one with a resource of its own.",
     );
   }
-  if (writes && holder && onConflict !== "overwrite") throw ownedElsewhere(id, holder, owner);
+  // The holder is this resource itself if a run that renamed it was interrupted.
+  if (writes && holder && holder !== metaOf(news).owner && onConflict !== "overwrite")
+    throw ownedElsewhere(id, holder, owner);
 }
 
 function refuseReplacement({ kind }: Job, news: JsonObject, fields: string[], askedFor: boolean): void {

@@ -26,7 +26,7 @@ export function createProvider(kind: Kind, run: Run): Provider {
     try {
       return await operation(job);
     } catch (error) {
-      throw reportable(job.name, error, records);
+      throw reportable(job, error, records);
     }
   }
 
@@ -37,28 +37,28 @@ export function createProvider(kind: Kind, run: Run): Provider {
         // With a property's name, the engine would print its whole value too: a prompt, or a secret.
         if (!inputs) return { failures: faults.map((reason) => ({ property: "", reason })) };
         const ignored = (metaOf(inputs).ignore ?? []).map((path) => path.split(".")[0] ?? "");
-        const inherited = secretsOf(metaOf(inputs)).filter((key) => ignored.includes(key));
-        return { inputs: sealed(inputs, inherited) };
+        const inherited = secretsOf(metaOf(inputs)).filter((key) => ignored.includes(key) || news[key] == null);
+        return { inputs: sealed(kind, inputs, inherited) };
       }),
     diff: (id, olds, news) => call([news, olds], (job) => diff(job, id, olds, news)),
     create: (inputs) =>
       call([inputs], async (job) => {
         const { id, outputs } = await create(job, inputs);
-        return { id, outs: sealed(outputs) };
+        return { id, outs: sealed(kind, outputs) };
       }),
     read: (id, props = {}) =>
       call([props], async (job) => {
-        if (!props[STATE]) return { id, props: sealed(await lookUp(job, id, props)) };
+        if (!props[STATE]) return { id, props: sealed(kind, await lookUp(job, id, props)) };
         const outputs = await refresh(job, id, props);
         if (!outputs) return { id: "" };
         return {
           id,
-          props: sealed(outputs),
-          inputs: headerOf(outputs).lookup ? undefined : sealed(impliedInputs(kind, outputs)),
+          props: sealed(kind, outputs),
+          inputs: headerOf(outputs).lookup ? undefined : sealed(kind, impliedInputs(kind, outputs)),
         };
       }),
     update: (id, olds, news) =>
-      call([news, olds], async (job) => ({ outs: sealed((await update(job, id, olds, news)).outputs) })),
+      call([news, olds], async (job) => ({ outs: sealed(kind, (await update(job, id, olds, news)).outputs) })),
     delete: (id, olds) => call([olds], (job) => remove(job, id, olds)),
   };
 }
@@ -71,13 +71,14 @@ const SECRET = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1e
  * A result as the engine can take it: with no `undefined`, on which it fails after the object exists, and with its
  * secret arguments marked. The engine would mark only what it finds under a key that the last record had as secret.
  */
-function sealed(props: JsonObject, secrets = secretsOf(headerOf(props))): JsonObject {
+function sealed(kind: Kind, props: JsonObject, secrets = secretsOf(headerOf(props))): JsonObject {
   const result = JSON.parse(JSON.stringify(props)) as JsonObject;
-  for (const key of new Set(secrets)) if (key in result) result[key] = { ...SECRET, value: result[key] };
+  const keys = secrets.flatMap((key) => [key, ...(kind.echoes?.[key] ?? [])]);
+  for (const key of new Set(keys)) if (key in result) result[key] = { ...SECRET, value: result[key] };
   return result;
 }
 
-function reportable(name: string, thrown: unknown, records: JsonObject[]): unknown {
+function reportable({ kind, name }: Job, thrown: unknown, records: JsonObject[]): unknown {
   const error = thrown instanceof HalfMade ? thrown.cause : thrown;
   // The transport scrubs what one request sent. The service may also echo what it was sent before.
   const secrets = records.map((props) => pick(props, secretsOf(headerOf(props))));
@@ -90,7 +91,7 @@ function reportable(name: string, thrown: unknown, records: JsonObject[]): unkno
   if (!(thrown instanceof HalfMade)) return report;
   // A secret that the write failed to remove is still there, though the program no longer has it.
   const properties = {
-    ...sealed(thrown.made.outputs, secrets.flatMap(Object.keys)),
+    ...sealed(kind, thrown.made.outputs, secrets.flatMap(Object.keys)),
     __provider: records[0]?.__provider,
   };
   return Object.assign(report, { id: thrown.made.id, properties, reasons: [message] });

@@ -1,3 +1,4 @@
+import type { QoderClient } from "../api/client";
 import { UserError } from "../model/errors";
 import type { JsonObject } from "../model/json";
 import type { Kind, Known, Observed } from "../kinds/kind";
@@ -12,16 +13,16 @@ export function recall(kind: Kind, live: Observed, known: Known): Observed {
 }
 
 /** Like `recall`, for an object that others may have written. It may ask the service what they wrote. */
-export async function inspect({ kind, run }: Job, live: Observed, known: Known): Promise<Observed> {
+export async function inspect(kind: Kind, api: QoderClient, live: Observed, known: Known): Promise<Observed> {
   const recalled = recall(kind, live, known);
-  return kind.inspect ? { ...recalled, spec: await kind.inspect(run.api, recalled) } : recalled;
+  return kind.inspect ? { ...recalled, spec: await kind.inspect(api, recalled) } : recalled;
 }
 
 /** Reads again, by id, an object that the state holds. No result means that it is gone. */
 export async function reread(job: Job, seen: Observed, state: State): Promise<Observed | undefined> {
   const { kind, run } = job;
   const live = await run.account.unlessGone(kind, seen.id, state, await run.account.get(kind, seen));
-  return live && inspect(job, live, { source: "state", ...seen });
+  return live && inspect(kind, run.api, live, { source: "state", ...seen });
 }
 
 /** The new outputs, or none if the object is gone. */
@@ -42,7 +43,7 @@ export async function refresh(job: Job, id: string, olds: JsonObject): Promise<J
     );
   }
   run.justRead.add(id);
-  const whole = await inspect(job, live, { source: "state", ...seen });
+  const whole = await inspect(kind, run.api, live, { source: "state", ...seen });
   return toOutputs(kind, whole, controlsOf(kind, olds), { ...state, ...run.sighting() });
 }
 

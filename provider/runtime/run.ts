@@ -4,6 +4,7 @@ import type { JsonObject } from "../model/json";
 import { printable } from "../model/text";
 import type { Kind } from "../kinds/kind";
 import { Account } from "./account";
+import { Claims } from "./claims";
 
 export interface RunOptions {
   /** Called on first use: the engine does not wait for `configure`, and an operation may need no settings. */
@@ -25,10 +26,7 @@ export class Run {
   readonly checked = new Map<string, Checked>();
   /** The ids whose next `diff` is that of a refresh, which comes with its sides swapped. */
   readonly justRead = new Set<string>();
-  /** The owner of each id that a resource of the program holds or is adopting. */
-  readonly claims = new Map<string, string>();
-  /** The ids that are being adopted, and that no delete may touch. */
-  readonly adopting = new Set<string>();
+  readonly claims = new Claims();
   private readonly printed = new Set<string>();
   private opened?: Account;
 

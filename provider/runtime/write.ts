@@ -57,6 +57,7 @@ export async function write(job: Job, intent: Intent): Promise<Observed> {
     const answer = decision.pending.length > 0 || remark ? await send(job, current, decision, marker) : current;
     if (!(answer instanceof ApiError)) {
       tell(decision);
+      if (current.unfamiliar && !answer.unfamiliar) warn(job, droppedSetting(current));
       const missing = unmet(job, answer, decision, context);
       if (missing.length > 0) throw notTaken(job, answer, missing, context);
       return answer;
@@ -71,7 +72,7 @@ export async function write(job: Job, intent: Intent): Promise<Observed> {
       tell(decide(kind, { base: decision.spec, ours: decision.spec, theirs: live.spec, onConflict: "merge" }, context));
       return live;
     }
-    if (!retriable && !didLand) throw answer;
+    if (!retriable && !didLand) throw partly(job, live, decision, context) ? new Unmet(answer.message, live) : answer;
     if (writes > MAX_RETRIES) throw answer.ambiguous ? answer : endless(answer);
     current = live;
   }
@@ -86,7 +87,8 @@ async function send(job: Job, current: Observed, { spec }: Decision, marker: str
     if (written.archived) throw gone(job, current.id);
     return recall(kind, written, { source: "sent", spec });
   } catch (error) {
-    if (error instanceof ApiError && (error.ambiguous || [400, 404, 409].includes(error.status ?? 0))) return error;
+    if (!(error instanceof ApiError)) throw error;
+    if (error.ambiguous || kind.updatesInSteps || [400, 404, 409].includes(error.status ?? 0)) return error;
     throw error;
   }
 }
@@ -114,6 +116,11 @@ function unmet({ kind }: Job, live: Observed, { spec, pending }: Decision, conte
   return diff(kind.fields, live.spec, spec, context).filter(
     (change) => sent.has(pathOf(change)) && !(change.to === undefined && kind.fields[change.field]?.filled),
   );
+}
+
+/** Whether an update that was refused got through an earlier step, which the state must then record. */
+function partly(job: Job, live: Observed, decision: Decision, context: ReviewContext): boolean {
+  return job.kind.updatesInSteps === true && unmet(job, live, decision, context).length < decision.pending.length;
 }
 
 export function notTaken({ kind }: Job, live: Observed, changes: Change[], { secret }: ReviewContext): Unmet {
@@ -144,6 +151,9 @@ async function landed(
   if ((live.facts.version ?? 0) <= version) return false;
   return holdsIt(observe(kind, await run.api.request({ method: "GET", path: pathTo(kind, live), query: { version } })));
 }
+
+const droppedSetting = ({ facts }: Observed): string =>
+  `rewrote an entry that had a setting which this package cannot express. Version ${facts.version} still holds it.`;
 
 const gone = ({ kind }: Job, id: string): UserError =>
   new UserError(

@@ -1,6 +1,7 @@
 import { afterAll, beforeEach, expect, it } from "vitest";
 import { detectDrift } from "../../provider/automation";
 import { startEmulator } from "../../provider/emulator";
+import { folderOf } from "../kinds/support";
 import { byName, toolset } from "../support/pipeline";
 import { startRun } from "../support/provider";
 
@@ -8,17 +9,20 @@ const cloud = await startEmulator();
 beforeEach(() => cloud.reset());
 afterAll(() => cloud.close());
 
-const type = "pulumi-nodejs:dynamic/qoder:Agent";
 const foreign = (name) => cloud.createAgent({ name, model: "ultimate" });
 
-/** Makes agents through the provider, and gives their records as an exported state holds them. */
-async function deploy(declarations: Record<string, object>) {
+/** Makes objects through the provider, and gives their records as an exported state holds them. */
+async function deploy(declarations: Record<string, object>, kind = "Agent") {
+  const type = `pulumi-nodejs:dynamic/qoder:${kind}`;
   const { run, provider } = startRun(cloud);
   const resources: any[] = [];
   for (const [name, args] of Object.entries(declarations)) {
     const __qoder = { name, owner: `test/dev/${name}` };
-    const { inputs } = await provider().check({}, { model: "ultimate", ...args, __qoder });
-    const { id, outs } = await provider().create(inputs!);
+    const { inputs } = await provider(kind).check(
+      {},
+      { ...(kind === "Agent" && { model: "ultimate" }), ...args, __qoder },
+    );
+    const { id, outs } = await provider(kind).create(inputs!);
     resources.push({ urn: `urn:pulumi:dev::test::${type}::${name}`, type, custom: true, id, inputs, outputs: outs });
   }
   await run.api.close();
@@ -123,4 +127,13 @@ it("finds agents that no stack holds, and one that another stack took", async ()
   expect(byName(report.changes, "summary")).toEqual({ taken: "now belongs to the stack other/prod" });
   expect(report.warnings).toEqual([expect.stringContaining("interrupted")]);
   expect(cloud.requests).toHaveLength(1);
+});
+
+it("judges a skill's new version by its content", async () => {
+  const files = (text) => ({ "review/SKILL.md": `---\nname: review\ndescription: Reviews.\n---\n${text}\n` });
+  const resources = await deploy({ review: { path: `${folderOf(files("Ours."))}/review` } }, "Skill");
+  cloud.addSkillVersion(resources[0].id, files("Ours."));
+  expect((await drift(resources)).changes).toEqual([]);
+  cloud.addSkillVersion(resources[0].id, files("Theirs."));
+  expect((await drift(resources)).changes).toMatchObject([{ status: "changed", texts: [] }]);
 });

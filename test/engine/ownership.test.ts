@@ -47,3 +47,36 @@ it("archives nothing when an adopting resource is renamed or replaced, or anothe
   expect(destroyed.output).toContain("now belongs to the stack test/prod");
   expect(cloud.agents()).toHaveLength(2);
 });
+
+it("archives an object only when no resource of the program stands for it", async () => {
+  await using stack = await startStack();
+  const { cloud } = stack;
+  const { id } = cloud.createAgent({ name: "bare", model: "auto" });
+  const adopting = (name: string) => `new qoder.Agent("${name}", { name: "bare", model: "auto", adoptId: "${id}" })`;
+  await stack.up(adopting("old"), quick);
+  expect((await stack.preview(`${adopting("new")}; ${adopting("old")}`)).output).toContain(`manages ${id} too`);
+
+  // A run that fails deletes nothing, so the state is left with both names, and the agent still has no marker.
+  const failing = `new qoder.Agent("other", { model: "no-such-model" }, { dependsOn: ${adopting("new")} })`;
+  await expect(stack.up(failing, quick)).rejects.toThrow("other:");
+  expect((await stack.up(adopting("new"), quick)).output).toContain(`old: left ${id} in place`);
+  expect(cloud.agents()).toHaveLength(1);
+
+  await stack.destroy({ args: ["--run-program"] });
+  expect(cloud.agents()).toEqual([]);
+});
+
+it("ends no vault or environment because a file that it refers to is replaced", async () => {
+  await using stack = await startStack();
+  const program = `
+    const file = new qoder.File("file", { path: "data.txt" });
+    new qoder.Environment("env", { config: { type: "cloud", setupScript: pulumi.interpolate\`echo \${file.id}\` } });
+    new qoder.Vault("vault", { metadata: { file: file.id } });`;
+  stack.write("data.txt", "one");
+  await stack.up(program, quick);
+  stack.write("data.txt", "two");
+  await expect(stack.up(program, quick)).rejects.toThrow("pass --replace");
+  for (const collection of ["environments", "vaults"] as const) {
+    expect(stack.cloud.list(collection, { includeArchived: true })).toMatchObject([{ archived_at: null }]);
+  }
+});

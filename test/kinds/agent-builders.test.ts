@@ -41,6 +41,7 @@ it("builds these exact entries", () => {
 });
 
 it.for([
+  [undefined, "it takes an object"],
   [{}, "it grants nothing"],
   [{ allow: [] }, "it grants nothing"],
   [{ allow: ["Read"], deny: ["Bash"] }, "deny needs others"],
@@ -50,6 +51,10 @@ it.for([
   [{ allow: "Read" }, "Give a list"],
 ] as const)("builtIn refuses %j", ([grants, reason]) => {
   expect(() => tools.builtIn(grants as any)).toThrow(reason);
+});
+
+it("fromCatalog refuses an entry that was not found", () => {
+  expect(() => tools.fromCatalog(undefined as any)).toThrow("tools.fromCatalog: it was given no entry");
 });
 
 it("builds from values that come later, and keeps them secret", async () => {

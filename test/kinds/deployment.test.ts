@@ -36,6 +36,15 @@ describe("a deployment", () => {
     expect(cloud.list("deployments")).toMatchObject([{ status: "paused", schedule }]);
   });
 
+  it("records the vault that it gained though it then failed to resume", async () => {
+    const { cloud, subject, base } = await start();
+    const vaultIds = [cloud.create("vaults", { display_name: "keys" }).id];
+    await subject.up({ ...base, paused: true });
+    cloud.fault({ path: /unpause$/, status: 403 });
+    await expect(subject.up({ ...base, vaultIds })).rejects.toThrow("403");
+    expect(subject.outputs).toMatchObject({ vaultIds, paused: true });
+  });
+
   it("clears every optional field", async () => {
     const { cloud, subject, base, store } = await start();
     const vaultIds = [cloud.create("vaults", { display_name: "vault" }).id];
@@ -90,7 +99,7 @@ describe("a deployment", () => {
 
   it("says what widens", async () => {
     const { subject, base, store } = await start();
-    const args = { ...base, resources: [{ ...store, access: "read_only" }] };
+    const args = { ...base, agent: { ...base.agent, __follows: true }, resources: [{ ...store, access: "read_only" }] };
     await subject.up(args);
     const told = async (change: object, meta?: object) => {
       await subject.preview({ ...args, ...change }, meta);

@@ -102,6 +102,62 @@ describe.for(dialects)("updating an agent (%s)", (dialect) => {
     expect(cloud.agent(subject.id).tools[0].default_config).toEqual({ enabled: false });
   });
 
+  it("says so when it rewrites a toolset whose console setting it cannot keep", async () => {
+    const open = { type: "agent_toolset_20260401" };
+    const subject = await deployed({ ...base, tools: [open] });
+    cloud.editAgent(subject.id, { tools: [{ ...open, default_config: { enabled: false } }] });
+    await subject.up({ ...base, tools: [{ ...open, disallowedTools: ["Bash"] }] });
+    expect(subject.lines.at(-1)).toMatch(/^warning: reviewer: rewrote an entry .* Version 2 still holds it/);
+  });
+
+  it.for([
+    ["merge", []],
+    ["merge", ["tools"]],
+    ["overwrite", ["tools"]],
+  ])("does not bring a removed server back without its toolset (%s, ignoring %j)", async ([onConflict, ignore]) => {
+    const tools = [{ type: "mcp_toolset", mcpServerName: "gh", configs: [{ name: "push", enabled: false }] }];
+    const at = (url) => ({ model: "auto", onConflict, tools, mcpServers: [{ name: "gh", url }] });
+    const subject = await deployed(at("https://mcp.example.com/1"), { ignore });
+    cloud.editAgent(subject.id, { mcp_servers: [], tools: [] });
+    await expect(subject.up(at("https://mcp.example.com/2"), { ignore })).rejects.toThrow(
+      "would grant mcp:gh/push, which neither does",
+    );
+    expect(cloud.agent(subject.id)).toMatchObject({ mcp_servers: [], version: 2 });
+  });
+
+  it("judges a pin when it begins to follow its agent, and not after that", async () => {
+    const { id } = cloud.createAgent({ name: "member", model: "auto" });
+    const pinned = (version, __follows?) => ({
+      ...base,
+      multiagent: { type: "coordinator", agents: [{ type: "agent", id, version, __follows }] },
+    });
+    const subject = await deployed(pinned(1));
+    cloud.editAgent(id, { tools: wireTools("Bash") });
+    await subject.preview(pinned(2, true));
+    expect(subject.lines).toEqual([`reviewer: changes roster member ${id}`]);
+
+    await subject.up(pinned(1, true));
+    await subject.preview(pinned(2, true));
+    expect(subject.lines).toEqual([`reviewer: changes its pin on ${id}`]);
+    expect(cloud.requests).toEqual([]);
+  });
+
+  it("takes a null in an advisor for absent", async () => {
+    const advisor = { type: "advisor", model: "ultimate" };
+    const subject = await deployed({ ...base, multiagent: { type: "coordinator", agents: [advisor] } });
+    cloud.fault(reply(subject.id, { multiagent: { type: "coordinator", agents: [{ ...advisor, name: null }] } }));
+    expect(await subject.refresh()).toBe(false);
+  });
+
+  it("finishes a rename whose run was killed after it rewrote the marker", async () => {
+    const subject = await deployed({ ...base, name: "Same" });
+    subject.options.name = "renamed";
+    cloud.editAgent(subject.id, { metadata: { "pulumi.owner": subject.marker } });
+    await subject.refresh();
+    await subject.up({ ...base, name: "Same", system: "Praise." });
+    expect(cloud.agent(subject.id)).toMatchObject({ system: "Praise.", metadata: { "pulumi.owner": subject.marker } });
+  });
+
   it("fails, and records the truth, if a change did not take", async () => {
     const subject = await deployed();
     cloud.fault({ ...updates(cloud), body: { ...cloud.agent(subject.id), description: "Taken", version: 2 } });

@@ -65,6 +65,6 @@ function canonicalMember(entry: unknown): unknown {
   if (!isObject(entry)) return { type: "agent", id: entry };
   if (entry.type === "agent") return withoutEmpty(pick(entry, ["type", "id", "version"]));
   if (entry.type === "self") return { type: "self" };
-  // The vendor does not give an advisor's keys, and a newer type of entry has its own: both are kept as they are.
-  return entry;
+  // The vendor does not give an advisor's keys, and a newer type of entry has its own: both are kept.
+  return withoutEmpty(entry);
 }

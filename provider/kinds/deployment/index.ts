@@ -33,6 +33,7 @@ export const deployment: Kind = {
   initial: (spec) => (spec.paused ? omit(spec, ["paused", "schedule"]) : spec),
   ...routes,
   update,
+  updatesInSteps: true,
 };
 
 /** Pauses before the other changes and resumes after them, so that no run starts on half of an update. */

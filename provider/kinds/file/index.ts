@@ -25,6 +25,7 @@ export const file: Kind = {
   },
   derived: ["contentHash"],
   source,
+  echoes: { name: ["filename"] },
   loadRules: () => import("./schema.js"),
   canonical: (args) => plainSpec(args, ["name", "contentHash"]),
   collection: () => "/files",
