@@ -16,7 +16,7 @@ import { watchUpdate } from "./watch";
  * if (report.outcome !== "applied") throw new Error(formatReport(report, "text"));
  */
 export async function apply(stack: Stack, options: ApplyOptions = {}): Promise<ApplyReport> {
-  const { parallel, signal, skipCheckpoints, onDrift, confirm, onProgress } = options;
+  const { onDrift, confirm, onProgress } = options;
   if (![undefined, "fail", "revert"].includes(onDrift)) throw new UserError('onDrift must be "fail" or "revert".');
   if (options.plan !== undefined) (await import("./saved.js")).checkSavedPlan(options.plan, shortName(stack));
 
@@ -25,7 +25,7 @@ export async function apply(stack: Stack, options: ApplyOptions = {}): Promise<A
     if (!warnings.has(warning)) options.onWarning?.(warning);
     warnings.add(warning);
   };
-  const engine = { parallel, signal, skipCheckpoints, onWarning: warn };
+  const engine = { ...options, onWarning: warn };
   let seen = await survey(stack, engine);
   const result = (outcome: ApplyReport["outcome"], stops: Stop[] = []): ApplyReport => {
     const plan = seen.report;

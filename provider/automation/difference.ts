@@ -2,6 +2,7 @@ import { structuredPatch } from "diff";
 import type { Change } from "../model/changes";
 import { asText, sortedBy, UNKNOWN } from "../model/json";
 import type { Difference } from "./types";
+import { masking } from "./values";
 
 /** Past this many changed lines a diff is slow to work out, and says no more than both texts in full. */
 const MAX_EDITS = 1000;
@@ -14,13 +15,17 @@ export const noDetails = (): Pick<Difference, "widens" | "capabilities" | "grant
   texts: [],
 });
 
-/** The line diffs of the fields that are one text. A change's values may be secret, and those fields are left out. */
-export function textsOf(changes: Change[], secret: readonly string[]): Difference["texts"] {
+/** The line diffs of the fields that are one text, without the `secret` fields and with the stack's `secrets` masked. */
+export function textsOf(changes: Change[], secret: readonly string[], secrets: readonly string[]): Difference["texts"] {
   const isText = (value: unknown): boolean => value === undefined || (typeof value === "string" && value !== UNKNOWN);
   return changes
     .filter(({ field, leaf, from, to }) => leaf === "" && !secret.includes(field) && isText(from) && isText(to))
     .filter(({ field }) => field !== "contentHash")
-    .map(({ field, from, to }) => ({ field, diff: lineDiff(asText(from), asText(to)) }));
+    .map(({ field, from, to }) => ({
+      field,
+      diff: lineDiff(masking(asText(from), secrets), masking(asText(to), secrets)),
+    }))
+    .filter(({ diff }) => diff.length > 0);
 }
 
 function lineDiff(before: string, after: string): string[] {

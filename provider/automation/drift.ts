@@ -36,7 +36,7 @@ export async function detectDrift(stack: Stack, options: DriftOptions = {}): Pro
   const [exported, client] = await Promise.all([explained(stack.exportStack()), clientOf(stack)]);
   const deployment = asObject(exported.deployment);
   // These include the config's secrets, which the state keeps with its provider.
-  const secrets = [...new Set(secretTexts(deployment.resources))];
+  const secrets = secretTexts(deployment.resources);
   try {
     return await compare(stack, deployment, secrets, client, options);
   } catch (error) {

@@ -11,9 +11,6 @@ import { noDetails, textsOf } from "./difference";
 import type { Managed } from "./recorded";
 import type { DriftedResource, UnmanagedAgent } from "./types";
 
-/** A shorter part of a secret, such as "url", is a word that any text may hold. */
-const MIN_SECRET_LENGTH = 6;
-
 /** How a live object differs from the inputs that were last applied to it, if it does. */
 export function driftOf(managed: Managed, live: Observed | undefined, secrets: string[]): DriftedResource | undefined {
   const { resource, kind, inputs, seen, state } = managed;
@@ -26,9 +23,6 @@ export function driftOf(managed: Managed, live: Observed | undefined, secrets: s
   const taken = live.marker && live.marker !== markerOf(state) && describeHolder(live.marker, state.owner);
   if (review.changes.length === 0 && !taken) return undefined;
 
-  // Someone may have pasted one of the stack's secrets into a field that is plain.
-  const quotesSecret = (text: unknown): boolean =>
-    secrets.some((secret) => secret.length >= MIN_SECRET_LENGTH && asText(text).includes(secret));
   const [before = {}, after = {}] = [inputs.capabilities, kind.capabilities?.(live.spec)].map(
     asObject,
   ) as Capabilities[];
@@ -41,10 +35,7 @@ export function driftOf(managed: Managed, live: Observed | undefined, secrets: s
     widens: widens(review),
     capabilities: { before: differs ? before : after, after, changes: review.capabilities },
     grants: review.grants.map(({ change, verb, subject }) => ({ field: change.field, summary: `${verb} ${subject}` })),
-    texts: textsOf(
-      review.changes.filter(({ from, to }) => !quotesSecret(from) && !quotesSecret(to)),
-      managed.secret,
-    ),
+    texts: textsOf(review.changes, managed.secret, secrets),
   };
 }
 

@@ -3,6 +3,7 @@ import { QoderClient } from "../api/client";
 import { resolveSettings } from "../api/settings";
 import { messageOf, UserError } from "../model/errors";
 import { asText } from "../model/json";
+import { secretTexts } from "./values";
 
 /** A view of an object with some members replaced. The object itself, which is the caller's, stays as it is. */
 export function overriding<T extends object>(object: T, members: Partial<T>): T {
@@ -14,6 +15,13 @@ export async function clientOf(stack: Stack): Promise<QoderClient> {
   const config = await explained(stack.getAllConfig());
   const env = { ...process.env, ...stack.workspace.envVars };
   return new QoderClient(resolveSettings((key) => config[`qoder:${key}`]?.value, env));
+}
+
+/** The texts that are secret in the stack's config or state. */
+export async function secretsIn(stack: Stack): Promise<string[]> {
+  const [config, { deployment }] = await explained(Promise.all([stack.getAllConfig(), stack.exportStack()]));
+  const configured = Object.values(config).flatMap(({ secret, value }) => (secret ? [value] : []));
+  return [...configured, ...secretTexts(deployment)];
 }
 
 /** Turns the failure of a Pulumi command into its own words. The SDK's message repeats all its output, twice. */

@@ -45,6 +45,11 @@ export class Recording {
     }
   }
 
+  /** The refresh that came before a step. A resource that is being renamed was refreshed under its former URN. */
+  refreshOf({ urn, old }: Step): Step | undefined {
+    return this.refreshes.get(old?.urn ?? urn) ?? this.refreshes.get(urn);
+  }
+
   /** Why the operation failed, if the engine got far enough to say. */
   failure(): string | undefined {
     const errors = [...this.errors].filter((error) => !/^(preview|update|refresh) failed$/.test(error));

@@ -20,7 +20,7 @@ export const UNKNOWN_TARGET = "[unknown]";
 export const ADOPTED_AS_IS = "stays as it is";
 
 /** What one step of the engine means. `adopted` is the live object, for a create that takes one over. */
-export function judge(step: Step, action: Action, adopted?: Observed): PlannedChange {
+export function judge(step: Step, action: Action, adopted?: Observed, secrets: string[] = []): PlannedChange {
   const kind = kindOf(step.type);
   const id = adopted?.id ?? step.old?.id;
   const change = { ...nameOf(step), ...(id && { id }), action: adopted ? "adopt" : action, unknown: [] };
@@ -29,7 +29,7 @@ export function judge(step: Step, action: Action, adopted?: Observed): PlannedCh
     const keys = step.diffs?.length ? `changes ${step.diffs.join(", ")}` : "";
     return { ...change, ...noDetails(), summary: sentence(keys, ending) || "is another provider's" };
   }
-  const details = reviewStep(kind, step, adopted);
+  const details = reviewStep(kind, step, adopted, secrets);
   const plain = adopted ? ADOPTED_AS_IS : !step.old ? `is a new ${kind.noun}` : "changes only Pulumi's record of it";
   return { ...change, ...details, summary: sentence(details.summary, ending) || plain };
 }
@@ -47,7 +47,7 @@ function endingOf({ old }: Step, action: Action, kind: Kind | undefined): string
 
 type Details = Pick<PlannedChange, "summary" | "widens" | "capabilities" | "grants" | "texts" | "unknown">;
 
-function reviewStep(kind: Kind, step: Step, adopted: Observed | undefined): Details {
+function reviewStep(kind: Kind, step: Step, adopted: Observed | undefined, secrets: string[]): Details {
   const held = adopted ? { ...adopted.spec, capabilities: kind.capabilities?.(adopted.spec) } : step.old?.outputs;
   const { inputs, outputs, hidden } = visibleSides(kind, step.new?.inputs ?? {}, held, step.diffs);
   const seen = adopted ? reviewAdoption(kind, inputs, specOf(kind, outputs ?? {})) : reviewApply(kind, inputs, outputs);
@@ -73,7 +73,7 @@ function reviewStep(kind: Kind, step: Step, adopted: Observed | undefined): Deta
     widens: widens(review),
     capabilities: { before, after, changes: review.capabilities },
     grants: review.grants.map((grant) => reported(grant, inputs)),
-    texts: held ? textsOf(review.changes, hidden) : [],
+    texts: held ? textsOf(review.changes, hidden, secrets) : [],
     unknown: review.unknown,
   };
 }

@@ -7,9 +7,9 @@ import type { EngineEvent, Stack } from "@pulumi/pulumi/automation";
 import { UserError } from "../model/errors";
 import { overriding, reasonOf } from "./engine";
 import { Recording } from "./events";
-import type { ApplyOptions } from "./types";
+import type { ApplyOptions, PlanOptions } from "./types";
 
-export interface OperationOptions extends Pick<ApplyOptions, "parallel" | "signal" | "skipCheckpoints" | "onWarning"> {
+export interface OperationOptions extends PlanOptions, Pick<ApplyOptions, "skipCheckpoints" | "onWarning"> {
   /** Sees each event. If it throws, the engine is stopped and the operation fails with that error. */
   watch?: (event: EngineEvent) => void;
 }
@@ -21,8 +21,10 @@ interface Common {
   onEvent: (event: EngineEvent) => void;
 }
 
+const policies = ({ policyPacks, policyPackConfigs }: PlanOptions): PlanOptions => ({ policyPacks, policyPackConfigs });
+
 export const preview = (stack: Stack, options: OperationOptions): Promise<Recording> =>
-  record(options, (common) => stack.preview({ ...common, refresh: true }));
+  record(options, (common) => stack.preview({ ...common, ...policies(options), refresh: true }));
 
 export const refresh = (stack: Stack, target: string[] | undefined, options: OperationOptions): Promise<Recording> =>
   record(options, (common) => forWriting(stack, options).refresh({ ...common, target }));
@@ -30,7 +32,7 @@ export const refresh = (stack: Stack, target: string[] | undefined, options: Ope
 export const up = (stack: Stack, options: OperationOptions): Promise<Recording> =>
   record(options, (common) =>
     // Said outright, since a project file can turn refreshing on: that would undo an edit made since the plan.
-    forWriting(stack, options, ["--refresh=false"]).up(common),
+    forWriting(stack, options, ["--refresh=false"]).up({ ...common, ...policies(options) }),
   );
 
 function forWriting(stack: Stack, { skipCheckpoints }: OperationOptions, args: string[] = []): Stack {

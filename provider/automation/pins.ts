@@ -14,7 +14,7 @@ export interface Pin {
   version: number;
 }
 
-const referencesIn = (spec: Spec, field: string): JsonObject[] =>
+export const referencesIn = (spec: Spec, field: string): JsonObject[] =>
   partsOf(spec[field])
     .filter(isObject)
     .filter(({ id }) => asText(id).startsWith(agent.idPrefix));

@@ -11,6 +11,6 @@ import type { PlanOptions, PlanReport } from "./types";
  * if (report.widens) await askForApproval(formatReport(report, "markdown"));
  * await apply(stack, { plan: report });
  */
-export async function plan(stack: Stack, { parallel, signal }: PlanOptions = {}): Promise<PlanReport> {
-  return (await survey(stack, { parallel, signal })).report;
+export async function plan(stack: Stack, options: PlanOptions = {}): Promise<PlanReport> {
+  return (await survey(stack, options)).report;
 }

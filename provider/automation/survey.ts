@@ -6,8 +6,9 @@ import { Account } from "../runtime/account";
 import { inspect } from "../runtime/read";
 import { specOf } from "../runtime/state";
 import { inReadingOrder } from "./difference";
-import { clientOf } from "./engine";
+import { clientOf, secretsIn } from "./engine";
 import type { Recording, Step } from "./events";
+import { followPins } from "./follow";
 import { judge } from "./judge";
 import { readAll, type Wanted } from "./live";
 import { isImplicit, kindOf, shortName } from "./names";
@@ -28,7 +29,12 @@ export interface Survey {
 export async function survey(stack: Stack, options: OperationOptions): Promise<Survey> {
   const recording = await preview(stack, options);
   const adopted = await readAdopted(stack, recording.steps);
-  return { report: reportOf(shortName(stack), recording, adopted), recording, adopted };
+  let report = reportOf(shortName(stack), recording, adopted, []);
+  // Learning the secrets takes two more commands, and only a text's diff could quote one.
+  if (report.changes.some(({ texts }) => texts.length > 0)) {
+    report = reportOf(report.stack, recording, adopted, await secretsIn(stack));
+  }
+  return { report, recording, adopted };
 }
 
 /** The steps that change something. The rest leave a resource alone, or only read it. */
@@ -45,14 +51,15 @@ export const ACTIONS: Partial<Record<Step["op"], PlannedChange["action"]>> = {
 
 export const destroys = ({ action }: PlannedChange): boolean => action === "delete" || action === "replace";
 
-export function reportOf(stack: string, recording: Recording, adopted: Map<string, Observed>): PlanReport {
+function reportOf(stack: string, recording: Recording, adopted: Map<string, Observed>, secrets: string[]): PlanReport {
   const steps = recording.steps.filter((step) => !isImplicit(step));
   const replaced = new Set(steps.filter(({ op }) => op === "replace").flatMap(({ urn, old }) => [urn, old?.urn]));
+  const withPins = followPins(recording, adopted);
   const changes = steps.flatMap((step) => {
     const action = ACTIONS[step.op];
     if (!action || (action !== "replace" && replaced.has(step.urn))) return [];
-    const reverts = revertedBy(step, recording.refreshes.get(step.old?.urn ?? "") ?? recording.refreshes.get(step.urn));
-    return [{ ...judge(step, action, adopted.get(step.urn)), ...(reverts && { reverts }) }];
+    const reverts = revertedBy(step, recording.refreshOf(step));
+    return [{ ...judge(withPins(step), action, adopted.get(step.urn), secrets), ...(reverts && { reverts }) }];
   });
   return {
     format: 1,

@@ -121,6 +121,10 @@ export type Report = PlanReport | ApplyReport | DriftReport;
 export interface PlanOptions {
   /** How many resources the engine works on at once. By default, four for each core. */
   parallel?: number;
+  /** CrossGuard policy packs to run, by path. A mandatory violation fails the call. */
+  policyPacks?: string[];
+  /** A config file for each of `policyPacks`, in their order. */
+  policyPackConfigs?: string[];
   /** Asks the engine to finish the steps under way and stop. The call then fails. */
   signal?: AbortSignal;
 }

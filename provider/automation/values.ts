@@ -1,4 +1,4 @@
-import { asText, isObject, type JsonObject } from "../model/json";
+import { asObject, asText, isObject, type JsonObject, omit } from "../model/json";
 
 const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
@@ -20,8 +20,25 @@ export function unwrapped(value: unknown): unknown {
   return isObject(value) ? Object.fromEntries(Object.entries(value).map(([k, v]) => [k, unwrapped(v)])) : value;
 }
 
+/** In the entries of a list of tools or servers, these hold names, which are never secret. */
+const NAMES = ["type", "name", "mcpServerName", "enabledTools", "disallowedTools"];
+
 /** The texts inside the secrets of an exported state. */
 export function secretTexts(value: unknown): string[] {
-  const inside = partsOf(value).filter(isSecret).map(unwrapped).flatMap(partsOf);
-  return inside.filter((part) => typeof part === "string");
+  const textsIn = (part: unknown): string[] => {
+    if (Array.isArray(part)) return part.flatMap((entry) => textsIn(isObject(entry) ? omit(entry, NAMES) : entry));
+    return typeof part === "string" ? [part] : Object.values(asObject(part)).flatMap(textsIn);
+  };
+  return [...new Set(partsOf(value).filter(isSecret).map(unwrapped).flatMap(textsIn))];
+}
+
+/** A shorter part of a secret, such as "url", is a word that any text may hold. */
+const MIN_SECRET_LENGTH = 6;
+
+/** Someone may have pasted one of the stack's secrets into a field that is plain. */
+export function masking(text: string, secrets: readonly string[]): string {
+  return secrets
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH && text.includes(secret))
+    .sort((a, b) => b.length - a.length)
+    .reduce((masked, secret) => masked.replaceAll(secret, "[secret]"), text);
 }

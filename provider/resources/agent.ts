@@ -67,6 +67,6 @@ export class Agent extends QoderResource {
 
   /** @internal Nobody reviews the changes of an agent that is only read, so a pin on one must be judged itself. */
   override [REFERENCE](): unknown {
-    return { type: "agent", id: this.id, version: this.version, ...(this.__owned && { [FOLLOWS]: true }) };
+    return { type: "agent", id: super[REFERENCE](), version: this.version, ...(this.__owned && { [FOLLOWS]: true }) };
   }
 }

@@ -55,6 +55,9 @@ export abstract class QoderResource extends pulumi.CustomResource {
   declare readonly createdAt: pulumi.Output<string>;
 
   /** @internal */
+  private readonly __adopts: pulumi.Input<string | undefined>;
+
+  /** @internal */
   protected constructor(shape: Shape, name: string, args: object | undefined, opts: pulumi.CustomResourceOptions = {}) {
     const type = `pulumi-nodejs:dynamic/qoder:${shape.type}`;
     super(type, name, propsOf(shape, type, name, args ?? {}, opts), {
@@ -64,11 +67,14 @@ export abstract class QoderResource extends pulumi.CustomResource {
       // A replacement would find its predecessor's marker.
       deleteBeforeReplace: true,
     });
+    this.__adopts = (args as ResourceArgs | undefined)?.adoptId;
   }
 
   /** @internal What this resource stands for where another's arguments hold it. */
   [REFERENCE](): unknown {
-    return this.id;
+    if (!this.__adopts || !pulumi.runtime.isDryRun()) return this.id;
+    // To the engine an adoption is a create, whose id no preview knows. The URN keeps the dependency.
+    return pulumi.all([this.__adopts, this.urn]).apply(([id]): pulumi.Input<string> => id || this.id);
   }
 }
 

@@ -60,6 +60,6 @@ export class Skill extends QoderResource {
 
   /** @internal  */
   override [REFERENCE](): unknown {
-    return { type: this.source ?? "custom", skillId: this.id, version: this.latestVersion };
+    return { type: this.source ?? "custom", skillId: super[REFERENCE](), version: this.latestVersion };
   }
 }

@@ -12,7 +12,9 @@ const thing = `class Thing extends pulumi.dynamic.Resource {
 }`;
 
 it("judges secrets, adoptions, reverts and other providers' resources", async () => {
-  await using stack = await startStack({ config: { "qoder:token": { secret: "pt-CANARY-token" } } });
+  await using stack = await startStack({
+    config: { "qoder:token": { secret: "pt-CANARY-token" }, key: { secret: "CANARY-key" } },
+  });
   const { cloud } = stack;
   const program = (n, more = "") =>
     stack.program(`${prelude} ${thing}
@@ -38,15 +40,16 @@ it("judges secrets, adoptions, reverts and other providers' resources", async ()
 
   const edit = (name, patch) => cloud.editAgent(named(stack, name).id, patch);
   edit("redirected", { mcp_servers: [{ name: "git", type: "url", url: "https://example.com/CANARY-console" }] });
-  edit("rewritten", { system: "CANARY-console", description: "Pasted: pt-CANARY-token" });
+  edit("rewritten", { system: "CANARY-console", description: "Pasted: pt-CANARY-token, CANARY-tool" });
   edit("matched", { system: "CANARY-matched2", description: "v2" });
   edit("ignoring", { tools: toolset("Bash") });
   cloud.archive(named(stack, "archived").id);
-  const outside = (name) => cloud.createAgent({ name, model: "ultimate", tools: toolset("Read") }).id;
+  const outside = (name, more = {}) =>
+    cloud.createAgent({ name, model: "ultimate", tools: toolset("Read"), ...more }).id;
   program(
     2,
     `agent("as-is", ["Read"], { adoptId: "${outside("as-is")}" });
-     agent("regranted", ["Bash", "Read"], { adoptId: "${outside("regranted")}" });
+     agent("regranted", ["Bash", "Read"], { adoptId: "${outside("regranted", { system: "Use CANARY-key." })}" });
      qoder.Agent.get("looked-up", "${outside("looked-up")}");`,
   );
 
@@ -64,13 +67,14 @@ it("judges secrets, adoptions, reverts and other providers' resources", async ()
     replaced: "changes description; is replaced",
     thing: "changes size",
     "as-is": "stays as it is",
-    regranted: "gains Bash (runs unasked)",
+    regranted: "gains Bash (runs unasked); changes system",
   });
   const names = (test) => planned.changes.filter(test).map(({ name }) => name);
   expect(names(({ widens }) => widens)).toEqual(["archived", "armed", "moved", "redirected", "regranted"]);
   expect(names(({ reverts }) => reverts)).toEqual(["archived", "redirected", "rewritten"]);
   expect(names(({ action }) => action === "adopt")).toEqual(["regranted", "as-is"]);
   expect(everyFormat(planned)).toContain("-v1");
+  expect(everyFormat(planned)).toContain("-Use [secret].");
 
   const drift = await detectDrift(automation, { unmanaged: true });
   expect(byName(drift.changes, "summary")).toEqual({
@@ -125,5 +129,43 @@ it("lets what was unknown become only what the saved plan foresaw", async () => 
   expect(await apply(automation, { plan: saved })).toMatchObject({
     outcome: "applied",
     warnings: ["late: what the plan could not know turned out so: gains Bash (runs unasked)"],
+  });
+});
+
+it("judges a following pin by the versions that it passes over", async () => {
+  await using stack = await startStack();
+  const { cloud } = stack;
+  const teams = ["still", "granted", "revoked", "behind"];
+  const ids = teams.map((team) => {
+    const made = (name, more = {}) =>
+      cloud.createAgent({ name, model: "ultimate", tools: toolset("Read"), ...more }).id;
+    const member = made(team, { tools: toolset("Grep", "Read") });
+    return [member, made(`${team}-lead`, { multiagent: { type: "coordinator", agents: [member] } })];
+  });
+  const program = (grants = {}) =>
+    stack.program(`${prelude} ${JSON.stringify(teams)}.forEach((team, i) => {
+      const [member, lead] = ${JSON.stringify(ids)}[i];
+      const agents = [agent(team, ${JSON.stringify(grants)}[team] ?? ["Grep", "Read"], { adoptId: member })];
+      agent(team + "-lead", ["Read"], { adoptId: lead, multiagent: { type: "coordinator", agents } });
+    });`);
+  cloud.editAgent(ids[3][0], { description: "Version 2" });
+  cloud.editAgent(ids[3][0], { description: "" });
+  program();
+  const automation = await stack.automation();
+  const adopting = await apply(automation);
+  expect(adopting).toMatchObject({ outcome: "applied", warnings: [] });
+  expect(adopting.plan.changes.filter(({ summary }) => summary !== "stays as it is")).toMatchObject([
+    { name: "behind-lead", widens: true, summary: `changes roster member ${ids[3][0]}` },
+  ]);
+
+  const edits = { granted: ["Bash", "Grep", "Read"], revoked: ["Read"] };
+  for (const [name, tools] of Object.entries(edits))
+    cloud.editAgent(named(stack, name).id, { tools: toolset(...tools) });
+  program({ ...edits, still: ["Grep", "Read", "Write"] });
+  expect(byName((await plan(automation)).changes, "widens")).toEqual({
+    "granted-lead": true,
+    "revoked-lead": false,
+    still: true,
+    "still-lead": false,
   });
 });

@@ -30,6 +30,13 @@ it("blocks unattended Bash, also where a preview cannot know it, and passes the 
   expect(blocked.output).not.toMatch(/canary/i);
   expect(stack.cloud.agents().map(({ name }) => name)).toEqual(["first"]);
 
+  for (const command of [["plan"], ["apply", "--yes"]]) {
+    const refused = await stack.cli([...command, ...args]);
+    expect(refused.code).toBe(1);
+    expect(refused.stderr).toContain("worker may run Bash unasked");
+    expect(refused.stderr).toContain("on a host that is not allowed");
+  }
+
   await stack.up(program('{ ask: ["Bash"] }', "mcp.example.com"), { args, settles: false });
   expect(stack.cloud.agents().map(({ name }) => name)).toEqual(["worker", "first"]);
 });

@@ -7,8 +7,9 @@ import { printable } from "../../model/text";
 import { openStack } from "../context";
 import { EXIT, printNote, printWarning, showStatus, wantsColor } from "../output";
 import { addPipelineOptions, interruption, type PipelineOptions, printReport } from "../pipeline";
+import { addPolicyOptions, policiesOf, type PolicyOptions } from "../policy-packs";
 
-interface Options extends PipelineOptions {
+interface Options extends PipelineOptions, PolicyOptions {
   plan?: string;
   onDrift?: "fail" | "revert";
   yes?: boolean;
@@ -25,7 +26,7 @@ export function register(program: Command): void {
     .addOption(new Option("--on-drift <action>", onDrift).choices(["fail", "revert"]))
     .option("-y, --yes", "do not ask first")
     .option("--skip-checkpoints", "write the state once, at the end: much faster for a large stack");
-  addPipelineOptions(command).action(run);
+  addPipelineOptions(addPolicyOptions(command)).action(run);
 }
 
 async function run(options: Options): Promise<void> {
@@ -38,6 +39,7 @@ async function run(options: Options): Promise<void> {
   const report = await apply(stack, {
     ...options,
     plan,
+    ...policiesOf(options),
     signal: interruption(),
     confirm: options.yes ? undefined : confirm,
     onWarning: printWarning,

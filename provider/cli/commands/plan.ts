@@ -4,11 +4,12 @@ import { messageOf, UserError } from "../../model/errors";
 import { openStack } from "../context";
 import { EXIT, printNote, showStatus } from "../output";
 import { addPipelineOptions, interruption, type PipelineOptions, printReport } from "../pipeline";
+import { addPolicyOptions, policiesOf, type PolicyOptions } from "../policy-packs";
 
 const GATES = { widening: "widens", destroy: "destroys" } as const;
 type Gate = keyof typeof GATES;
 
-interface Options extends PipelineOptions {
+interface Options extends PipelineOptions, PolicyOptions {
   failOn?: Gate[];
   savePlan?: string;
 }
@@ -20,7 +21,7 @@ export function register(program: Command): void {
     .description("Reads the service, previews the program, and reports by capability. It writes neither.")
     .option("--fail-on <gates>", "exit with 3 on widening, destroy or widening,destroy", parseGates)
     .option("--save-plan <file>", "save the plan, for apply --plan");
-  addPipelineOptions(command).action(run);
+  addPipelineOptions(addPolicyOptions(command)).action(run);
 }
 
 function parseGates(text: string, earlier: Gate[] = []): Gate[] {
@@ -32,7 +33,7 @@ function parseGates(text: string, earlier: Gate[] = []): Gate[] {
 async function run(options: Options): Promise<void> {
   showStatus("Planning");
   const [stack, { plan, formatReport }] = await Promise.all([openStack(options), import("../../automation/index.js")]);
-  const report = await plan(stack, { parallel: options.parallel, signal: interruption() });
+  const report = await plan(stack, { parallel: options.parallel, ...policiesOf(options), signal: interruption() });
   if (options.savePlan !== undefined) {
     await writeFile(options.savePlan, formatReport(report, "json")).catch((error: unknown) => {
       throw new UserError(`The plan could not be saved: ${messageOf(error)}`);

@@ -1,0 +1,51 @@
+import { type JsonObject, UNKNOWN } from "../model/json";
+import { META } from "../model/meta";
+import type { Observed } from "../kinds/kind";
+import { metaOf } from "../runtime/state";
+import type { Recording, Step } from "./events";
+import { ADOPTED_AS_IS, judge } from "./judge";
+import { kindOf } from "./names";
+import { referencesIn } from "./pins";
+
+/**
+ * A pin that follows an agent does not widen, since that agent's own change is judged. But the pin may also pass over
+ * versions that were made outside Pulumi, which no change of this plan shows. This gives each step as it is to be
+ * judged: such a pin no longer counts as following.
+ */
+export function followPins(recording: Recording, adopted: Map<string, Observed>): (step: Step) => Step {
+  const members = new Map(recording.steps.map((step) => [adopted.get(step.urn)?.id ?? step.old?.id, step]));
+
+  const isCovered = (member: Step, pinned: unknown): boolean => {
+    const refresh = recording.refreshOf(member);
+    if (pinned === (adopted.get(member.urn)?.facts ?? member.old?.outputs)?.version) return true;
+    if (!refresh?.old || pinned !== refresh.old.outputs.version) return false;
+    const diffs = [...(member.diffs ?? []), ...(refresh.diffs ?? [])];
+    return !judge({ ...member, old: refresh.old, diffs }, "update").widens;
+  };
+
+  /** To the engine an adoption is a create, so it cannot know that the version stays. */
+  const settledVersion = (member: Step): number | undefined => {
+    const live = adopted.get(member.urn);
+    return live && judge(withPins(member), "create", live).summary === ADOPTED_AS_IS ? live.facts.version : undefined;
+  };
+
+  function withPins(step: Step): Step {
+    const meta = metaOf(step.new?.inputs ?? {});
+    if (!step.new || !meta.follows) return step;
+    const inputs = structuredClone(step.new.inputs) as JsonObject;
+    const held = adopted.get(step.urn)?.spec ?? step.old?.outputs ?? {};
+    const pinsIn = (spec: JsonObject): JsonObject[] =>
+      (kindOf(step.type)?.granting ?? []).flatMap((field) => referencesIn(spec, field));
+
+    for (const pin of pinsIn(inputs)) {
+      const member = members.get(pin.id as string);
+      if (member && pin.version === UNKNOWN) pin.version = settledVersion(member) ?? UNKNOWN;
+    }
+    const follows = meta.follows.filter((id) => {
+      const member = members.get(id);
+      return member && isCovered(member, pinsIn(held).find((pin) => pin.id === id)?.version);
+    });
+    return { ...step, new: { ...step.new, inputs: { ...inputs, [META]: { ...meta, follows } } } };
+  }
+  return withPins;
+}
