@@ -1,10 +1,13 @@
 import * as z from "zod";
 import { isObject, type JsonObject, omit, pick, UNKNOWN } from "../model/json";
+import { memo } from "../model/memo";
 import { camelCase } from "../model/text";
 import type { Fault, Kind, RuleContext, Rules } from "./kind";
 import { checkMetadata, idOf } from "./schema";
 
 const MAX_BYTES = 4 * 2 ** 20;
+
+const controlSchemas = new Map<Kind, z.ZodObject>();
 
 /** The arguments that steer the provider. */
 export function controlsSchema(kind: Kind): z.ZodObject {
@@ -20,7 +23,7 @@ export function controlsSchema(kind: Kind): z.ZodObject {
 
 /** Every fault of a declaration. Values that are unknown are passed over: they are checked again at the apply. */
 export function validate(kind: Kind, rules: Rules, args: JsonObject, context: RuleContext): Fault[] {
-  const controls = controlsOf(kind);
+  const controls = memo(controlSchemas, kind, () => controlsSchema(kind));
   const steering = Object.keys(controls.shape);
   const own = omit(args, steering);
   const faults = [
@@ -33,13 +36,6 @@ export function validate(kind: Kind, rules: Rules, args: JsonObject, context: Ru
     faults.push({ path: [], message: "is larger than the 4 MB that Qoder takes. Shorten its texts and schemas." });
   }
   return faults;
-}
-
-const controlSchemas = new WeakMap<Kind, z.ZodObject>();
-
-function controlsOf(kind: Kind): z.ZodObject {
-  if (!controlSchemas.has(kind)) controlSchemas.set(kind, controlsSchema(kind));
-  return controlSchemas.get(kind) as z.ZodObject;
 }
 
 function faultsOf(schema: z.ZodType, value: JsonObject, moreKeys: string[]): Fault[] {

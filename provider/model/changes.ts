@@ -29,6 +29,8 @@ export function leaveIgnored(wanted: Spec, held: Spec, { ignored }: Scope): Spec
 /** The leaves of ours in which `held` is not what is `wanted`. Whatever is unknown counts as changed. */
 export function diff(fields: Fields, held: Spec, wanted: Spec, scope: Scope, peers: Spec[] = []): Change[] {
   const target = leaveIgnored(wanted, held, scope);
+  // Nearly every object of a large stack ends here, before its fields are split into leaves.
+  if (same(held, target) && !hasUnknown(target)) return [];
   const sides = [held, target, ...peers];
   const changes: Change[] = [];
   for (const [name, field] of Object.entries(fields)) {

@@ -48,6 +48,16 @@ export function stableJson(value: unknown): string {
   );
 }
 
-export function same(a: unknown, b: unknown): boolean {
-  return a === b || (typeof a === "object" && typeof b === "object" && stableJson(a) === stableJson(b));
+/** Equality as JSON: the order of keys does not count, nor does a key whose value is `undefined`. */
+export function same(a: unknown, b: unknown, alike: (a: unknown, b: unknown) => boolean = Object.is): boolean {
+  if (a === b || alike(a, b)) return true;
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, i) => same(item ?? null, b[i] ?? null, alike));
+  }
+  if (!isObject(a) || !isObject(b)) return false;
+  const own = (object: JsonObject, key: string): unknown => (Object.hasOwn(object, key) ? object[key] : undefined);
+  return (
+    Object.keys(a).every((key) => same(a[key], own(b, key), alike)) &&
+    Object.keys(b).every((key) => Object.hasOwn(a, key) || same(undefined, b[key], alike))
+  );
 }

@@ -4,6 +4,7 @@ import { path } from "../api/path";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
 import { asText, type JsonObject } from "../model/json";
+import { memo } from "../model/memo";
 import { kinds } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { markerIn, observe, stackOf } from "../kinds/observe";
@@ -115,9 +116,4 @@ export class Account {
 function isOlder({ facts }: Observed, { facts: seen }: Partial<Observed>): boolean {
   if (facts.version !== undefined) return facts.version < (seen?.version ?? 0);
   return Date.parse(facts.updatedAt ?? "") < Date.parse(seen?.updatedAt ?? "");
-}
-
-function memo<T>(cache: Map<string, T>, key: string, make: () => T): T {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as T;
 }

@@ -1,10 +1,12 @@
 import { asObject, asText, isEmpty, isObject, type JsonObject, omit, same, UNKNOWN } from "../model/json";
+import { memo } from "../model/memo";
 import { FOLLOWS, META, type Meta } from "../model/meta";
 import { widens } from "../model/review";
 import { summarize } from "../model/summary";
 import { formatPath, printable } from "../model/text";
-import type { Fault, Kind } from "../kinds/kind";
+import type { Fault, Kind, Rules } from "../kinds/kind";
 import { MAX_METADATA_KEYS } from "../kinds/observe";
+import type * as Validation from "../kinds/validate";
 import { previewAdoption } from "./adopt";
 import { reviewApply } from "./assess";
 import { type Job, warn } from "./run";
@@ -48,8 +50,13 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   return { inputs };
 }
 
+/** Loaded on first use, as a refresh needs none, and kept: each `import()` costs as much as the validation itself. */
+const validators = new Map<Kind, Promise<[typeof Validation, Rules]>>();
+
 async function faultsIn({ kind, run }: Job, args: JsonObject, olds: JsonObject): Promise<Fault[]> {
-  const [{ validate }, rules] = await Promise.all([import("../kinds/validate.js"), kind.loadRules()]);
+  const [{ validate }, rules] = await memo(validators, kind, () =>
+    Promise.all([import("../kinds/validate.js"), kind.loadRules()]),
+  );
   return validate(kind, rules, args, {
     extraBuiltInTools: run.api.settings.extraBuiltInTools,
     adopted: Boolean(args.adoptId) || Object.keys(asObject(olds.metadata)).length >= MAX_METADATA_KEYS,
@@ -105,7 +112,5 @@ function takeFollows(value: unknown, follows: string[], depth = 0): unknown {
 
 /** Whether the engine's own comparison of two sets of inputs finds anything. It takes a null for absent. */
 export function engineSeesChange(olds: JsonObject, news: JsonObject): boolean {
-  const seen = (inputs: JsonObject): unknown =>
-    JSON.parse(JSON.stringify(omit(inputs, ["__provider"]), (_key, value: unknown) => value ?? undefined));
-  return !same(seen(olds), seen(news));
+  return !same({ ...olds, __provider: null }, { ...news, __provider: null }, (a, b) => a == null && b == null);
 }
