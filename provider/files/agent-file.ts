@@ -35,7 +35,7 @@ export const WIRE_FIELDS = Object.keys(agent.fields).map(snakeCase);
 export function readAgentFile(file: string, vars: Vars, text = readText(file)): AgentFile {
   const stem = stemOf(file);
   const source = parseSource(file, text, isTyped);
-  const { args, references, faults } = templateOf(source.data, source.parts.body);
+  const { args, references, faults } = templateOf(source);
   const known = fill(args, (reference) => plain(valueIn(vars, reference)), true);
   const broken = validate(
     agent,

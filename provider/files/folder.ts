@@ -49,7 +49,7 @@ function subfolderFaults(folder: string): FileFault[] {
     .map((file) => ({ file, message }));
 }
 
-function stemFaults(paths: string[]): FileFault[] {
+export function stemFaults(paths: string[]): FileFault[] {
   const first = new Map<string, string>();
   return paths.flatMap((file) => {
     const other = first.get(fold(stemOf(file)));
@@ -59,7 +59,7 @@ function stemFaults(paths: string[]): FileFault[] {
   });
 }
 
-function aliasFaults(files: AgentFile[], stems: ReadonlySet<string>): FileFault[] {
+export function aliasFaults(files: AgentFile[], stems: ReadonlySet<string>): FileFault[] {
   const claimed = new Set(stems);
   return files.flatMap(({ source, options }) =>
     options.aliases.flatMap((alias, index) => {

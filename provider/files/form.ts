@@ -5,6 +5,7 @@ import { MAX_METADATA_KEYS } from "../kinds/observe";
 import type { Spec } from "../model/fields";
 import { asList, asObject, asObjects, asText, isObject, type JsonObject, withoutEmpty } from "../model/json";
 import { builtInTools, familyOf, readToolbox } from "../model/tools";
+import { mayHoldSecret } from "./secrets";
 import { doubtAbout, isUnknownType } from "./tool-types";
 
 /** The stem by which a roster names a member, or undefined where it has to give the id. */
@@ -106,11 +107,3 @@ export function lossesOf({ reply = {} }: Observed): string[] {
 }
 
 const when = (condition: boolean, line: string): string[] => (condition ? [line] : []);
-
-/** A user name, a query, a fragment, or a long run of letters and digits in the path. */
-function mayHoldSecret(text: string): boolean {
-  if (!URL.canParse(text)) return true;
-  const { username, password, search, hash, pathname } = new URL(text);
-  const isToken = (part: string): boolean => part.length >= 16 && /\d|[a-z][A-Z]/.test(part);
-  return Boolean(username || password || search || hash) || pathname.split("/").some(isToken);
-}

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Observed } from "../kinds/kind";
 import { stackOf } from "../kinds/observe";
+import { toWire } from "../kinds/agent/wire";
 import { sortedBy } from "../model/json";
 import { adoptFileIn, parseAdoptFile, readAdoptions } from "./adoptions";
 import { type AgentFile, readAgentFile } from "./agent-file";
@@ -13,14 +14,17 @@ import { stemOf } from "./names";
 import { type Folder, linkRosters, newStems, stemsById } from "./placement";
 import { type Deployed, pull } from "./pull";
 import { renderYaml } from "./render";
+import { concealed, confidentialTexts, detector, type HoldsSecret, textsIn } from "./secrets";
 import { readText } from "./source";
-import { isTyped } from "./template";
+import { fill, isTyped } from "./template";
 
 /** The stack for which agents are imported. */
 export interface Standing {
   project: string;
   stack: string;
   deployed: readonly Deployed[];
+  /** The secret texts of its config and its state. Those of `deployed` need not be among them. */
+  secrets?: readonly string[];
 }
 
 export interface ImportRequest extends Standing {
@@ -56,7 +60,11 @@ export function planImport(request: ImportRequest): ImportPlan {
   const broken: FileFault[] = [];
   const folder = survey(directory, stack, broken);
   const filed = stemsById(folder, deployed);
-  const fresh = agents.filter((it) => !filed.has(it.id) && selection !== "filed" && isFree(it, request, folder, plan));
+  const secretsWith = secretsOf(request, folder);
+  const holdsSecret = secretsWith([]);
+  const fresh = agents.filter(
+    (it) => !filed.has(it.id) && selection !== "filed" && isFree(it, request, folder, plan, holdsSecret),
+  );
   const added = newStems(fresh, folder, deployed);
   const stems = new Map([...filed, ...added]);
   const known = update ? agents.filter(({ id }) => filed.has(id)) : [];
@@ -70,7 +78,7 @@ export function planImport(request: ImportRequest): ImportPlan {
   // The ids go first: a file that an interrupted import left without its id would make a second agent.
   if (added.size > 0) plan.writes.push(adoptFileWith(adoptFileIn(directory, stack), added));
   for (const live of sortedBy(fresh, ({ id }) => stems.get(id) ?? "")) {
-    addFile(plan, join(directory, `${stems.get(live.id)}.yaml`), snapshot ?? live, around(live));
+    addFile(plan, join(directory, `${stems.get(live.id)}.yaml`), snapshot ?? live, around(live), holdsSecret);
   }
   const ids = new Map([...stems].map(([id, stem]) => [stem, id]));
   const recorded = new Map(deployed.map((each) => [each.id, each]));
@@ -90,6 +98,7 @@ export function planImport(request: ImportRequest): ImportPlan {
       latest: snapshot && live.spec,
       deployed: recorded.get(live.id),
       idOf: (name) => ids.get(name),
+      secretsWith,
     });
     if (pulled.isAsRecorded && selection !== "named") {
       if (pulled.changed.length > 0) undecided.push(`${stem} (${live.id})`);
@@ -105,6 +114,7 @@ export function planImport(request: ImportRequest): ImportPlan {
     plan.counts.updated++;
   }
   refuse(faults);
+  if (update && selection !== "named") plan.warnings.push(...goneWarnings(request, folder, filed));
   if (undecided.length > 0) {
     plan.warnings.push(
       "These files differ from their agents, which are as the stack last recorded them, so the files were kept. " +
@@ -113,6 +123,38 @@ export function planImport(request: ImportRequest): ImportPlan {
   }
   plan.counts.kept = agents.filter(({ id }) => filed.has(id)).length - plan.counts.updated;
   return plan;
+}
+
+/** No secret is kept by leaving out a name that previews show, or a value that a file has in plain. */
+function secretsOf({ deployed, secrets = [] }: Standing, { files }: Folder): (more: readonly string[]) => HoldsSecret {
+  const sealed = [...secrets, ...deployed.flatMap(({ spec, secret }) => confidentialTexts(spec, secret))];
+  const names = deployed.flatMap(({ spec }) => {
+    const confidential = confidentialTexts(spec);
+    return textsIn(toWire(spec)).filter((text) => !confidential.includes(text));
+  });
+  const plain = new Set([...names, ...[...files.values()].flatMap(({ args }) => textsIn(fill(args, () => undefined)))]);
+  const known = detector(sealed, plain);
+  return (more) => (more.length > 0 ? detector([...sealed, ...more], plain) : known);
+}
+
+/** Of the files whose agents a listing lacks. */
+function goneWarnings(request: ImportRequest, folder: Folder, filed: ReadonlyMap<string, string>): string[] {
+  const { agents, deployed, directory, stack } = request;
+  const alive = new Set(agents.map(({ id }) => id));
+  return [...filed]
+    .filter(([id]) => !alive.has(id))
+    .map(([id, stem]) => {
+      const steps = [
+        ...([...folder.adoptions.values()].includes(id)
+          ? [`remove its line from ${adoptFileIn(directory, stack)}`]
+          : []),
+        ...(deployed.some((each) => each.id === id) ? ["apply with --on-drift revert"] : []),
+      ];
+      return (
+        `${folder.paths.get(stem)}: its agent ${id} was archived or deleted, so the next apply stops. ` +
+        `To accept that, delete the file. To make the agent again, ${steps.join(" and ")}.`
+      );
+    });
 }
 
 /** A file with faults still holds its stem, and stops only its own update. */
@@ -124,7 +166,13 @@ function survey(directory: string, stack: string, faults: FileFault[]): Folder {
 }
 
 /** Whether an agent with no file here should get one. It warns of one that is managed somewhere else. */
-function isFree({ id, marker }: Observed, request: ImportRequest, folder: Folder, plan: ImportPlan): boolean {
+function isFree(
+  { id, marker, spec }: Observed,
+  request: ImportRequest,
+  folder: Folder,
+  plan: ImportPlan,
+  holdsSecret: HoldsSecret,
+): boolean {
   const skip = (why: string): false => {
     plan.warnings.push(`${id} was skipped: ${why}`);
     plan.counts.skipped++;
@@ -134,6 +182,15 @@ function isFree({ id, marker }: Observed, request: ImportRequest, folder: Folder
   if (resource && folder.adoptions.get(resource.name) !== id) {
     return skip(`this stack manages it as ${resource.name}, which has no file in ${request.directory}.`);
   }
+  if (
+    holdsSecret(spec.name) ||
+    !concealed(
+      formOf(request.snapshot?.spec ?? spec, () => undefined),
+      holdsSecret,
+    )
+  ) {
+    return skip("its name or an input_schema holds a value that is secret in the stack. Take it out in the console.");
+  }
   if (marker === undefined || stackOf(marker) === `${request.project}/${request.stack}`) return true;
   const owned = `it belongs to the stack ${stackOf(marker)}.`;
   if (request.selection === "all") return skip(`${owned} Name its id to import it anyway.`);
@@ -141,14 +198,29 @@ function isFree({ id, marker }: Observed, request: ImportRequest, folder: Folder
   return true;
 }
 
-function addFile(plan: ImportPlan, path: string, agent: Observed, around: Surroundings): void {
-  const text = renderYaml(formOf(agent.spec, around.stemOf));
+function addFile(
+  plan: ImportPlan,
+  path: string,
+  agent: Observed,
+  around: Surroundings,
+  holdsSecret: HoldsSecret,
+): void {
+  const { data = {}, paths = [] } = concealed(formOf(agent.spec, around.stemOf), holdsSecret, stemOf(path)) ?? {};
+  const text = renderYaml(data);
+  const open = Object.entries(agent.spec).map(
+    ([field, value]) =>
+      [
+        field,
+        Array.isArray(value) ? value.filter((entry) => !holdsSecret(entry)) : holdsSecret(value) ? undefined : value,
+      ] as const,
+  );
   const faults: FileFault[] = [];
   collecting(faults, () => readAgentFile(path, "unknown", text));
   plan.writes.push({ path, text, isNew: true });
   plan.lines.push(`wrote ${path} (${agent.id})`);
   plan.warnings.push(
-    ...[...caveatsOf(agent.spec, around), ...lossesOf(agent)].map((line) => `${path}: ${line}`),
+    ...paths.map((at) => `${path}: ${at} holds a value that is secret in the stack, so it is a $var. Add it to vars.`),
+    ...[...caveatsOf(Object.fromEntries(open), around), ...lossesOf(agent)].map((line) => `${path}: ${line}`),
     ...faults.map((fault) => `${new FileError([fault]).message} Until then, the folder does not deploy.`),
   );
   plan.counts.written++;

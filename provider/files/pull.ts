@@ -1,15 +1,29 @@
 import { agent } from "../kinds/agent";
 import { type Change, declaredIn, diff, EVERYTHING, overlay, pathOf, type Scope } from "../model/changes";
 import type { Spec } from "../model/fields";
-import { asText, hasUnknown, isEmpty, isObject, type JsonObject, omit, pick, same, UNKNOWN } from "../model/json";
+import {
+  asObjects,
+  asText,
+  hasUnknown,
+  isEmpty,
+  isObject,
+  type JsonObject,
+  omit,
+  pick,
+  same,
+  UNKNOWN,
+} from "../model/json";
 import { formatPath, snakeCase } from "../model/text";
-import { serverNames } from "../model/tools";
+import { readToolbox, serverNames } from "../model/tools";
 import { ignoredPaths } from "../resources/ignore";
 import type { AgentFile } from "./agent-file";
+import { assumeApplied } from "./assume";
+import { contest } from "./contest";
 import type { Edit } from "./edit";
 import { entryKey } from "./entries";
 import { caveatsOf, formOf, type StemOf, type Surroundings } from "./form";
-import { holdsVar, reconcileFile } from "./reconcile";
+import { type Blocked, holdsVar, reconcileFile } from "./reconcile";
+import { confidentialTexts, type HoldsSecret, mayHoldSecret } from "./secrets";
 import type { Path, Source } from "./source";
 import { fill, promptIn } from "./template";
 
@@ -35,6 +49,8 @@ export interface PullRequest extends Surroundings {
   latest?: Spec;
   deployed?: Deployed;
   idOf(stem: string): string | undefined;
+  /** Finds the stack's secrets, and these texts too. */
+  secretsWith(texts: readonly string[]): HoldsSecret;
 }
 
 export interface Pulled {
@@ -46,6 +62,15 @@ export interface Pulled {
   isAsRecorded: boolean;
 }
 
+const REASONS: Record<Blocked["by"] | "edit", string> = {
+  variable: "it has a variable. Check its value by hand.",
+  secret: "it holds a value that is secret in the stack, or may have been. Write it by hand, with a { $var: name }.",
+  toolset: "its toolset could not be, and without that it would grant all its tools. Add both by hand.",
+  edit:
+    "the file, or a transform, has a change to it that the agent lacks. Merge the two by hand, or undo that change " +
+    "and pull again. To overwrite an edit made outside Pulumi, apply with --on-drift revert.",
+};
+
 /**
  * Works out the file that has the service's change. Where the state shows what that change is, only it is pulled:
  * the file keeps what it has not applied yet, and gains nothing that a `transform` added.
@@ -54,15 +79,26 @@ export function pull(request: PullRequest): Pulled {
   const { file, theirs, latest, deployed } = request;
   // A member that is not deployed yet has no id.
   const idOf = (stem: string): string => request.idOf(stem) ?? `$agent:${stem}`;
-  const declared = specOf(file, idOf);
-  const scope = scopeOf(request, declared);
-  const drift = deployed && !latest ? changesTo(theirs, deployed.spec, scope) : [];
-  const changes = drift.length > 0 ? drift : changesTo(theirs, declared, scope);
+  const written = specOf(file, idOf);
+  const scope = scopeOf(request, written);
+  const assumed = deployed ? specOf(file, idOf, deployed.spec) : written;
+  const drift = deployed && !latest ? changesTo(theirs, deployed.spec, scope, [assumed]) : [];
+  // Without a change that the state shows, or a version to go back to, the agent simply replaces the file.
+  const merges = deployed !== undefined && (drift.length > 0 || latest !== undefined);
+  const declared = merges ? assumed : written;
+  const all = drift.length > 0 ? drift : changesTo(theirs, declared, scope, [deployed?.spec ?? {}]);
+  const {
+    free: changes,
+    clashed,
+    agreed,
+  } = merges
+    ? contest(all, { applied: deployed.spec, declared: assumed, theirs, latest }, scope)
+    : { free: all, clashed: [], agreed: [] };
 
   const mine = withOnePrompt(file.source);
-  const differing = Object.keys(fields).filter((name) => changes.some(({ field }) => field === name));
-  const secret = differing.filter((field) => deployed && hidesSecret(field, mine, declared, deployed));
-  const pulled = differing.filter((field) => !secret.includes(field));
+  const differing = Object.keys(fields).filter((name) => [...changes, ...clashed].some(({ field }) => field === name));
+  const secret = differing.filter((field) => deployed && hidesSecret(field, mine, written, deployed));
+  const pulled = differing.filter((name) => !secret.includes(name) && changes.some(({ field }) => field === name));
   // A field that variables blur has no leaves to lay a change over.
   const blurred = pulled.filter((it) => (it === "multiagent" ? hasUnknown(declared[it]) : declared[it] === UNKNOWN));
   const leaves = changes.filter(({ field }) => pulled.includes(field) && !blurred.includes(field));
@@ -73,25 +109,67 @@ export function pull(request: PullRequest): Pulled {
 
   const stemOf = stemsIn(file, mine, request, idOf);
   const keys = pulled.map(snakeCase);
-  const blocked: Path[] = [];
-  const form = formOf(pick(laidOver(declared), pulled), stemOf);
-  const wanted = reconcileFile(mine, { form, keys, servers: serverNames(theirs.mcpServers) }, blocked);
+  const holdsSecret = request.secretsWith(latest ? formerSecrets(theirs, deployed) : []);
+  const { wanted, blocked } = reconcileFile(mine, {
+    form: formOf(pick(laidOver(declared), pulled), stemOf),
+    before: formOf(pick(omit(declared, blurred), pulled), stemOf),
+    keys,
+    servers: serverNames(theirs.mcpServers),
+    restricted: scope.ignored.includes("tools") ? [] : [...readToolbox(theirs.tools).mcp.keys()],
+    holdsSecret,
+  });
   const unmanaged = diff(fields, theirs, deployed?.spec ?? declared, { ...scope, declared: "all" })
     .filter(({ field, to }) => fields[field]?.optional && to === undefined)
-    .map(pathOf)
-    .filter((path) => ![...changes.map(pathOf), ...scope.declared].includes(path));
+    .filter((change) => ![...all.map(pathOf), ...scope.declared].includes(pathOf(change)));
+
+  const changed = keys.filter((key) => !same(mine[key], wanted[key]));
+  const nameOf = (path: Path): string => formatPath(holdsSecret(path.slice(1)) ? path.slice(0, 1) : path);
+  const namesOf = (some: Change[]): string[] => [...new Set(some.map((change) => nameOf(placeOf(change))))];
+  const withheld = blocked.filter(({ by }) => by !== "variable").map(({ path }) => path[0]);
+  const brought = laidOver({});
+  const noting = (names: string[], note: string): string[] =>
+    names.length > 0 ? [`${names.join(", ")}: ${note}`] : [];
   return {
     edit: editFor(file.source, mine, wanted),
-    changed: keys.filter((key) => !same(mine[key], wanted[key])),
+    changed,
     warnings: [
       ...secret.map((field) => `${snakeCase(field)} was not pulled: it is secret in the stack. Change it by hand.`),
-      ...blocked.map((path) => `${formatPath(path)} was not pulled: it has a variable. Check its value by hand.`),
-      ...unmanaged.map((path) => `${path.replace(/^model.*/, snakeCase)} was not pulled: the file does not manage it.`),
+      ...blocked.map(({ path, by }) => `${nameOf(path)} was not pulled: ${REASONS[by]}`),
+      ...namesOf(clashed.filter(({ field }) => !secret.includes(field))).map(
+        (name) => `${name} was not pulled: ${REASONS.edit}`,
+      ),
+      ...namesOf(unmanaged).map((name) => `${name} was not pulled: the file does not manage it.`),
+      ...noting(
+        namesOf(agreed),
+        "the file already agrees with the agent. If a transform overrides the file there, the next apply still " +
+          "stops: change the transform, or apply with --on-drift revert.",
+      ),
+      ...noting(
+        merges ? [] : changed,
+        "the file now has the agent's values, in the place of any edit that was not applied yet. Read the diff.",
+      ),
       // Only of what the pull brings.
-      ...caveatsOf(laidOver({}), { ...request, stemOf }),
+      ...caveatsOf(
+        {
+          mcpServers: asObjects(brought.mcpServers).filter(({ name }) =>
+            serverNames(wanted.mcp_servers).includes(asText(name)),
+          ),
+          ...omit(brought, ["mcpServers", ...withheld.map(String)]),
+        },
+        { ...request, stemOf },
+      ),
     ],
     isAsRecorded: deployed !== undefined && !latest && drift.length === 0,
   };
+}
+
+const placeOf = ({ field, leaf }: Change): Path =>
+  leaf ? [snakeCase(field), field === "model" ? snakeCase(leaf) : leaf] : [snakeCase(field)];
+
+/** The state forgets a secret that was replaced. These texts of an older version are likely to have been one. */
+function formerSecrets(older: Spec, deployed: Deployed | undefined): string[] {
+  const urls = asObjects(older.mcpServers).map(({ url }) => asText(url));
+  return [...confidentialTexts(older, deployed?.secret ?? []), ...urls.filter(mayHoldSecret)];
 }
 
 /** A rollback also restores the optional leaves that were added or removed since. */
@@ -115,15 +193,19 @@ function hidesSecret(field: string, data: JsonObject, declared: Spec, deployed: 
 }
 
 /** The changes that take a declaration to what the service holds. What it leaves open is no change. */
-function changesTo(theirs: Spec, declared: Spec, scope: Scope): Change[] {
-  return diff(fields, theirs, declared, scope).map((change) => ({ ...change, from: change.to, to: change.from }));
+function changesTo(theirs: Spec, declared: Spec, scope: Scope, peers: Spec[]): Change[] {
+  return diff(fields, theirs, declared, scope, peers).map((change) => ({
+    ...change,
+    from: change.to,
+    to: change.from,
+  }));
 }
 
-function specOf({ stem, args }: AgentFile, idOf: (stem: string) => string): Spec {
+function specOf({ stem, args }: AgentFile, idOf: (stem: string) => string, applied?: Spec): Spec {
   const known = fill(args, ({ to, name, latest }) =>
     to === "var" ? UNKNOWN : { type: "agent", id: idOf(name), ...(latest && { version: "latest" }) },
   );
-  return agent.canonical({ ...known, name: known.name ?? stem });
+  return agent.canonical({ ...(applied ? assumeApplied(known, applied) : known), name: known.name ?? stem });
 }
 
 /** A member keeps the form in which the file names it. */

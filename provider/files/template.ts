@@ -1,9 +1,10 @@
 import type { Fault } from "../kinds/kind";
 import { MARKER_KEY } from "../kinds/observe";
-import { asList, asObject, isEmpty, isObject, type JsonObject, omit, UNKNOWN } from "../model/json";
+import { asList, asObject, isEmpty, isObject, type JsonObject, omit, same, UNKNOWN } from "../model/json";
 import { FOLLOWS } from "../model/meta";
 import { camelCase, snakeCase } from "../model/text";
-import type { IsTyped, Path } from "./source";
+import { familyOf } from "../model/tools";
+import type { IsTyped, Path, Source } from "./source";
 import { doubtAbout, isUnknownType } from "./tool-types";
 
 /** `{ $var: name }`, or the roster entry `{ $agent: stem }`. */
@@ -50,14 +51,32 @@ export const isTyped: IsTyped = (path, root) => {
 /** Blank lines around a Markdown body are its layout: editors add and remove them. */
 export const promptIn = (body: string): string => body.replace(/^\s*\n/, "").trimEnd();
 
-export function templateOf(data: JsonObject, body: string): Template {
+export function templateOf(source: Source): Template {
   const template: Template = { args: {}, references: [], faults: [] };
-  template.args = asObject(convert(declarationIn(data, body, template.faults), [], "recased", template));
+  template.args = asObject(convert(declarationIn(source, template.faults), [], "recased", template));
   return template;
 }
 
+/** What every reply has, and what only a person adds. */
+const REPLY_KEYS = ["id", "version", "created_at", "updated_at"];
+const OWN_KEYS = ["on_conflict", "on_delete", "ignore_changes", "protect", "aliases", "$schema"];
+
+/** Whether nothing tells the file from a reply to a `GET`, which is JSON. */
+function isReply({ format, data, parts }: Source): boolean {
+  if (format === "markdown" || !REPLY_KEYS.every((key) => key in data) || OWN_KEYS.some((key) => key in data)) {
+    return false;
+  }
+  try {
+    return isObject(JSON.parse(parts.yaml));
+  } catch {
+    return false;
+  }
+}
+
 /** The file without what a pasted reply has and a declaration has not. */
-function declarationIn(data: JsonObject, body: string, faults: Fault[]): JsonObject {
+function declarationIn(source: Source, faults: Fault[]): JsonObject {
+  const { data } = source;
+  const { body } = source.parts;
   const pasted = "id" in data;
   const result = omit(data, [...DROPPED_KEYS, "instructions", "adopt_id", "adoptId", "$var"]);
   for (const key of ["adopt_id", "adoptId"].filter((each) => each in data)) {
@@ -80,10 +99,11 @@ function declarationIn(data: JsonObject, body: string, faults: Fault[]): JsonObj
   if (isObject(model)) result.model = omit(model, ["effective_context_window"]);
   if (isObject(metadata)) result.metadata = omit(metadata, [MARKER_KEY]);
   result.mcp_servers &&= each(result.mcp_servers, (it) => (it.type === "http" ? { ...it, type: "url" } : it));
-  // A list whose last name was deleted or commented out is null, and would grant every built-in.
-  result.tools &&= each(result.tools, (it) =>
-    it.enabled_tools === null && !pasted ? { ...it, enabled_tools: [] } : it,
-  );
+  // In a reply, an empty list is every built-in. Elsewhere its last name was deleted or commented out, which is refused.
+  result.tools &&= each(result.tools, (it) => {
+    if (familyOf(it.type) !== "builtIn" || !(it.enabled_tools === null || same(it.enabled_tools, []))) return it;
+    return isReply(source) ? omit(it, ["enabled_tools"]) : { ...it, enabled_tools: [] };
+  });
   if (pasted && isObject(multiagent)) {
     const agents = each(multiagent.agents, (it) => (it.id === data.id ? { type: "self" } : it));
     result.multiagent = isEmpty(agents) ? null : { ...multiagent, agents };

@@ -1,18 +1,22 @@
 import type { ResourceValidationPolicy } from "@pulumi/policy";
+import * as z from "zod";
 import { type Capabilities, levelOf } from "../model/capabilities";
 import { asList, asObject, asText, isObject, UNKNOWN } from "../model/json";
-import { policyOf, TEXTS } from "./guardrail";
+import { policyOf } from "./guardrail";
 import type { GuardrailOptions } from "./guardrail";
+import { capabilityFault, GUARDED, HOST, listOf, NAME } from "./options";
 
 export type { GuardrailOptions };
 
 export interface NoUnattendedBashOptions extends GuardrailOptions {
   /**
-   * The capabilities that may not run unasked, such as `Write` or `mcp:github/delete_repo`.
+   * The capabilities that may not run unasked, such as `Write`, `mcp:github/delete_repo` or `mcp:github/*`.
    *
    * @default ["Bash"]
    */
   tools?: string[];
+  /** Built-in tools newer than this package, which `tools` may then name. */
+  extraBuiltInTools?: string[];
   /** Tool types newer than this package that are known to be harmless. Any other counts as a shell. */
   trustedToolTypes?: string[];
 }
@@ -54,10 +58,16 @@ export function noUnattendedBash(options: NoUnattendedBashOptions = {}): Resourc
   return policyOf(options, {
     name: "no-unattended-bash",
     description: "An agent must ask before it runs a command.",
-    properties: { tools: TEXTS, trustedToolTypes: TEXTS },
+    options: { tools: GUARDED, extraBuiltInTools: listOf(NAME), trustedToolTypes: listOf(NAME) },
+    faults: ({ tools = [], extraBuiltInTools = [] }) =>
+      tools.flatMap((name, index) => {
+        const fault = capabilityFault(name, extraBuiltInTools);
+        return fault ? [`tools[${index}] ${fault}`] : [];
+      }),
     *check({ capabilities }, { tools = ["Bash"], trustedToolTypes = [] }) {
       if (!isObject(capabilities)) return yield UNSEEN;
-      for (const tool of tools.filter((name) => levelOf(capabilities as Capabilities, name) === "allow")) {
+      const guarded = new Set(tools.flatMap((name) => coveredBy(name, capabilities as Capabilities)));
+      for (const tool of [...guarded].filter((name) => levelOf(capabilities as Capabilities, name) === "allow")) {
         yield `may run ${tool} unasked. Make it ask (always_ask), or take it away.`;
       }
       const types = Object.keys(capabilities).flatMap((key) => /^unknown:(.*)/s.exec(key)?.[1] ?? []);
@@ -68,12 +78,20 @@ export function noUnattendedBash(options: NoUnattendedBashOptions = {}): Resourc
   });
 }
 
+/** A `*` guards the default, and each tool that is an exception to it. */
+function coveredBy(name: string, capabilities: Capabilities): string[] {
+  if (!name.endsWith("*") || levelOf(capabilities, name) === "allow") return [name];
+  const isBelow = (key: string): boolean =>
+    name === "*" ? !/:|^(browser|delegate)$/.test(key) : key.startsWith(name.slice(0, -1));
+  return Object.keys(capabilities).filter(isBelow);
+}
+
 /** No agent may have a toolset that also grants the tools that the vendor adds later. */
 export function noOpenToolset(options: NoOpenToolsetOptions = {}): ResourceValidationPolicy {
   return policyOf(options, {
     name: "no-open-toolset",
     description: "An agent must name the tools that it may use.",
-    properties: { mcp: { type: "boolean" } },
+    options: { mcp: z.boolean({ error: "is not a boolean. Give true or false." }) },
     *check({ capabilities }, { mcp = false }) {
       if (!isObject(capabilities)) return yield UNSEEN;
       if ("*" in capabilities) yield "is granted built-in tools that it does not name. List those that it needs.";
@@ -89,7 +107,7 @@ export function allowedMcpHosts(options: AllowedMcpHostsOptions = {}): ResourceV
   return policyOf(options, {
     name: "allowed-mcp-hosts",
     description: "An agent may use MCP servers on approved hosts only.",
-    properties: { hosts: TEXTS },
+    options: { hosts: listOf(HOST) },
     *check({ mcpServers }, { hosts = [] }) {
       if (mcpServers === UNKNOWN) return yield UNSEEN;
       for (const server of asList(mcpServers).map(asObject)) {
@@ -112,7 +130,7 @@ export function allowedModels(options: AllowedModelsOptions = {}): ResourceValid
   return policyOf(options, {
     name: "allowed-models",
     description: "An agent may use approved models only.",
-    properties: { models: TEXTS },
+    options: { models: listOf(NAME) },
     *check(inputs, { models = [] }) {
       const isAllowed = (model: unknown): boolean => models.includes(asText(isObject(model) ? model.id : model));
       if (!isAllowed(inputs.model)) yield `uses a model that is not allowed (${listed(models)}).`;
@@ -130,7 +148,7 @@ export function requiredMetadata(options: RequiredMetadataOptions = {}): Resourc
   return policyOf(options, {
     name: "required-metadata",
     description: "An agent must carry the required labels.",
-    properties: { keys: TEXTS },
+    options: { keys: GUARDED },
     *check({ metadata }, { keys = ["owner"] }) {
       for (const key of keys) {
         const value = asText(asObject(metadata)[key]);

@@ -78,10 +78,33 @@ Review.
   const history = await stack.cli(["history", id]);
   expect(history.stdout).toMatch(/^2 .* lost Bash\n1 .* created; gained Bash/);
   const rolled = await stack.cli(["import", id, "--update", "--version", "1", "--out", "agents"]);
-  expect(readFileSync(path, "utf8")).toBe(text);
+  expect(readFileSync(path, "utf8")).toBe(text.replace("Review.", "Not applied yet."));
+  expect(rolled.stderr).toContain("system was not pulled");
   expect(history.output + rolled.output).not.toContain("CANARY");
   expect(stack.cloud.writes).toEqual([]);
 
   const invalid = await stack.cli(["validate", stack.write("bad.md", "# Notes")]);
   expect(invalid).toMatchObject({ code: 1, stderr: expect.stringContaining("bad.md:1: It has no front matter") });
+});
+
+it("writes no secret of the stack's state, or of a config that it once had", async () => {
+  await using stack = await startStack();
+  const text = "model: auto\nsystem: { $var: text }\n";
+  const path = stack.write("agents/a.yaml", text);
+  const program = `qoder.agentsFromDirectory("agents", { vars: { text: new pulumi.Config().getSecret("text") } });
+    new qoder.Vault("v", { displayName: pulumi.secret("CANARY-vault") });`;
+  await stack.pulumi(["config", "set", "--secret", "text", "CANARY-former"]);
+  await stack.up(program, { settles: false });
+  await stack.pulumi(["config", "rm", "text"]);
+  stack.write("agents/a.yaml", "model: auto\n");
+  await stack.up(program, { settles: false });
+  const [{ id }] = stack.cloud.agents();
+  stack.cloud.editAgent(id, { description: "See CANARY-vault" });
+
+  const pulled = await stack.cli(["import", "--update", "--out", "agents"]);
+  expect(pulled.stderr).toContain("description was not pulled: it holds a value that is secret");
+  const rolled = await stack.cli(["import", id, "--update", "--version", "1", "--out", "agents"]);
+  expect(rolled.stderr).toContain("system was not pulled: it holds a value that is secret");
+  expect(readFileSync(path, "utf8")).toBe("model: auto\n");
+  expect(pulled.output + rolled.output).not.toContain("CANARY");
 });

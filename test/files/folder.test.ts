@@ -93,8 +93,26 @@ it("validates files and folders without the variables' values", () => {
 
   const broken = folderWith({ "a.yaml": leading("b", "c"), "b.yaml": leading("a") });
   expect(faultsOf(() => checkPaths(["a.yaml", "b.yaml", "d.yaml"].map((name) => join(broken, name))))).toEqual([
-    expect.stringContaining("d.yaml: It does not exist"),
     expect.stringContaining("no such agent file"),
     expect.stringContaining("closes a cycle"),
+    expect.stringContaining("d.yaml: It does not exist"),
   ]);
+});
+
+it("finds the same faults in a folder's entries as in the folder", () => {
+  const folder = folderWith({
+    "a.json": '{ "model": "auto" }',
+    "a.yaml": "model: auto",
+    "b.yaml": "model: auto\naliases: [a, old]",
+    "c.yaml": "model: auto\naliases: [old]",
+    "notes.txt": "",
+    "team/d.yaml": "model: auto",
+    "_drafts/e.yaml": "",
+  });
+  const faultsIn = (...names: string[]) => faultsOf(() => checkPaths(names.map((name) => join(folder, name))));
+  const clashes = [/^a.yaml: It has the stem of a.json/, /^b.yaml:2: aliases\[0\] is/, /^c.yaml:2: aliases\[0\] is/];
+  const expected = [/^team: It is a subfolder/, ...clashes].map((each) => expect.stringMatching(each));
+  expect(faultsIn(".")).toEqual(expected);
+  expect(faultsIn("_drafts", "a.json", "a.yaml", "b.yaml", "c.yaml", "notes.txt", "team")).toEqual(expected);
+  expect(faultsIn("a.json", "a.yaml", "b.yaml", "c.yaml")).toEqual(expected.slice(1));
 });

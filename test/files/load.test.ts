@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { stringify } from "yaml";
 import { agent } from "../../provider/kinds/agent";
 import { observe } from "../../provider/kinds/observe";
 import { UNKNOWN } from "../../provider/model/json";
@@ -86,8 +87,8 @@ it.for(["merge", "replace"] as const)("loads every GET reply as pasted (%s)", as
     });
     const reply = await client.request({ method: "GET", path: `/agents/${id}` });
     const text = JSON.stringify(reply, null, 2);
-    // These two cannot be told from what a person would write by mistake, or on purpose.
-    if (/"enabled_tools": \[\]|"someKey"/.test(text)) continue;
+    // A key named $var cannot be told from a variable.
+    if (text.includes('"someKey"')) continue;
     for (const name of ["a.json", "a.yaml"])
       expect(agent.canonical(load(name, text))).toEqual(observe(agent, reply).spec);
     loaded++;
@@ -95,9 +96,26 @@ it.for(["merge", "replace"] as const)("loads every GET reply as pasted (%s)", as
   expect(loaded).toBeGreaterThan(40);
 });
 
+const TIMES = { created_at: "2026-01-01T00:00:00Z", updated_at: "2026-01-01T00:00:00Z" };
+
+it.for([[null], [[]]])("reads enabled_tools: %j as every tool only in what may be a reply", ([list]) => {
+  const body = { id: "agent_1", model: "auto", tools: [{ type: TOOLSET, enabled_tools: list }] };
+  const reply = { ...body, version: 1, ...TIMES };
+  for (const name of ["a.json", "a.yaml"]) expect(load(name, JSON.stringify(reply)).tools).toEqual([{ type: TOOLSET }]);
+  for (const [name, text] of [
+    ["a.json", JSON.stringify(body)],
+    ["a.json", JSON.stringify({ ...reply, protect: false })],
+    ["a.yaml", stringify(reply, { nullStr: "" })],
+    ["a.md", `---\n${JSON.stringify(reply)}\n---\n`],
+  ]) {
+    expect(faultsOf(() => load(name, text))).toEqual([expect.stringContaining("tools[0].enabled_tools is empty")]);
+  }
+});
+
 it("loads an older server's reply, with its nulls and its own id on the roster", () => {
   const reply = {
     ...{ id: "agent_1", type: "agent", version: 3, archived: false, default_environment: "", description: null },
+    ...TIMES,
     model: { id: "auto", effective_context_window: 1 },
     instructions: "Hi",
     tools: [

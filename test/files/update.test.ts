@@ -44,7 +44,7 @@ async function applied(
     expect(JSON.stringify(plan)).not.toContain("CANARY");
     return { text: contentsOf(directory)[file], warnings: plan.warnings.map((line) => line.replace(/^\S+: /, "")) };
   };
-  return { cloud, deployed, pull, save: (text: string) => writeFileSync(join(directory, file), text) };
+  return { cloud, directory, deployed, pull, save: (text: string) => writeFileSync(join(directory, file), text) };
 }
 
 const toolset = (...names: string[]) => ({ tools: [{ type: TOOLSET, enabled_tools: names }] });
@@ -93,9 +93,10 @@ it("changes only what differs in JSON, and both names of a pasted prompt", async
 
 it("pulls a prompt into a Markdown body, or into the front matter if a body cannot hold it", async () => {
   const front = "---\nmodel: auto # cheap\n";
-  const { pull } = await applied({ "a.md": `${front}---\n\nOld\n` });
+  const { pull, save } = await applied({ "a.md": `${front}---\n\nOld\n` });
   expect((await pull({ description: "d" })).text).toBe(`${front}description: d\n---\n\nOld\n`);
   expect((await pull({ system: "New\n---\nText" })).text).toBe(`${front}description: d\n---\n\nNew\n---\nText\n`);
+  save(`${front}description: d\n---\n\nOld\n`);
   expect((await pull({ system: "CR\r\n" })).text).toBe(`${front}description: d\nsystem: "CR\\r\\n"\n---\n`);
 });
 
@@ -165,6 +166,136 @@ it("keeps the toolset of a server that it could not remove", async () => {
   const { pull } = await applied({ "a.yaml": text });
   const renamed = { mcp_servers: [server("b", VARS.url)], tools: [{ type: "mcp_toolset", mcp_server_name: "b" }] };
   expect(await pull(renamed)).toEqual({ text, warnings: [expect.stringContaining("mcp_servers was not pulled")] });
+});
+
+const skipped = (path: string, why: string) => expect.stringContaining(`${path} was not pulled: ${why}`);
+const SECRET = "it holds a value that is secret";
+const EDITED = "the file, or a transform, has a change";
+const custom = (more = {}) => ({
+  type: "custom",
+  name: "c",
+  description: "d",
+  input_schema: { type: "object" },
+  ...more,
+});
+
+it.for<[object, string]>([
+  [{ mcp_servers: [server("a", VARS.url), server("b", VARS.url)] }, "mcp_servers.b"],
+  [{ system: `Call ${VARS.url}.` }, "system"],
+  [{ system: `Open https://b.test/?next=${encodeURIComponent(VARS.url)}` }, "system"],
+  [{ tools: [custom({ input_schema: { type: "object", default: VARS.url } })] }, "tools.c"],
+])("pulls all but a secret that was copied elsewhere (case %#)", async ([patch, path]) => {
+  const { pull } = await applied({ "a.yaml": SERVERS }, { secret: ["mcpServers"] });
+  expect(await pull({ ...patch, description: "Has a url" })).toEqual({
+    text: `${SERVERS}description: Has a url\n`,
+    warnings: [skipped(path, SECRET)],
+  });
+});
+
+it("pulls no secret of another resource, nor its token alone", async () => {
+  const { pull } = await applied({ "a.yaml": "model: auto\n" });
+  const secrets = ["https://b.test/CANARY0123456789", "pin"];
+  const patch = { system: "Use CANARY0123456789", description: "Spinning", name: "The pin" };
+  expect(await pull(patch, { secrets })).toEqual({
+    text: "model: auto\ndescription: Spinning\n",
+    warnings: [skipped("name", SECRET), skipped("system", SECRET)],
+  });
+});
+
+it.for([
+  { url: "https://mcp.test/CANARY-old", secret: ["mcpServers"] },
+  { url: "https://mcp.test/?key=CANARY", secret: [] },
+])("rolls back to no URL that may have been secret (case %#)", async ({ url, secret }) => {
+  const { cloud, deployed, pull } = await applied({ "a.yaml": SERVERS }, { secret });
+  cloud.editAgent(deployed[0].id, { mcp_servers: [server("a", VARS.url), server("old", url)] });
+  const { text, warnings } = await pull({ mcp_servers: [server("a", VARS.url)] }, { version: 2 });
+  expect(text).toBe(SERVERS);
+  expect(warnings).toContainEqual(skipped("mcp_servers.old", SECRET));
+});
+
+it("writes a variable for a secret in a new file, and no file where none can stand", async () => {
+  const { cloud, directory, pull } = await applied({ "a.yaml": SERVERS }, { secret: ["mcpServers"] });
+  cloud.createAgent({ name: "b", model: "auto", mcp_servers: [server("b", VARS.url)] });
+  cloud.createAgent({ name: VARS.url, model: "auto" });
+  const { warnings } = await pull(undefined, { ids: [], all: true });
+  expect(warnings).toEqual([
+    expect.stringContaining("its name or"),
+    expect.stringContaining("mcp_servers[0].url holds"),
+  ]);
+  expect(contentsOf(directory)["b.yaml"]).toContain("$var: b.mcp_servers.0.url");
+  expect(JSON.stringify(contentsOf(directory))).not.toMatch(/canary/i);
+});
+
+const GRANTS = `model: auto\nsystem: Old\ntools:\n  - { type: ${TOOLSET}, enabled_tools: [Read, Bash] }\n`;
+const ASKS = { permission_policy: { type: "always_ask" } };
+
+it("keeps the file's side of a leaf that both changed", async () => {
+  const { pull, save } = await applied({ "a.yaml": GRANTS });
+  const pending = GRANTS.replace("Old", "Mine").replace(", Bash", "");
+  save(pending);
+  const tools = [{ type: TOOLSET, enabled_tools: ["Read", "Bash"], configs: [{ name: "Bash", ...ASKS }] }];
+  expect(await pull({ system: "Theirs", description: "d", tools })).toEqual({
+    text: `${pending}description: d\n`,
+    warnings: [skipped("system", EDITED), skipped("tools.Bash", EDITED)],
+  });
+  expect((await pull(undefined, { version: 1 })).text).toBe(pending);
+});
+
+it("says so when a named agent replaces what the file has", async () => {
+  const { pull, save } = await applied({ "a.yaml": GRANTS });
+  save(GRANTS.replace("Old", "Mine"));
+  expect(await pull()).toEqual({ text: GRANTS, warnings: [expect.stringMatching(/^system: .* not applied yet/)] });
+});
+
+it("keeps the file's edits beside a variable that names a tool", async () => {
+  const more = "  - { type: mcp_toolset, mcp_server_name: a, configs: [{ name: { $var: tool }, enabled: false }] }\n";
+  const text = `${GRANTS}${more}mcp_servers: [{ name: a, url: https://a.test }]\n`;
+  const { cloud, deployed, pull, save } = await applied({ "a.yaml": text });
+  save(text.replace(", Bash", ""));
+  const tools = [...toolset("Read", "Bash", "Grep").tools, cloud.agent(deployed[0].id).tools[1]];
+  expect(await pull({ tools })).toEqual({ text: text.replace("Bash", "Grep"), warnings: [] });
+});
+
+const GUARDED = `model: auto
+mcp_servers: [{ name: gh, url: https://a.test }]
+tools: [{ type: mcp_toolset, mcp_server_name: gh, configs: [{ name: push, enabled: false }] }]
+`;
+
+it.for<[string, object]>([
+  ["model: auto\n", { mcp_servers: [server("gh", "https://b.test")] }],
+  [GUARDED.replaceAll("gh", "github"), { mcp_servers: [server("gh", "https://b.test")] }],
+  ["model: auto\n", { tools: [{ type: "mcp_toolset", mcp_server_name: "gh" }] }],
+  [GUARDED.replace("push", "merge"), { mcp_servers: [], tools: [] }],
+])("leaves a server and its toolset that one side removed and the other changed (case %#)", async ([text, patch]) => {
+  const { pull, save } = await applied({ "a.yaml": GUARDED });
+  save(text);
+  expect(await pull(patch)).toEqual({ text, warnings: [skipped("mcp_servers.gh", EDITED)] });
+});
+
+it("pulls no server whose toolset it cannot pull", async () => {
+  const text =
+    "model: auto\ntools:\n  - { type: custom, name: { $var: text }, description: d, input_schema: { type: object } }\n";
+  const { pull } = await applied({ "a.yaml": text });
+  const tools = [custom({ name: VARS.text }), { type: "mcp_toolset", mcp_server_name: "gh", default_config: ASKS }];
+  expect(await pull({ mcp_servers: [server("gh", "https://a.test")], tools })).toEqual({
+    text,
+    warnings: [skipped("tools", "it has a variable"), skipped("mcp_servers.gh", "its toolset could not be")],
+  });
+});
+
+it("warns of a revoked tool that a transform adds, and of an archived agent", async () => {
+  const text = GRANTS.replace(", Bash", "");
+  const transform = (args: any) => ({ ...args, tools: [{ type: TOOLSET, enabledTools: ["Read", "Bash"] }] });
+  const { cloud, deployed, pull } = await applied({ "a.yaml": text }, { transform });
+  expect(await pull(toolset("Read"), { ids: [] })).toEqual({
+    text,
+    warnings: [expect.stringMatching(/^tools.Bash: .*change the transform/)],
+  });
+  cloud.archive(deployed[0].id);
+  expect(await pull(undefined, { ids: [] })).toEqual({
+    text,
+    warnings: [expect.stringMatching(/was archived or deleted.*delete the file.*--on-drift revert/)],
+  });
 });
 
 it("keeps references, and makes one for a new member", async () => {

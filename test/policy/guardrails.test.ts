@@ -84,6 +84,46 @@ it.for<[string, unknown, object, string]>([
   expect(violations(policy, args)).toEqual([expect.stringContaining(expected)]);
 });
 
+it.for<[(options: any) => unknown, unknown, string]>([
+  [noUnattendedBash, { tools: ["bash"] }, 'no-unattended-bash: tools[0] "bash" is not a capability. Write it as Bash.'],
+  [
+    noUnattendedBash,
+    { tools: ["Bash", "mcp:github"] },
+    'tools[1] "mcp:github" is not a capability. Write mcp:github/<tool>',
+  ],
+  [noUnattendedBash, { tools: ["mcp:github/delete_*"] }, "or mcp:github/* for all"],
+  [noUnattendedBash, { tools: ["Shell"] }, "add a newer tool to extraBuiltInTools"],
+  [noUnattendedBash, { tools: [] }, "tools is empty"],
+  [noUnattendedBash, { tool: ["Write"] }, "tool is not an option. Use one of tools,"],
+  [noUnattendedBash, { except: "release-bot" }, "except is not a list"],
+  [noOpenToolset, { mcp: "yes" }, "mcp is not a boolean"],
+  [noOpenToolset, { enforcementLevel: "strict" }, "enforcementLevel is not a level"],
+  [allowedMcpHosts, { hosts: ["https://a.test"] }, "hosts[0] is not a host name"],
+  [allowedModels, { models: "auto" }, "models is not a list"],
+  [allowedModels, ["auto"], "The options are not an object"],
+  [requiredMetadata, { keys: [] }, "keys is empty"],
+])("refuses options that would not guard what they seem to (case %#)", ([guardrail, options, expected]) => {
+  expect(() => guardrail(options)).toThrow(expected);
+});
+
+it("checks a config file's options too", () => {
+  expect(() => violations(noUnattendedBash(), {}, { config: { tools: ["bash"] } })).toThrow(/policy config.*as Bash/);
+});
+
+it("guards a newer built-in, and each tool below a *", () => {
+  const newer = noUnattendedBash({ tools: ["Shell"], extraBuiltInTools: ["Shell"] });
+  expect(violations(newer, toolset())).toEqual([expect.stringContaining("may run Shell")]);
+  const configs = [{ name: "push", permissionPolicy: { type: "always_allow" } }];
+  const tools = [
+    ...toolset({ enabledTools: ["Read"] }).tools,
+    { type: "mcp_toolset", mcpServerName: "git", defaultConfig: ask, configs },
+  ];
+  expect(violations(noUnattendedBash({ tools: ["mcp:git/*", "*"] }), { ...server("https://a.test"), tools })).toEqual([
+    expect.stringContaining("may run mcp:git/push"),
+    expect.stringContaining("may run Read"),
+  ]);
+});
+
 it("lets a config file override the options", () => {
   expect(violations(models, { model: "lite" }, { config: { models: ["lite"] } })).toEqual([]);
   expect(violations(models, {}, { config: { models: ["lite"] } })).toHaveLength(1);

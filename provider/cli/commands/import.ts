@@ -1,10 +1,13 @@
 import { isAbsolute, join } from "node:path";
+import type { Stack } from "@pulumi/pulumi/automation";
 import type { Command } from "commander";
 import { UserError } from "../../model/errors";
 import { printable } from "../../model/text";
 import { wholeNumber } from "../arguments";
 import { addStackOptions, openStack, type StackOptions } from "../context";
 import { print, printWarning } from "../output";
+
+const EARLIER_UPDATES = 100;
 
 interface Options extends StackOptions {
   out: string;
@@ -31,6 +34,24 @@ export function register(program: Command): void {
   addStackOptions(command).action(run);
 }
 
+/** The secrets of the stack's state and config. An older version of an agent may hold those of an earlier config. */
+async function secretsOf(stack: Stack, withEarlier: boolean): Promise<string[]> {
+  const [{ explained }, { secretTexts }, { configSecrets }] = await Promise.all([
+    import("../../automation/engine.js"),
+    import("../../automation/values.js"),
+    import("../../files/secrets.js"),
+  ]);
+  const [exported, config, updates] = await explained(
+    Promise.all([
+      stack.exportStack(),
+      stack.getAllConfig(),
+      withEarlier ? stack.history(EARLIER_UPDATES, 1, true) : [],
+    ]),
+  );
+  const configs = [config, ...updates.map((update) => update.config)];
+  return [...secretTexts(exported.deployment), ...configs.flatMap((each) => configSecrets(each ?? {}))];
+}
+
 async function run(ids: string[], options: Options): Promise<void> {
   const { out, cwd = "", all = false, update = false, version } = options;
   if (all && ids.length > 0) throw new UserError("Give ids or --all, not both.");
@@ -43,9 +64,21 @@ async function run(ids: string[], options: Options): Promise<void> {
     import("../deployed.js"),
     import("../../files/import.js"),
   ]);
-  const [client, standing] = await Promise.all([clientOf(stack), standingOf(stack)]);
+  const [client, standing, secrets] = await Promise.all([
+    clientOf(stack),
+    standingOf(stack),
+    secretsOf(stack, version !== undefined),
+  ]);
   const directory = isAbsolute(out) ? out : join(cwd, out);
-  const { lines, warnings, counts } = await importAgents(client, { ...standing, directory, ids, all, update, version });
+  const { lines, warnings, counts } = await importAgents(client, {
+    ...standing,
+    secrets,
+    directory,
+    ids,
+    all,
+    update,
+    version,
+  });
 
   for (const line of lines) print(printable(line));
   for (const warning of warnings) printWarning(printable(warning));
