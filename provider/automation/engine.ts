@@ -3,7 +3,7 @@ import { QoderClient } from "../api/client";
 import { resolveSettings } from "../api/settings";
 import { messageOf, UserError } from "../model/errors";
 import { asText } from "../model/json";
-import { secretTexts } from "./values";
+import { configSecrets, secretTexts } from "./values";
 
 /** A view of an object with some members replaced. The object itself, which is the caller's, stays as it is. */
 export function overriding<T extends object>(object: T, members: Partial<T>): T {
@@ -17,11 +17,13 @@ export async function clientOf(stack: Stack): Promise<QoderClient> {
   return new QoderClient(resolveSettings((key) => config[`qoder:${key}`]?.value, env));
 }
 
-/** The texts that are secret in the stack's config or state. */
-export async function secretsIn(stack: Stack): Promise<string[]> {
-  const [config, { deployment }] = await explained(Promise.all([stack.getAllConfig(), stack.exportStack()]));
-  const configured = Object.values(config).flatMap(({ secret, value }) => (secret ? [value] : []));
-  return [...configured, ...secretTexts(deployment)];
+/** The texts that are secret in the stack's state and config, and in the config of its last `earlier` updates. */
+export async function secretsIn(stack: Stack, earlier = 0): Promise<string[]> {
+  const [exported, config, updates] = await explained(
+    Promise.all([stack.exportStack(), stack.getAllConfig(), earlier > 0 ? stack.history(earlier, 1, true) : []]),
+  );
+  const configs = [config, ...updates.map((update) => update.config)];
+  return [...secretTexts(exported.deployment), ...configs.flatMap((each) => configSecrets(each ?? {}))];
 }
 
 /** Turns the failure of a Pulumi command into its own words. The SDK's message repeats all its output, twice. */

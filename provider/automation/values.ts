@@ -1,4 +1,4 @@
-import { asObject, asText, isObject, type JsonObject, omit } from "../model/json";
+import { asObject, asText, asTexts, isObject, type JsonObject, omit } from "../model/json";
 
 const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
@@ -30,6 +30,18 @@ export function secretTexts(value: unknown): string[] {
     return typeof part === "string" ? [part] : Object.values(asObject(part)).flatMap(textsIn);
   };
   return [...new Set(partsOf(value).filter(isSecret).map(unwrapped).flatMap(textsIn))];
+}
+
+/** The texts of a stack's secret config values. A structured one comes as JSON. */
+export function configSecrets(config: Record<string, { value?: string; secret?: boolean }>): string[] {
+  return Object.values(config).flatMap(({ value = "", secret }) => {
+    if (!secret) return [];
+    try {
+      return [value, ...asTexts(partsOf(JSON.parse(value)))];
+    } catch {
+      return [value];
+    }
+  });
 }
 
 /** A shorter part of a secret, such as "url", is a word that any text may hold. */

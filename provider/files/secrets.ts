@@ -22,18 +22,6 @@ export const textsIn = (value: unknown): string[] => asTexts(partsOf(value));
 export const confidentialTexts = (spec: Spec, fields: readonly string[] = Object.keys(spec)): string[] =>
   textsIn(confidentialIn(toWire(pick(spec, fields))));
 
-/** The texts of a stack's secret config values. A structured one comes as JSON. */
-export function configSecrets(config: Record<string, { value?: string; secret?: boolean }>): string[] {
-  return Object.values(config).flatMap(({ value = "", secret }) => {
-    if (!secret) return [];
-    try {
-      return [value, ...textsIn(JSON.parse(value))];
-    } catch {
-      return [value];
-    }
-  });
-}
-
 /** The stack seals a field as a whole, so its secrets come with the `plain` texts that stand beside them. */
 export function detector(secrets: readonly string[], plain: ReadonlySet<string>): HoldsSecret {
   const texts = secrets.filter((text) => !plain.has(text)).flatMap((text) => [text.trim(), ...tokensIn(text)]);

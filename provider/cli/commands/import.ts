@@ -1,5 +1,4 @@
 import { isAbsolute, join } from "node:path";
-import type { Stack } from "@pulumi/pulumi/automation";
 import type { Command } from "commander";
 import { UserError } from "../../model/errors";
 import { printable } from "../../model/text";
@@ -7,6 +6,7 @@ import { wholeNumber } from "../arguments";
 import { addStackOptions, openStack, type StackOptions } from "../context";
 import { print, printWarning } from "../output";
 
+/** An older version of an agent may hold the secrets of an earlier config. This many are looked through. */
 const EARLIER_UPDATES = 100;
 
 interface Options extends StackOptions {
@@ -34,31 +34,13 @@ export function register(program: Command): void {
   addStackOptions(command).action(run);
 }
 
-/** The secrets of the stack's state and config. An older version of an agent may hold those of an earlier config. */
-async function secretsOf(stack: Stack, withEarlier: boolean): Promise<string[]> {
-  const [{ explained }, { secretTexts }, { configSecrets }] = await Promise.all([
-    import("../../automation/engine.js"),
-    import("../../automation/values.js"),
-    import("../../files/secrets.js"),
-  ]);
-  const [exported, config, updates] = await explained(
-    Promise.all([
-      stack.exportStack(),
-      stack.getAllConfig(),
-      withEarlier ? stack.history(EARLIER_UPDATES, 1, true) : [],
-    ]),
-  );
-  const configs = [config, ...updates.map((update) => update.config)];
-  return [...secretTexts(exported.deployment), ...configs.flatMap((each) => configSecrets(each ?? {}))];
-}
-
 async function run(ids: string[], options: Options): Promise<void> {
   const { out, cwd = "", all = false, update = false, version } = options;
   if (all && ids.length > 0) throw new UserError("Give ids or --all, not both.");
   if (!all && !update && ids.length === 0) throw new UserError("Name the agents by their ids, or give --all.");
   if (version !== undefined && ids.length !== 1) throw new UserError("--version needs exactly one id.");
 
-  const [stack, { clientOf }, { standingOf }, { importAgents }] = await Promise.all([
+  const [stack, { clientOf, secretsIn }, { standingOf }, { importAgents }] = await Promise.all([
     openStack(options),
     import("../../automation/engine.js"),
     import("../deployed.js"),
@@ -67,7 +49,7 @@ async function run(ids: string[], options: Options): Promise<void> {
   const [client, standing, secrets] = await Promise.all([
     clientOf(stack),
     standingOf(stack),
-    secretsOf(stack, version !== undefined),
+    secretsIn(stack, version === undefined ? 0 : EARLIER_UPDATES),
   ]);
   const directory = isAbsolute(out) ? out : join(cwd, out);
   const { lines, warnings, counts } = await importAgents(client, {
