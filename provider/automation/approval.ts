@@ -1,12 +1,11 @@
 import { type CapabilityChange, compareCapabilities, isGain, levelOf } from "../model/capabilities";
-import { asText, stableJson } from "../model/json";
+import { asText, partsOf, stableJson } from "../model/json";
 import { summarize } from "../model/summary";
 import { rises } from "../model/table";
 import type { Step } from "./events";
 import { UNKNOWN_TARGET } from "./judge";
 import { destroys } from "./survey";
 import type { Grant, PlannedChange, PlanReport } from "./types";
-import { partsOf } from "./values";
 
 /** A gain or a destruction that a plan does not hold. */
 export interface Excess {

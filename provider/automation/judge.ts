@@ -1,7 +1,18 @@
 import { type Capabilities, compareCapabilities } from "../model/capabilities";
 import { type Change, leaveIgnored } from "../model/changes";
 import type { Spec } from "../model/fields";
-import { asObject, asText, isObject, type JsonObject, omit, pick, same, stableJson, UNKNOWN } from "../model/json";
+import {
+  asObject,
+  asText,
+  isObject,
+  type JsonObject,
+  omit,
+  partsOf,
+  pick,
+  same,
+  stableJson,
+  UNKNOWN,
+} from "../model/json";
 import { type Grant, type Review, widens } from "../model/review";
 import { summarize } from "../model/summary";
 import type { Kind, Observed } from "../kinds/kind";
@@ -11,7 +22,7 @@ import { noDetails, textsOf } from "./difference";
 import type { Step } from "./events";
 import { kindOf, nameOf } from "./names";
 import type { PlannedChange } from "./types";
-import { holdsSecret, partsOf } from "./values";
+import { holdsSecret } from "./values";
 
 type Action = PlannedChange["action"];
 

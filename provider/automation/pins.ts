@@ -1,11 +1,10 @@
 import type { Spec } from "../model/fields";
-import { asText, isObject, type JsonObject } from "../model/json";
+import { asText, isObject, type JsonObject, partsOf } from "../model/json";
 import { agent } from "../kinds/agent";
 import type { Observed } from "../kinds/kind";
 import { metaOf } from "../runtime/state";
 import type { Managed } from "./recorded";
 import type { LaggingPin } from "./types";
-import { partsOf } from "./values";
 
 export interface Pin {
   holder: Managed;

@@ -1,12 +1,7 @@
-import { asObject, asText, asTexts, isObject, type JsonObject, omit } from "../model/json";
+import { asObject, asText, asTexts, isObject, type JsonObject, omit, partsOf } from "../model/json";
 
 const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
-
-/** A value and all that is inside it. */
-export function partsOf(value: unknown): unknown[] {
-  return typeof value === "object" && value !== null ? [value, ...Object.values(value).flatMap(partsOf)] : [value];
-}
 
 const isSecret = (value: unknown): value is JsonObject => isObject(value) && value[SIGNATURE_KEY] === SECRET_SIGNATURE;
 

@@ -1,8 +1,7 @@
 import { confidentialIn } from "../api/scrub";
-import { partsOf } from "../automation/values";
 import { toWire } from "../kinds/agent/wire";
 import type { Spec } from "../model/fields";
-import { asObject, asTexts, isObject, type JsonObject, pick } from "../model/json";
+import { asObject, asTexts, isObject, type JsonObject, partsOf, pick } from "../model/json";
 import { formatPath } from "../model/text";
 import { familyOf } from "../model/tools";
 import type { Path } from "./source";

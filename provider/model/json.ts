@@ -12,6 +12,11 @@ export function hasUnknown(value: unknown): boolean {
   return value === UNKNOWN || (typeof value === "object" && value !== null && Object.values(value).some(hasUnknown));
 }
 
+/** A value and all that is inside it. */
+export function partsOf(value: unknown): unknown[] {
+  return typeof value === "object" && value !== null ? [value, ...Object.values(value).flatMap(partsOf)] : [value];
+}
+
 /** Absent, null and empty are one and the same to the service. */
 export function isEmpty(value: unknown): boolean {
   return value == null || value === "" || (typeof value === "object" && Object.keys(value).length === 0);

@@ -1,5 +1,4 @@
-import { asText } from "../../model/json";
-import { partsOf } from "../values";
+import { asText, partsOf } from "../../model/json";
 import type { ApplyReport, Difference, DriftReport, PlannedChange, PlanReport, Report, Stop } from "../types";
 
 /** A report as text and Markdown both lay it out. Rows, the stack and warnings hold users' text, and nothing else does. */
