@@ -24,18 +24,21 @@ interface Common {
 const policies = ({ policyPacks, policyPackConfigs }: PlanOptions): PlanOptions => ({ policyPacks, policyPackConfigs });
 
 export const preview = (stack: Stack, options: OperationOptions): Promise<Recording> =>
-  record(options, (common) => stack.preview({ ...common, ...policies(options), refresh: true }));
+  record(options, (common) =>
+    // On a self-managed backend even a preview serializes the whole state for each change, only to throw it away.
+    tuned(stack, { skipCheckpoints: true }).preview({ ...common, ...policies(options), refresh: true }),
+  );
 
 export const refresh = (stack: Stack, target: string[] | undefined, options: OperationOptions): Promise<Recording> =>
-  record(options, (common) => forWriting(stack, options).refresh({ ...common, target }));
+  record(options, (common) => tuned(stack, options).refresh({ ...common, target }));
 
 export const up = (stack: Stack, options: OperationOptions): Promise<Recording> =>
   record(options, (common) =>
     // Said outright, since a project file can turn refreshing on: that would undo an edit made since the plan.
-    forWriting(stack, options, ["--refresh=false"]).up({ ...common, ...policies(options) }),
+    tuned(stack, options, ["--refresh=false"]).up({ ...common, ...policies(options) }),
   );
 
-function forWriting(stack: Stack, { skipCheckpoints }: OperationOptions, args: string[] = []): Stack {
+function tuned(stack: Stack, { skipCheckpoints }: OperationOptions, args: string[] = []): Stack {
   const { workspace } = stack;
   return overriding(stack, {
     workspace: overriding(workspace, {

@@ -55,18 +55,27 @@ export abstract class QoderResource extends pulumi.CustomResource {
   declare readonly createdAt: pulumi.Output<string>;
 
   /** @internal */
-  private readonly __adopts: pulumi.Input<string | undefined>;
+  declare private readonly __adopts: pulumi.Input<string | undefined>;
 
   /** @internal */
   protected constructor(shape: Shape, name: string, args: object | undefined, opts: pulumi.CustomResourceOptions = {}) {
     const type = `pulumi-nodejs:dynamic/qoder:${shape.type}`;
-    super(type, name, propsOf(shape, type, name, args ?? {}, opts), {
-      ...opts,
-      // `check` applies these, by name and not by position.
-      ignoreChanges: undefined,
-      // A replacement would find its predecessor's marker.
-      deleteBeforeReplace: true,
-    });
+    const props = propsOf(shape, type, name, args ?? {}, opts);
+    // The SDK formats a stack trace for each promise of each output, in case one leaks. At full length that is half of
+    // a large preview's time. One frame still says where a transformation threw, and source positions ignore the limit.
+    const { stackTraceLimit } = Error;
+    if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) Error.stackTraceLimit = 1;
+    try {
+      super(type, name, props, {
+        ...opts,
+        // `check` applies these, by name and not by position.
+        ignoreChanges: undefined,
+        // A replacement would find its predecessor's marker.
+        deleteBeforeReplace: true,
+      });
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
     this.__adopts = (args as ResourceArgs | undefined)?.adoptId;
   }
 

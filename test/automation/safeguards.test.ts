@@ -4,6 +4,7 @@ import { apply, plan } from "../../provider/automation";
 /** A stack whose preview only passes these events on. */
 const replaying = (...events): any => ({
   name: "dev",
+  workspace: {},
   preview: async ({ onEvent }) => events.forEach(onEvent),
 });
 const line = (sequence, severity, message) => ({ sequence, diagnosticEvent: { severity, message } });
@@ -21,6 +22,21 @@ it("relays warnings, and no other line", async () => {
     { sequence: 3, summaryEvent: {} },
   );
   expect((await plan(stack)).warnings).toEqual(["a: mind this", "from the program"]);
+});
+
+it("previews without checkpoints, and leaves the caller's stack as it is", async () => {
+  let seen;
+  const stack = {
+    ...replaying(),
+    workspace: { envVars: { OWN: "1" } },
+    async preview({ onEvent }) {
+      seen = this.workspace.envVars;
+      onEvent({ sequence: 0, summaryEvent: {} });
+    },
+  };
+  await plan(stack);
+  expect(seen).toEqual({ OWN: "1", PULUMI_SKIP_CHECKPOINTS: "true" });
+  expect(stack.workspace.envVars).toEqual({ OWN: "1" });
 });
 
 const saved = { format: 1, report: "plan", stack: "dev", changes: [] };
