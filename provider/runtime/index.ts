@@ -1,9 +1,13 @@
+import { setFlagsFromString } from "node:v8";
 import type { dynamic } from "@pulumi/pulumi";
 import { resolveSettings } from "../api/settings";
 import { UserError } from "../model/errors";
 import { kindNamed } from "../kinds";
 import { createProvider } from "./provider";
 import { Run } from "./run";
+
+// The host's decoding leaves much garbage, and V8 would let the heap grow to four times what is live before collecting it.
+setFlagsFromString("--heap-growing-percent=50");
 
 // The engine starts a provider process for each operation, even for an inline program, so all kinds can share these.
 let config: dynamic.Config | undefined;
