@@ -5,11 +5,12 @@ import { build } from "./build.mjs";
 import { ensureEngine } from "./engine.mjs";
 import { checkout, readJson, run, whenRun } from "./system.mjs";
 
-function installedAsLocked() {
+export function installedAsLocked() {
   const { packages } = readJson(join(checkout, "package-lock.json"));
   return Object.entries(packages).every(([folder, { version, optional }]) => {
     const manifest = join(checkout, folder, "package.json");
-    return existsSync(manifest) ? readJson(manifest).version === version : optional;
+    // Some of Pulumi's packages write a "v" before their version.
+    return existsSync(manifest) ? readJson(manifest).version.replace(/^v/, "") === version : optional;
   });
 }
 

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, it } from "vitest";
+import { installedAsLocked } from "../scripts/setup.mjs";
 import { checkout } from "../scripts/system.mjs";
 import { start } from "./support/process";
 
@@ -48,4 +49,8 @@ it("says how to install a program that it cannot fetch", async () => {
 
   expect(code).toBe(1);
   expect(stderr).toMatch(/actionlint is missing.*micromamba/);
+});
+
+it("does not install the dependencies again once they are there", () => {
+  expect(installedAsLocked()).toBe(true);
 });
