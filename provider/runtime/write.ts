@@ -110,12 +110,17 @@ function decideOn({ kind }: Job, intent: Intent, current: Observed): Decision {
   return decide(kind, { base: seen.spec, ours, theirs: current.spec, onConflict, version }, intent.context);
 }
 
-/** The changes that an object does not show. An option that the service fills in again once removed is not one. */
-function unmet({ kind }: Job, live: Observed, { spec, pending }: Decision, context: ReviewContext): Change[] {
-  const sent = new Set(pending.map(pathOf));
+/** Where an object is not as written. An option that the service fills in again once removed does not count. */
+function departures({ kind }: Job, live: Observed, spec: Spec, context: ReviewContext): Change[] {
   return diff(kind.fields, live.spec, spec, context).filter(
-    (change) => sent.has(pathOf(change)) && !(change.to === undefined && kind.fields[change.field]?.filled),
+    (change) => !(change.to === undefined && kind.fields[change.field]?.filled),
   );
+}
+
+/** The changes that an object does not show. */
+function unmet(job: Job, live: Observed, { spec, pending }: Decision, context: ReviewContext): Change[] {
+  const sent = new Set(pending.map(pathOf));
+  return departures(job, live, spec, context).filter((change) => sent.has(pathOf(change)));
 }
 
 /** Whether an update that was refused got through an earlier step, which the state must then record. */
@@ -133,8 +138,8 @@ export function notTaken({ kind }: Job, live: Observed, changes: Change[], { sec
 }
 
 /**
- * Whether a write whose reply was lost did land. If others have written since, its own version is asked: they may have
- * undone it on purpose, which from the latest one alone looks as if it had never arrived.
+ * Whether a write whose reply was lost did land. Where there are versions, the next one must be that write exactly. The
+ * latest would mislead: others may have undone our change on purpose, or made it along with changes of their own.
  */
 async function landed(
   job: Job,
@@ -144,12 +149,15 @@ async function landed(
   context: ReviewContext,
 ): Promise<boolean> {
   const { kind, run } = job;
-  const holdsIt = (object: Observed): boolean => unmet(job, object, decision, context).length === 0;
-  const version = (sentOn.facts.version ?? Infinity) + 1;
   if (decision.pending.length === 0) return false;
-  if (holdsIt(live)) return true;
-  if ((live.facts.version ?? 0) <= version) return false;
-  return holdsIt(observe(kind, await run.api.request({ method: "GET", path: pathTo(kind, live), query: { version } })));
+  if (sentOn.facts.version === undefined) return unmet(job, live, decision, context).length === 0;
+  const [version, latest] = [sentOn.facts.version + 1, live.facts.version ?? 0];
+  if (latest < version) return false;
+  const next =
+    latest === version
+      ? live
+      : observe(kind, await run.api.request({ method: "GET", path: pathTo(kind, live), query: { version } }));
+  return departures(job, next, decision.spec, context).length === 0;
 }
 
 const droppedSetting = ({ facts }: Observed): string =>

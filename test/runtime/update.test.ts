@@ -286,6 +286,16 @@ describe.for(dialects)("updating an agent (%s)", (dialect) => {
       expect(subject.lines.at(-1)).toContain("kept a change made outside Pulumi (lost Write)");
     });
 
+    it("does not take for our write an edit that made only a part of our change", async () => {
+      const subject = await deployed();
+      const open = { type: "agent_toolset_20260401" };
+      const edit = () => void cloud.editAgent(subject.id, { tools: [{ ...open, disallowed_tools: ["Edit"] }] });
+      cloud.fault({ ...updates(cloud), before: edit });
+      cloud.fault({ ...updates(cloud), ...loss });
+      expect(await subject.up({ ...base, tools: [open] })).toMatchObject({ tools: [open], version: 3 });
+      expect(cloud.agent(subject.id).tools[0].disallowed_tools ?? []).toEqual([]);
+    });
+
     it("gives up after four writes", async () => {
       const subject = await deployed();
       cloud.fault({ ...updates(cloud), ...loss, times: Infinity });
