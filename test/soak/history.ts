@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { updates } from "../support/cloud";
@@ -101,7 +102,8 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
 
   async function applyAndJudge({ onConflict, race, loss, killed }) {
     const record = { inputs: subject.inputs, outputs: subject.outputs };
-    const base = cloud.agentVersions(subject.id).find(({ version }) => version === record.outputs.version);
+    const versionOf = (number) => cloud.agentVersions(subject.id).find(({ version }) => version === number);
+    const base = versionOf(record.outputs.version);
     let theirs = cloud.agent(subject.id);
     const raceIn = () => {
       editInConsole(race);
@@ -130,7 +132,10 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
     } else if (cloud.requests.length === 0) {
       expect(named(ours)).toEqual(named(was));
     } else {
-      const merged = was.map((value, i) => (ours[i] !== value || onConflict === "overwrite" ? ours[i] : their[i]));
+      // After a lost reply, a console edit that is exactly our write cannot be told from it. What follows it is theirs.
+      const twin = loss && now.version === theirs.version && versionOf(base.version + 1);
+      const from = twin && isDeepStrictEqual(leaves(twin), ours) ? ours : was;
+      const merged = from.map((value, i) => (ours[i] !== value || onConflict === "overwrite" ? ours[i] : their[i]));
       expect(named(result)).toEqual(named(merged));
       const said = subject.lines.join("\n");
       const touched = (i) => their[i] !== was[i];
