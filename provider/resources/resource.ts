@@ -62,7 +62,7 @@ export abstract class QoderResource extends pulumi.CustomResource {
     const type = `pulumi-nodejs:dynamic/qoder:${shape.type}`;
     const props = propsOf(shape, type, name, args ?? {}, opts);
     // The SDK formats a stack trace for each promise of each output, in case one leaks. At full length that is half of
-    // a large preview's time. One frame still says where a transformation threw, and source positions ignore the limit.
+    // a large program's time. One frame still says where a transformation threw, and source positions ignore the limit.
     const { stackTraceLimit } = Error;
     if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) Error.stackTraceLimit = 1;
     try {
