@@ -1,4 +1,4 @@
-import { asObject, asText, asTexts, isObject, type JsonObject, omit, partsOf } from "../model/json";
+import { asObject, asText, isObject, type JsonObject, omit, partsOf, textsIn } from "../model/json";
 
 const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 const SECRET_SIGNATURE = "1b47061264138c4ac30d75fd1eb44270";
@@ -20,11 +20,11 @@ const NAMES = ["type", "name", "mcpServerName", "enabledTools", "disallowedTools
 
 /** The texts inside the secrets of an exported state. */
 export function secretTexts(value: unknown): string[] {
-  const textsIn = (part: unknown): string[] => {
-    if (Array.isArray(part)) return part.flatMap((entry) => textsIn(isObject(entry) ? omit(entry, NAMES) : entry));
-    return typeof part === "string" ? [part] : Object.values(asObject(part)).flatMap(textsIn);
+  const withoutNames = (part: unknown): string[] => {
+    if (Array.isArray(part)) return part.flatMap((entry) => withoutNames(isObject(entry) ? omit(entry, NAMES) : entry));
+    return typeof part === "string" ? [part] : Object.values(asObject(part)).flatMap(withoutNames);
   };
-  return [...new Set(partsOf(value).filter(isSecret).map(unwrapped).flatMap(textsIn))];
+  return [...new Set(partsOf(value).filter(isSecret).map(unwrapped).flatMap(withoutNames))];
 }
 
 /** The texts of a stack's secret config values. A structured one comes as JSON. */
@@ -32,7 +32,7 @@ export function configSecrets(config: Record<string, { value?: string; secret?: 
   return Object.values(config).flatMap(({ value = "", secret }) => {
     if (!secret) return [];
     try {
-      return [value, ...asTexts(partsOf(JSON.parse(value)))];
+      return [value, ...textsIn(JSON.parse(value))];
     } catch {
       return [value];
     }

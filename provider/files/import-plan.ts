@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Observed } from "../kinds/kind";
 import { stackOf } from "../kinds/observe";
 import { toWire } from "../kinds/agent/wire";
-import { sortedBy } from "../model/json";
+import { sortedBy, textsIn } from "../model/json";
 import { adoptFileIn, parseAdoptFile, readAdoptions } from "./adoptions";
 import { type AgentFile, readAgentFile } from "./agent-file";
 import { editSource } from "./edit";
@@ -14,7 +14,7 @@ import { stemOf } from "./names";
 import { type Folder, linkRosters, newStems, stemsById } from "./placement";
 import { type Deployed, pull } from "./pull";
 import { renderYaml } from "./render";
-import { concealed, confidentialTexts, detector, type HoldsSecret, textsIn } from "./secrets";
+import { concealed, confidentialTexts, detector, type HoldsSecret } from "./secrets";
 import { readText } from "./source";
 import { fill, isTyped } from "./template";
 

@@ -1,7 +1,7 @@
 import { confidentialIn } from "../api/scrub";
 import { toWire } from "../kinds/agent/wire";
 import type { Spec } from "../model/fields";
-import { asObject, asTexts, isObject, type JsonObject, partsOf, pick } from "../model/json";
+import { asObject, isObject, type JsonObject, partsOf, pick, textsIn } from "../model/json";
 import { formatPath } from "../model/text";
 import { familyOf } from "../model/tools";
 import type { Path } from "./source";
@@ -14,8 +14,6 @@ export type HoldsSecret = (value: unknown) => boolean;
 
 /** A shorter secret counts only as a whole word. */
 const WORD = 6;
-
-export const textsIn = (value: unknown): string[] => asTexts(partsOf(value));
 
 /** The texts of some fields, without types and the names of tools and servers. */
 export const confidentialTexts = (spec: Spec, fields: readonly string[] = Object.keys(spec)): string[] =>

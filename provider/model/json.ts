@@ -41,6 +41,9 @@ export const asObjects = (value: unknown): JsonObject[] => asList(value).filter(
 export const asText = (value: unknown): string => (typeof value === "string" ? value : "");
 export const asTexts = (value: unknown): string[] => asList(value).filter((item) => typeof item === "string");
 
+/** The texts in a value, at any depth. */
+export const textsIn = (value: unknown): string[] => asTexts(partsOf(value));
+
 /** Orders by code unit, so that no locale can change a canonical form. */
 export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
   return [...items].sort((a, b) => (key(a) < key(b) ? -1 : Number(key(a) > key(b))));
