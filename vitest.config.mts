@@ -17,7 +17,7 @@ export default defineConfig({
   test: {
     // The default leaves a core idle, which on two cores is half of them.
     maxWorkers: availableParallelism(),
-    setupFiles: "test/support/forget-accounts.ts",
+    setupFiles: "test/support/each-file.ts",
     projects: [
       {
         extends: true,
@@ -25,6 +25,8 @@ export default defineConfig({
           name: "unit",
           include: ["test/**/*.test.ts"],
           exclude: ["test/{engine,release}/**"],
+          // Loading the provider and its libraries again for each file would cost more than most files' tests.
+          isolate: false,
           testTimeout: 60_000,
         },
       },

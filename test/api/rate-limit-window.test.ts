@@ -1,9 +1,21 @@
-import { expect, it, vi } from "vitest";
+import { syncBuiltinESMExports } from "node:module";
+import timers from "node:timers/promises";
+import { beforeAll, expect, it, vi } from "vitest";
 import { clientFor, createAgent, failureOf, serve } from "./support";
 
 // The client's waits advance this clock and take no time. A retry delay of 1 stands for the default, 250 ms.
-const clock = vi.hoisted(() => ({ seconds: 0 }));
-vi.mock("node:timers/promises", () => ({ setTimeout: async (delays) => void (clock.seconds += delays * 0.25) }));
+const clock = { seconds: 0 };
+beforeAll(() => {
+  const sleep = vi
+    .spyOn(timers, "setTimeout")
+    .mockImplementation(async (delays) => void (clock.seconds += delays! * 0.25));
+  // A named import of a built-in module sees a replaced function only after this call.
+  syncBuiltinESMExports();
+  return () => {
+    sleep.mockRestore();
+    syncBuiltinESMExports();
+  };
+});
 
 async function throttledFor(seconds: number) {
   clock.seconds = 0;
