@@ -20,7 +20,7 @@ export interface Merge {
   /** Their changes to leaves, or parts of leaves, that we left alone. */
   kept: Change[];
   /** Their changes to leaves that we changed in another way. */
-  clashed: Change[];
+  conflicts: Change[];
 }
 
 /** Merges three ways, leaf by leaf. `morePeers` are further specs whose leaves are compared too. */
@@ -48,26 +48,28 @@ export function merge(fields: Fields, sides: Sides, scope: Scope, morePeers: Spe
       ...theirChanges.filter((change) => !ourChanges.has(changePath(change))),
       ...resolutions.flatMap(({ kept }) => kept ?? []),
     ],
-    clashed: resolutions.flatMap(({ clashed }) => (clashed && stillDiffers.has(changePath(clashed)) ? clashed : [])),
+    conflicts: resolutions.flatMap(({ conflicts }) =>
+      conflicts && stillDiffers.has(changePath(conflicts)) ? conflicts : [],
+    ),
   };
 }
 
 /** Gives what to write to a leaf that we changed, and which part of their change to it survives and which does not. */
-function resolve(fields: Fields, ours: Change, theirs?: Change): { write: Change; kept?: Change; clashed?: Change } {
+function resolve(fields: Fields, ours: Change, theirs?: Change): { write: Change; kept?: Change; conflicts?: Change } {
   const field = fields[ours.field];
-  if (!theirs || !field?.mergeLeaf) return { write: ours, clashed: theirs };
+  if (!theirs || !field?.mergeLeaf) return { write: ours, conflicts: theirs };
   const base = theirs.from;
   const value = field.mergeLeaf({ base, ours: ours.to, theirs: theirs.to });
   const write = { ...ours, to: value };
   if (jsonEqual(value, ours.to)) {
     // Their change may have been a part of ours, as when both add one host and we add a second.
     const isContained = jsonEqual(mergeParts({ base, ours: theirs.to, theirs: value }), value);
-    return { write, clashed: isContained ? undefined : theirs };
+    return { write, conflicts: isContained ? undefined : theirs };
   }
   if (jsonEqual(value, theirs.to)) return { write, kept: theirs };
   /** Their change, cut down to the difference between two values. */
   const partOfTheirs = (from: unknown, to: unknown): Change | undefined =>
     jsonEqual(from, to) ? undefined : { ...theirs, to: mergeParts({ base: from, ours: to, theirs: base }) };
   const ifTheyWon = field.mergeLeaf({ base, ours: theirs.to, theirs: ours.to });
-  return { write, kept: partOfTheirs(ours.to, value), clashed: partOfTheirs(value, ifTheyWon) };
+  return { write, kept: partOfTheirs(ours.to, value), conflicts: partOfTheirs(value, ifTheyWon) };
 }

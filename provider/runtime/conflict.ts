@@ -6,7 +6,7 @@ import { asObject } from "../model/json";
 import { type Merge, merge, type Sides } from "../model/merge";
 import { reviewChange, type ReviewContext } from "../model/review";
 import { summarize } from "../model/summary";
-import { rises } from "../model/permissions/table";
+import { grantsMore } from "../model/permissions/table";
 import { formatPath } from "../model/text";
 import type { Kind } from "../kinds/kind";
 import { desiredNode } from "../kinds/node";
@@ -29,7 +29,7 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
   const { base, theirs, onConflict, version } = situation;
   const ours = keepIgnoredFields(situation.ours, base, context);
   const merged = merge(kind.fields, situation, context);
-  const contested = new Set([...merged.kept, ...merged.clashed].map(changePath));
+  const contested = new Set([...merged.kept, ...merged.conflicts].map(changePath));
   const theirChanges = diffSpecs(kind.fields, base, theirs, context, [ours]).filter((change) =>
     contested.has(changePath(change)),
   );
@@ -47,7 +47,7 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
     );
   if (onConflict === "fail" && merged.pending.length > 0) throw refusal('onConflict is "fail".');
 
-  const { spec, pending, kept, clashed } =
+  const { spec, pending, kept, conflicts } =
     onConflict === "overwrite" ? overwrite(kind, { base, ours, theirs }, theirChanges, context) : merged;
   const reason = whyMergeIsInvalid(kind, spec, ours, theirs);
   if (reason) throw refusal(`the two changes do not fit together: ${reason}`);
@@ -57,9 +57,9 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
     const remedy = "Copy it into the program, or the next `pulumi up` undoes it.";
     warnings.push(`kept a change made outside Pulumi (${describe(kept)}). ${remedy}`);
   }
-  if (clashed.length > 0) {
+  if (conflicts.length > 0) {
     const remedy = version ? ` Version ${version} still holds it.` : "";
-    warnings.push(`overwrote a change made outside Pulumi (${describe(clashed)}).${remedy}`);
+    warnings.push(`overwrote a change made outside Pulumi (${describe(conflicts)}).${remedy}`);
   }
   return { spec, pending, warnings };
 }
@@ -68,8 +68,8 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
 function overwrite({ fields }: Kind, { base, ours, theirs }: Sides, theirChanges: Change[], scope: Scope): Merge {
   const pending = diffSpecs(fields, theirs, ours, scope, [base]);
   const written = new Set(pending.map(changePath));
-  const clashed = theirChanges.filter((change) => written.has(changePath(change)));
-  return { spec: applyChanges(fields, theirs, pending, [base, ours]), pending, kept: [], clashed };
+  const conflicts = theirChanges.filter((change) => written.has(changePath(change)));
+  return { spec: applyChanges(fields, theirs, pending, [base, ours]), pending, kept: [], conflicts };
 }
 
 /** A merge may not be written if it breaks a rule, or if it grants what neither side does. */
@@ -82,7 +82,7 @@ function whyMergeIsInvalid(kind: Kind, merged: Spec, ours: Spec, theirs: Spec): 
   const [both = {}, ...sides] = [merged, ours, theirs].map((spec) => knownCapabilities(kind, spec));
   const excess = [both, ...sides]
     .flatMap(Object.keys)
-    .find((name) => sides.every((side) => rises(capabilityLevel(side, name), capabilityLevel(both, name))));
+    .find((name) => sides.every((side) => grantsMore(capabilityLevel(side, name), capabilityLevel(both, name))));
   if (excess) return `together they would grant ${excess}, which neither does.`;
 
   const nodeOf = (spec: Spec): Node => desiredNode(kind, { key: "", name: "" }, spec);

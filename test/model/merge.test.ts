@@ -57,9 +57,9 @@ it("tells what was kept from what both sides changed", () => {
     name: "both",
     skills: [{ skill_id: "one" }, { skill_id: "two" }],
   };
-  const { spec, pending, kept, clashed } = merged(base, ours, theirs);
+  const { spec, pending, kept, conflicts } = merged(base, ours, theirs);
   expect(spec).toEqual({ system: "ours", description: "theirs", name: "both", skills: [{ skillId: "two" }] });
-  expect([pending, kept, clashed].map((changes) => changes.map(changePath))).toEqual([
+  expect([pending, kept, conflicts].map((changes) => changes.map(changePath))).toEqual([
     ["system", "skills.one"],
     ["description", "skills.two"],
     ["system"],

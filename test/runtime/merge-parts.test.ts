@@ -112,7 +112,7 @@ describe("an environment", () => {
         const sides = { base: spec(base), ours: spec(ours), theirs: spec(theirs) };
         const merged = merge(environment.fields, sides, EVERYTHING);
         expect(merged.spec).toEqual(spec(parts.filter((part) => winner(part).includes(part))));
-        expect(merged.clashed).toEqual([]);
+        expect(merged.conflicts).toEqual([]);
         const isKept = (part) => winner(part) === theirs && theirs.includes(part) !== base.includes(part);
         expect(merged.kept.length > 0).toBe(parts.some(isKept));
       }),

@@ -7,7 +7,7 @@ import {
   compareCapabilities,
   isGain,
 } from "../../model/permissions/capabilities";
-import { rises } from "../../model/permissions/table";
+import { grantsMore } from "../../model/permissions/table";
 import { summarize } from "../../model/summary";
 import { UNKNOWN_TARGET } from "../plan/grants";
 import { topField } from "../plan/review";
@@ -101,6 +101,7 @@ function extraGains({ capabilities: now }: PlannedChange, saved: PlannedChange |
     .map((name) => ({ name, from: capabilityLevel(now.before, name), to: capabilityLevel(now.after, name) }))
     .filter(isGain)
     .filter(
-      ({ name, from, to }) => rises(capabilityLevel(after, name), to) || rises(from, capabilityLevel(before, name)),
+      ({ name, from, to }) =>
+        grantsMore(capabilityLevel(after, name), to) || grantsMore(from, capabilityLevel(before, name)),
     );
 }

@@ -9,7 +9,7 @@ import {
   type JsonObject,
   omit,
 } from "../../model/json";
-import { builtInNamed } from "../../model/permissions/built-in-tools";
+import { standardToolName } from "../../model/permissions/built-in-tools";
 import { toolFamily } from "../../model/permissions/toolbox";
 import { memberKey, rosterMembers, serverKey, skillKey, toolKey } from "./entries";
 import { extraKeys, grantTheSame, hasUnknownPolicy, KNOWN_KEYS, type Part, toolPart } from "./unsupported";
@@ -50,7 +50,8 @@ function carryTool(tool: JsonObject, liveTools: JsonObject[]): JsonObject {
   // Both sides are read as enforced, so a live restriction that has no effect never replaces ours.
   if (grantTheSame(live, tool)) return live;
 
-  const standardName = (name: unknown): string => (family === "builtIn" ? builtInNamed(asText(name)) : asText(name));
+  const standardName = (name: unknown): string =>
+    family === "builtIn" ? standardToolName(asText(name)) : asText(name);
   let result = { ...extraKeys(toolPart(live), live), ...tool };
   const defaultConfig = { ...extraKeys("config", live.default_config), ...asObject(tool.default_config) };
   if (!isEmpty(defaultConfig)) result.default_config = defaultConfig;

@@ -1,5 +1,5 @@
 import { asList, asObject, asText, asTexts, hasUnknown, type JsonObject, UNKNOWN } from "../../model/json";
-import { builtInNamed, builtInTools } from "../../model/permissions/built-in-tools";
+import { standardToolName, builtInTools } from "../../model/permissions/built-in-tools";
 import { declaredDefault, POLICIES, policyLevel } from "../../model/permissions/toolset";
 import type { Fault, RuleContext } from "../kind";
 import { repeats } from "../schema";
@@ -53,7 +53,7 @@ function* checkConfigs(toolset: JsonObject): Generator<Fault> {
 /** Says how to write `defaultConfig.enabled: false` as an allow-list. */
 function allowListRemedy(toolset: JsonObject): string {
   const enabled = asTexts([...asList(toolset.enabledTools), ...enabledConfigs(toolset).map(({ name }) => name)]);
-  const names = [...new Set(enabled.map((name) => builtInNamed(name.slice(0, 64))))];
+  const names = [...new Set(enabled.map((name) => standardToolName(name.slice(0, 64))))];
   if (hasUnknown(names)) return "Remove this key, and list the tools to grant in enabledTools.";
   if (names.length > 0) return `Remove this key, and write enabledTools: ${JSON.stringify(names)}.`;
   return "Remove the toolset to grant no built-in tool, or remove this key and list the tools to grant in enabledTools.";
@@ -95,7 +95,7 @@ function* checkLists(toolset: JsonObject): Generator<Fault> {
 function checkName(name: unknown, path: PropertyKey[], { extraBuiltInTools }: RuleContext): Fault[] {
   const known = [...builtInTools, ...asTexts(extraBuiltInTools)];
   if (typeof name !== "string" || name === UNKNOWN || known.includes(name)) return [];
-  const spelling = builtInNamed(name, known);
+  const spelling = standardToolName(name, known);
   if (spelling === name && extraBuiltInTools === "any") return [];
   const remedy =
     spelling === name

@@ -10,7 +10,7 @@ import {
   omit,
   withoutEmpty,
 } from "../../model/json";
-import { builtInNamed } from "../../model/permissions/built-in-tools";
+import { standardToolName } from "../../model/permissions/built-in-tools";
 import { toolFamily } from "../../model/permissions/toolbox";
 import { toolsField } from "../../model/permissions/tools-field";
 import { DECLARED, ENFORCED, POLICIES, policyType, type Reading } from "../../model/permissions/toolset";
@@ -70,9 +70,9 @@ export function hasUnknownPolicy(config: JsonObject): boolean {
 
 /** Whether a toolset has a setting that we read as a grant, though the service may take it for less. */
 function hasAmbiguousSetting(tool: JsonObject): boolean {
-  const allowList = asTexts(tool.enabled_tools).map((name) => builtInNamed(name));
+  const allowList = asTexts(tool.enabled_tools).map((name) => standardToolName(name));
   const enablesUnlistedTool = ({ name, enabled }: JsonObject): boolean =>
-    enabled === true && allowList.length > 0 && !allowList.includes(builtInNamed(asText(name)));
+    enabled === true && allowList.length > 0 && !allowList.includes(standardToolName(asText(name)));
   return (
     asObject(tool.default_config).enabled === false ||
     asObjects(tool.configs).some(enablesUnlistedTool) ||

@@ -1,5 +1,5 @@
 import { asObject, asText, type JsonObject } from "../../model/json";
-import { builtInNamed } from "../../model/permissions/built-in-tools";
+import { standardToolName } from "../../model/permissions/built-in-tools";
 import { builtInKey, mcpKey } from "../../model/permissions/capabilities";
 
 export interface SessionThread {
@@ -48,7 +48,7 @@ function capabilityUsedBy(event: JsonObject): string | undefined {
   const [name, server] = [asText(event.name), asText(event.mcp_server_name)];
   switch (event.type) {
     case "agent.tool_use":
-      return name.startsWith("browser_") ? "browser" : builtInKey(builtInNamed(name));
+      return name.startsWith("browser_") ? "browser" : builtInKey(standardToolName(name));
     case "agent.custom_tool_use":
       return `custom:${name}`;
     case "agent.mcp_tool_use": {

@@ -1,8 +1,8 @@
 // A subject's access: the grants of every object that its references lead to.
 
 import { type Capabilities, isGain, capabilityLevel } from "../permissions/capabilities";
-import { memo } from "../memo";
-import { cached, diffGrants, type GrantChange, type Grants, type Level, NO_GRANTS } from "./grants";
+import { cached, memo } from "../memo";
+import { diffGrants, type GrantChange, type Grants, type Level, NO_GRANTS } from "./grants";
 import { type Graph, isUnknownKey } from "./graph";
 import { delegatesToSelf } from "./nodes";
 import type { AgentSetup, Key, Member, Node, Pin, RunSetup, SessionNode, SessionSetup, Subject } from "./nodes";

@@ -1,8 +1,8 @@
 // What changes between two graphs of one account, who makes each change, and whom it reaches.
 
-import { memo } from "../memo";
+import { cached, memo } from "../memo";
 import { type Access, accessOf, combined, type Source } from "./access";
-import { cached, diffGrants, type GrantChange, identityOf, isDefaultNetwork, NO_GRANTS } from "./grants";
+import { diffGrants, type GrantChange, identityOf, isDefaultNetwork, NO_GRANTS } from "./grants";
 import type { Graph } from "./graph";
 import type { Key, Node, NodeKind, Subject } from "./nodes";
 import { ownGrants } from "./own-grants";

@@ -1,7 +1,8 @@
 // What an audit flags. A finding is a code with values, and `finding-messages.ts` words it.
 
 import { type Access, accessAt, accessOf, combined, levelIn, toolsBeyond, unknownSources } from "./access";
-import { cached, type GrantChange } from "./grants";
+import { cached } from "../memo";
+import { type GrantChange } from "./grants";
 import type { Graph } from "./graph";
 import { ANY_HOST } from "./hosts";
 import { type DeploymentNode, type Key, type NodeKind, pinsOf, referencesOf, type Subject } from "./nodes";

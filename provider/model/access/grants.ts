@@ -1,7 +1,6 @@
 // Access is a set of grants. This file says what a grant is, and when one set holds more than another.
 
 import { type Capabilities, type CapabilityChange, compareCapabilities, isGain } from "../permissions/capabilities";
-import { memo } from "../memo";
 import { ANY_HOST, patternsOver } from "./hosts";
 
 export type Level = CapabilityChange["to"];
@@ -178,10 +177,4 @@ export function diffGrants(before: Grants, after: Grants): GrantChange[] {
     ...levels.filter((it) => !isGain(it) && !hidesTools).map(capabilityChange),
     ...lost.map((grant) => change("loss", grant, later)),
   ];
-}
-
-/** Caches `compute` by the identity of its argument, for as long as that lives. */
-export function cached<K extends object, T>(compute: (key: K) => T): (key: K) => T {
-  const cache = new WeakMap<K, T>();
-  return (key) => memo(cache as Map<K, T>, key, () => compute(key));
 }

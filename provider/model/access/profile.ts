@@ -1,9 +1,9 @@
 // A subject's secrets, data, network and autonomy, in the form that people and queries read.
 
 import { capabilityLevel } from "../permissions/capabilities";
-import { memo } from "../memo";
+import { cached, memo } from "../memo";
 import { type Access, ACCESS_PARTS, type Part, type Source, unknownSources } from "./access";
-import { cached, type Grant } from "./grants";
+import { type Grant } from "./grants";
 import { ANY_HOST } from "./hosts";
 import type { Key } from "./nodes";
 

@@ -159,10 +159,10 @@ function levelsBeyond(
 ): GrantChange[] {
   const names = new Set([had, has, planBefore, planAfter].flatMap(Object.keys));
   return [...names].flatMap((name): GrantChange[] => {
-    const rises = (from: Capabilities, to: Capabilities): boolean =>
+    const grantsMore = (from: Capabilities, to: Capabilities): boolean =>
       isGain({ name, from: capabilityLevel(from, name), to: capabilityLevel(to, name) });
     // The second test catches a grant that the plan took for existing, and that someone has revoked since.
-    if (!rises(had, has) || !(rises(planAfter, has) || rises(had, planBefore))) return [];
+    if (!grantsMore(had, has) || !(grantsMore(planAfter, has) || grantsMore(had, planBefore))) return [];
     const from = capabilityLevel(had, name);
     const grant = capabilityGrant(name, capabilityLevel(has, name));
     return [{ direction: "gain", grant, ...(from !== "off" && { counterpart: capabilityGrant(name, from) }) }];

@@ -27,6 +27,6 @@ const foldName = (name: string): string => name.toLowerCase().replaceAll("_", ""
  * @internal
  * Gives the standard spelling of a known name. Qoder ignores case and `_`, so `web_fetch` is `WebFetch`.
  */
-export function builtInNamed(name: string, known: readonly string[] = builtInTools): string {
+export function standardToolName(name: string, known: readonly string[] = builtInTools): string {
   return known.includes(name) ? name : (known.find((each) => foldName(each) === foldName(name)) ?? name);
 }

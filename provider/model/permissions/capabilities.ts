@@ -1,7 +1,7 @@
 import { builtInTools, CORE_TOOLS } from "./built-in-tools";
 import type { Spec } from "../fields";
 import { sortedBy, UNKNOWN, type Unknown } from "../json";
-import { ALL_ALLOWED, type Level, levelIn, rises } from "./table";
+import { ALL_ALLOWED, type Level, levelIn, grantsMore } from "./table";
 import { readToolbox, serverNames } from "./toolbox";
 
 /** What an agent may do, by name. It holds no description, schema or URL, since those may be secret. */
@@ -63,7 +63,7 @@ export interface CapabilityChange {
   to: Level;
 }
 
-export const isGain = ({ from, to }: CapabilityChange): boolean => rises(from, to);
+export const isGain = ({ from, to }: CapabilityChange): boolean => grantsMore(from, to);
 
 /** Lists every key whose level differs, by name, with `*` last. */
 export function compareCapabilities(before: Capabilities, after: Capabilities): CapabilityChange[] {

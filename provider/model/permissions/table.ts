@@ -4,7 +4,7 @@ export type Level = "off" | "ask" | "allow";
 
 const RANK: Record<Level, number> = { off: 0, ask: 1, allow: 2 };
 
-export const rises = (from: Level, to: Level): boolean => RANK[to] > RANK[from];
+export const grantsMore = (from: Level, to: Level): boolean => RANK[to] > RANK[from];
 
 /** The meaning of a toolset: a level for each named tool, and one for all others, including future tools. */
 export interface PermissionTable {
@@ -36,4 +36,4 @@ export function widest(tables: readonly PermissionTable[]): PermissionTable {
   );
 }
 
-export const highest = (levels: Level[]): Level => levels.reduce((a, b) => (rises(a, b) ? b : a), "off");
+export const highest = (levels: Level[]): Level => levels.reduce((a, b) => (grantsMore(a, b) ? b : a), "off");

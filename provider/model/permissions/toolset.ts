@@ -1,4 +1,4 @@
-import { builtInNamed, CORE_TOOLS } from "./built-in-tools";
+import { standardToolName, CORE_TOOLS } from "./built-in-tools";
 import { asObject, asObjects, asText, asTexts, type JsonObject, withoutEmpty } from "../json";
 import { highest, type Level, levelIn, permissionTable, type PermissionTable } from "./table";
 
@@ -60,15 +60,18 @@ export function enforceable(builtIn: PermissionTable): PermissionTable {
 
 /** Whether `enabled: true` reaches past the allow-list is not known, so it is read as a grant. */
 function readBuiltIn(toolset: JsonObject, fallback: Level): PermissionTable {
-  const allowList = new Set(asTexts(toolset.enabledTools).map((name) => builtInNamed(name)));
-  const denyList = new Set(asTexts(toolset.disallowedTools).map((name) => builtInNamed(name)));
+  const allowList = new Set(asTexts(toolset.enabledTools).map((name) => standardToolName(name)));
+  const denyList = new Set(asTexts(toolset.disallowedTools).map((name) => standardToolName(name)));
   const closed = allowList.size > 0;
   const level = (name: string, config: JsonObject): Level => {
     if (denyList.has(name) || (closed && !allowList.has(name) && config.enabled !== true)) return "off";
     return configLevel(config, fallback);
   };
   const listed = [...allowList, ...denyList].map((name) => [name, level(name, {})] as const);
-  const configs = asObjects(toolset.configs).map((config) => ({ ...config, name: builtInNamed(asText(config.name)) }));
+  const configs = asObjects(toolset.configs).map((config) => ({
+    ...config,
+    name: standardToolName(asText(config.name)),
+  }));
   return permissionTable(closed ? "off" : fallback, new Map([...listed, ...configuredLevels(configs, level)]));
 }
 

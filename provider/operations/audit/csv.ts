@@ -1,7 +1,8 @@
 import { stringify } from "csv-stringify/sync";
 import { printable } from "../../model/text";
 import type { AuditReport } from "./types";
-import { COLUMNS, groupBy, phrasesOf } from "./wording";
+import { groupBy } from "../../model/memo";
+import { COLUMNS, phrasesOf } from "./wording";
 
 /** A row for each subject, and one of the kind `unread` for each part of the account that could not be read. */
 export function toCsv({ subjects, findings, unread }: AuditReport): string {

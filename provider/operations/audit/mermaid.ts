@@ -1,9 +1,8 @@
 import { nameOfRoute, NOUNS } from "../../model/access/sentences";
-import { memo } from "../../model/memo";
+import { groupBy, memo } from "../../model/memo";
 import { count } from "../../model/render";
 import { printable } from "../../model/text";
 import type { AuditReport, AuditSubject } from "./types";
-import { groupBy } from "./wording";
 
 /** Past these a graph cannot be read. They are well below what Mermaid refuses to draw. */
 const MAX_NODES = 40;

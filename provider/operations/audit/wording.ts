@@ -9,7 +9,7 @@ import {
   nameOfSecret,
   SUBJECT_TYPES,
 } from "../../model/access/sentences";
-import { memo } from "../../model/memo";
+import { groupBy, memo } from "../../model/memo";
 import { count } from "../../model/render";
 import type { AuditFinding, AuditReport, AuditSubject } from "./types";
 
@@ -22,12 +22,6 @@ export function headline({ query, checked, subjects, findings, unread }: AuditRe
   const flagged = count(findings.length, "finding") + (bySeverity.length > 0 ? ` (${bySeverity.join(", ")})` : "");
   const gap = unread.length > 0 ? ` Incomplete: ${count(unread.length, "part")} of the account could not be read.` : "";
   return `${found}, ${flagged}.${gap}`;
-}
-
-export function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) memo(groups, keyOf(item), () => []).push(item);
-  return groups;
 }
 
 export const COLUMNS = ["matches", "unasked", "asks", "secrets", "data", "network", "autonomy", "unknown"] as const;

@@ -1,7 +1,7 @@
 import { nameOfCapability } from "../../model/access/sentences";
 import { count, printableJson } from "../../model/render";
 import { printable } from "../../model/text";
-import { groupBy } from "../audit/wording";
+import { groupBy } from "../../model/memo";
 import type { PinObstacle, RevokeAction, RevokeHolder, RevokeReport, RevokeSubject } from "./types";
 
 /** The text lists this many sessions for each action. It always lists every failure and all that remains. */

@@ -3,7 +3,7 @@
 
 import { toolFromWire } from "../../kinds/agent/wire";
 import { asObject, asObjects, asText, asTexts, isEmpty, type JsonObject, omit } from "../../model/json";
-import { builtInNamed, CORE_TOOLS } from "../../model/permissions/built-in-tools";
+import { standardToolName, CORE_TOOLS } from "../../model/permissions/built-in-tools";
 import { builtInKey, mcpKey, mcpPrefix } from "../../model/permissions/capabilities";
 import { isUniform, levelIn, type PermissionTable } from "../../model/permissions/table";
 import { toolFamily } from "../../model/permissions/toolbox";
@@ -119,7 +119,7 @@ function narrowMcp(toolset: JsonObject, revoked: readonly string[]): JsonObject 
 export function writableTool(tool: JsonObject): JsonObject {
   const family = toolFamily(tool.type);
   if (family !== "builtIn" && family !== "mcp") return tool;
-  const standard = (name: unknown): string => (family === "builtIn" ? builtInNamed(asText(name)) : asText(name));
+  const standard = (name: unknown): string => (family === "builtIn" ? standardToolName(asText(name)) : asText(name));
   const names = (list: unknown): string[] => [...new Set(asTexts(list).map(standard))];
   const [enabled, disallowed] = [names(tool.enabled_tools), names(tool.disallowed_tools)];
   const allowed = enabled.filter((name) => !disallowed.includes(name));

@@ -2,7 +2,7 @@
 
 import { type Access, accessOf, type Graph, matchQuery, type Source, type Subject } from "../../model/access";
 import { unknownSources } from "../../model/access/access";
-import { cached } from "../../model/access/grants";
+import { cached } from "../../model/memo";
 import { UserError } from "../../model/errors";
 import type { RevokeHolder, RevokeSubject } from "./types";
 
