@@ -1,7 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { definition, type fields } from "../kinds/agent/definition";
 import { unpackedTools } from "../model/deep-json";
-import { type JsonObject, omit } from "../model/json";
 import { FOLLOWS } from "../state/hidden-input";
 import type { AgentArgs, McpServer, Model, Multiagent, SkillBinding } from "./agent-args";
 import { withPackedTools } from "./deep-tools";
@@ -9,21 +8,10 @@ import { REFERENCE } from "./inputs";
 import { QoderResource, type Shape } from "./resource";
 import type { Tool } from "./tool-args";
 
-/** A program pasted from an API reply may have these keys. With these values they are dropped instead of refused. */
-const REPLY_KEYS = Object.entries({ type: "agent", archived: false, archivedAt: null, defaultEnvironment: "" });
-
-function withoutReplyKeys(args: JsonObject): JsonObject {
-  const keys = REPLY_KEYS.filter(([key, value]) => args[key] === value).map(([key]) => key);
-  return omit(args, keys);
-}
-
-/** @internal */
-export const prepareAgent = (args: JsonObject): JsonObject => withPackedTools(withoutReplyKeys(args));
-
 const shape: Shape<typeof fields, AgentArgs, Agent> = {
   ...definition,
   computed: { version: true, capabilities: true, updatedAt: true },
-  prepare: prepareAgent,
+  prepare: withPackedTools,
 };
 
 /**

@@ -4,8 +4,8 @@ import { UserError } from "../model/errors";
 import { asObject, isObject, type JsonObject, UNKNOWN } from "../model/json";
 import { formatPath, printable } from "../model/text";
 import { FOLLOWS } from "../state/hidden-input";
-import { prepareAgent } from "./agent";
 import type { AgentArgs } from "./agent-args";
+import { withPackedTools } from "./deep-tools";
 import { prepareArguments, REFERENCE } from "./inputs";
 
 export interface CheckAgentOptions {
@@ -25,7 +25,7 @@ export interface CheckAgentOptions {
 export function checkAgent(args: AgentArgs, options: CheckAgentOptions = {}): Record<string, "allow" | "ask" | "deny"> {
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- it loads zod, which a program does not need
   const { inspectAgent } = require("../kinds/agent/check") as typeof Check;
-  const prepared = prepareAgent(asObject(args));
+  const prepared = withPackedTools(asObject(args));
   // This refuses what the class refuses, such as a value that holds itself.
   prepareArguments(prepared);
   const given = asPreviewed(prepared) as JsonObject;

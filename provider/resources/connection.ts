@@ -2,6 +2,7 @@ import { type InvokeOptions, runtime } from "@pulumi/pulumi";
 import { QoderClient } from "../api/client";
 import { type CatalogSettings, resolveCatalogSettings, resolveSettings, type Settings } from "../api/settings";
 import { UserError } from "../model/errors";
+import { cached, memo } from "../model/memo";
 import { isKnown } from "./identity";
 import { chosenProvider, isProvider, type Provider } from "./provider";
 
@@ -13,15 +14,12 @@ const stackConfig = (key: string): unknown => runtime.getConfig(`qoder:${key}`);
  * a plain variable would hand one stack's token, or yesterday's catalog, to the next.
  */
 export class PerRun<T> {
-  private readonly runs = new WeakMap<object, Map<string, T>>();
+  private readonly valuesOf = cached(() => new Map<string, T>());
 
   get(key: string, make: () => T): T {
     // Under `setMocks` there is no root resource, but each call makes a new monitor. Outside any run nothing is kept.
     const run = runtime.getStackResource() ?? runtime.getMonitor() ?? {};
-    const values = this.runs.get(run) ?? new Map<string, T>();
-    this.runs.set(run, values);
-    if (!values.has(key)) values.set(key, make());
-    return values.get(key)!;
+    return memo(this.valuesOf(run), key, make);
   }
 }
 
@@ -35,18 +33,18 @@ export function lookupProvider(opts: InvokeOptions | undefined): Provider | unde
   return undefined;
 }
 
-/** An `apply` would never run for an unknown value, and a program that awaits it would end without an error. */
+/** Waits for a provider's settings. Unknown ones are refused, since a program that awaited them would end silently. */
 export async function providerSettings({ qoderSettings }: Provider): Promise<Settings> {
   if (await isKnown(qoderSettings)) return new Promise((resolve) => void qoderSettings.apply(resolve));
   throw new UserError("Its provider's settings are not known in this preview. Use the function that ends in Output.");
 }
 
-/** The catalog's settings alone, which a faulty Qoder setting does not affect. */
+/** Gives the catalog's settings alone, which a faulty Qoder setting does not affect. */
 export function currentCatalogSettings(): CatalogSettings {
   return resolveCatalogSettings(stackConfig, process.env);
 }
 
-/** The client that this run's data sources share for these settings, by default the stack's. It needs no closing. */
+/** Gives the client that this run's data sources share for these settings. It needs no closing. */
 export function currentClient(settings = resolveSettings(stackConfig, process.env)): QoderClient {
   return clients.get(JSON.stringify(settings), () => new QoderClient(settings));
 }

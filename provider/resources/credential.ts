@@ -1,7 +1,5 @@
 import type { CustomResourceOptions, Input, Output, Unwrap } from "@pulumi/pulumi";
 import { definition, type fields } from "../kinds/credential/definition";
-import { UserError } from "../model/errors";
-import { printable } from "../model/text";
 import { QoderResource } from "./resource";
 import type { Metadata, ResourceArgs, Shape } from "./resource";
 
@@ -123,7 +121,6 @@ export class Credential extends QoderResource {
     where: { vaultId: Input<string> },
     opts?: CustomResourceOptions,
   ): Credential {
-    if (!where?.vaultId) throw new UserError(printable(`${name}: Credential.get needs { vaultId } after the id.`));
-    return new Credential(name, { vaultId: where.vaultId } as CredentialArgs, { ...opts, id });
+    return new Credential(name, { vaultId: where?.vaultId } as CredentialArgs, { ...opts, id });
   }
 }

@@ -3,7 +3,7 @@ import { definition, type fields, TOKEN_KEYS } from "../kinds/deployment/definit
 import { asObject, type JsonObject, omit, pick } from "../model/json";
 import type { Budget, DeploymentArgs, DeploymentResource } from "./deployment-args";
 import type { MessageEvent, OutcomeEvent, Schedule } from "./deployment-args";
-import { mapInput } from "./inputs";
+import { mapInputList } from "./inputs";
 import { QoderResource, type Shape } from "./resource";
 
 const shape: Shape<typeof fields, DeploymentArgs, Deployment> = {
@@ -16,12 +16,10 @@ const shape: Shape<typeof fields, DeploymentArgs, Deployment> = {
 function moveTokensOut(args: JsonObject): JsonObject {
   const hasToken = (resource: unknown): resource is JsonObject =>
     TOKEN_KEYS.some((key) => asObject(resource)[key] != null);
-  const each = (convert: (resource: unknown) => unknown): unknown =>
-    mapInput(args.resources, (list) => (Array.isArray(list) ? list.map((item) => mapInput(item, convert)) : list));
   return {
     ...args,
-    resources: each((resource) => (hasToken(resource) ? omit(resource, TOKEN_KEYS) : resource)),
-    repositoryTokens: each((resource) => (hasToken(resource) ? pick(resource, ["url", ...TOKEN_KEYS]) : null)),
+    resources: mapInputList(args.resources, (it) => (hasToken(it) ? omit(it, TOKEN_KEYS) : it)),
+    repositoryTokens: mapInputList(args.resources, (it) => (hasToken(it) ? pick(it, ["url", ...TOKEN_KEYS]) : null)),
   };
 }
 

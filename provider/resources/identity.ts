@@ -27,8 +27,8 @@ export function identityToken(input: unknown): number | undefined {
 }
 
 /**
- * An input that depends on a component depends on all its children, so two children that used their parent's `urn`
- * output would wait for each other for ever. A promise carries the value without the dependency.
+ * Gives a resource's URN as a promise. An input that depends on a component depends on all its children, so two
+ * children that used their parent's `urn` output would wait for each other for ever.
  */
 export function urnWithoutDependency(resource: pulumi.Resource): Promise<string> {
   return new Promise((resolve) => void resource.urn.apply(resolve));

@@ -6,6 +6,7 @@ import { isObject } from "../model/json";
 import { isReservedKey } from "../model/reserved-keys";
 import { supplied } from "../model/unsupplied";
 
+/** The method by which a resource says what to send when it is passed as another's argument. */
 export const REFERENCE = Symbol("reference");
 
 /** No real declaration is this deep, and the engine's protocol and the call stack can still handle it. */
@@ -83,13 +84,25 @@ function withReferences(value: unknown, walk: Walk, depth: number): unknown {
   return REFERENCE in value ? (value[REFERENCE] as () => unknown)() : value;
 }
 
+/** Whether a value holds no output and no promise. */
+export function isPlain(value: unknown): boolean {
+  if (pulumi.Output.isInstance(value) || value instanceof Promise) return false;
+  return typeof value !== "object" || value === null || Object.values(value).every(isPlain);
+}
+
 /** Converts a value now, or once it is there. Unlike `pulumi.output`, it does not wait for what a plain value holds. */
-export function mapInput(value: unknown, convert: (value: unknown) => unknown): unknown {
+function mapInput(value: unknown, convert: (value: unknown) => unknown): unknown {
   if (pulumi.Output.isInstance(value)) return value.apply(convert);
   return value instanceof Promise ? value.then((item) => mapInput(item, convert)) : convert(value);
 }
 
-/** The provider of an inline program runs in another folder than the program. */
+/** Converts each entry of a list in the same way. */
+export function mapInputList(list: unknown, convert: (entry: unknown, index: number) => unknown): unknown {
+  const convertEntry = (entry: unknown, index: number): unknown => mapInput(entry, (known) => convert(known, index));
+  return mapInput(list, (known) => (Array.isArray(known) ? known.map(convertEntry) : known));
+}
+
+/** Resolves `path` in the program, because the provider of an inline program runs in another folder. */
 export function withAbsolutePath(args: Record<string, unknown>): Record<string, unknown> {
   const folder = process.cwd();
   return {

@@ -1,7 +1,5 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
 import { definition, type fields } from "../kinds/memory/definition";
-import { UserError } from "../model/errors";
-import { printable } from "../model/text";
 import { QoderResource } from "./resource";
 import type { Metadata, ResourceArgs, Shape } from "./resource";
 
@@ -59,9 +57,6 @@ export class Memory extends QoderResource {
     where: { memoryStoreId: Input<string> },
     opts?: CustomResourceOptions,
   ): Memory {
-    if (!where?.memoryStoreId) {
-      throw new UserError(printable(`${name}: Memory.get needs { memoryStoreId } after the id.`));
-    }
-    return new Memory(name, { memoryStoreId: where.memoryStoreId } as MemoryArgs, { ...opts, id });
+    return new Memory(name, { memoryStoreId: where?.memoryStoreId } as MemoryArgs, { ...opts, id });
   }
 }

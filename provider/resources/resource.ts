@@ -119,6 +119,9 @@ function buildProps(
       );
     }
     const given = args as JsonObject;
+    if (opts.id && shape.parentField && !given[shape.parentField]) {
+      throw new UserError(`${shape.type}.get needs { ${shape.parentField} } after the id.`);
+    }
     // These fields are ignored along with the argument that they come from.
     const derived = Object.entries(shape.fields).filter(([, field]) => field.derivedFrom && !field.recordedOnly);
     for (const [key, { derivedFrom }] of derived) {

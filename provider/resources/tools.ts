@@ -6,7 +6,7 @@ import { isUniform, type Level, permissionTable, type PermissionTable } from "..
 import { printable } from "../model/text";
 import { BROWSER_TOOLSET, BUILT_IN_TOOLSET } from "../model/permissions/toolbox";
 import { enforceable, policy, writeBuiltIn, writeMcp } from "../model/permissions/toolset";
-import { isPlain } from "./deep-tools";
+import { isPlain } from "./inputs";
 import type { BrowserToolset, BuiltInToolName, BuiltInToolset, CustomTool, CustomToolArgs } from "./tool-args";
 import type { Grants, McpToolset, RawTool } from "./tool-args";
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { BROWSER_PATTERN, BROWSER_TOOLSET, BUILT_IN_PATTERN, BUILT_IN_TOOLSET } from "../../model/permissions/toolbox";
+import { equalTo, unset, withReplyKeys } from "../reply-keys";
 import { type ArgumentSchemas, filledText, httpUrl, prefixedId, metadataSchema, object, text } from "../schema";
 import type { fields } from "./definition";
 
@@ -79,7 +80,7 @@ const member = z.union(
   },
 );
 
-export const schema = object({
+const args = object({
   name: filledText(256).describe("The name shown in the console."),
   model: z
     .union(
@@ -120,3 +121,7 @@ export const schema = object({
     .describe("The agents to which this one may delegate."),
   metadata: metadataSchema,
 } satisfies ArgumentSchemas<typeof fields>);
+
+const replyKeys = { type: equalTo("agent"), archived: unset, archivedAt: unset, defaultEnvironment: unset };
+
+export const schema = withReplyKeys(args, replyKeys);
