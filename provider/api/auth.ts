@@ -71,7 +71,6 @@ class ExchangedTokens implements TokenSource {
       service,
       method: "POST",
       url: new URL(`${authUrl}/api/v1/serviceToken/exchange`),
-      headers: {},
       body: JSON.stringify({
         grant_type: "client_credentials",
         audience: "qoder",

@@ -27,7 +27,7 @@ export async function fetchCatalog(settings: CatalogSettings, options?: Transpor
   const service = { name: "Snorbe", addressKey: "qoder:catalogUrl", remedies };
 
   const transport = new Transport(settings.timeoutSeconds, options);
-  const { tools } = await transport.send({ service, method: "GET", url, headers: {} }).finally(() => transport.close());
+  const { tools } = await transport.send({ service, method: "GET", url }).finally(() => transport.close());
   if (!Array.isArray(tools)) throw unreadable('has no "tools" array');
 
   const entries = new Map<string, CatalogEntry>();

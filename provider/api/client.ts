@@ -12,8 +12,7 @@ import { type TokenSource, Transport, type TransportOptions } from "./transport"
 export type { JsonObject, Part };
 export type Query = Record<string, string | number | boolean | undefined>;
 
-export interface ApiRequest {
-  method: Outgoing["method"];
+export interface ApiRequest extends Pick<Outgoing, "method" | "binary"> {
   /** The path below the base URL. Build it with the `path` template if it holds an id. */
   path: string;
   query?: Query;
@@ -40,7 +39,7 @@ const MAX_PAGES = 1000;
 /** Qoder's API for one address and credential. Its requests share connections, a token and a rate limiter. */
 export class QoderClient {
   private readonly transport: Transport;
-  private readonly access?: { service: Service; tokens: TokenSource };
+  private readonly tokens?: TokenSource;
   /** The secret fields of the operations that are under way. */
   private readonly secretFields = new Set<JsonObject[]>();
 
@@ -48,12 +47,8 @@ export class QoderClient {
     readonly settings: Settings,
     options?: TransportOptions,
   ) {
-    const { credential } = settings;
     this.transport = new Transport(settings.timeoutSeconds, options);
-    this.access = credential && {
-      service: qoderService(credential, settings.dialect),
-      tokens: tokenSourceFor(credential, this.transport),
-    };
+    this.tokens = settings.credential && tokenSourceFor(settings.credential, this.transport);
   }
 
   fingerprint(): string {
@@ -70,31 +65,28 @@ export class QoderClient {
     }
   }
 
-  request(request: ApiRequest): Promise<JsonObject> {
-    return this.send(request, false);
-  }
-
   /** Reads a route that answers with bytes. */
   async download(path: string): Promise<Uint8Array> {
-    return (await this.send({ method: "GET", path }, true)).bytes as Uint8Array;
+    return (await this.request({ method: "GET", path, binary: true })).bytes as Uint8Array;
   }
 
-  private async send(request: ApiRequest, binary: boolean): Promise<JsonObject> {
-    if (!this.access) {
+  async request(request: ApiRequest): Promise<JsonObject> {
+    const { baseUrl, betaHeaders, credential, dialect } = this.settings;
+    if (!credential) {
       throw new UserError(
         "No Qoder credential is set. Set QODER_ACCESS_TOKEN, or run `pulumi config set --secret qoder:token`. " +
           "For a service account, set QODER_SA_KEY or qoder:serviceAccountKey.",
       );
     }
-    const { method, path, query = {}, form, idempotencyKey, repeatable } = request;
-    const url = new URL(this.settings.baseUrl + path);
+    const { method, path, query = {}, form, binary, idempotencyKey, repeatable } = request;
+    const url = new URL(baseUrl + path);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
-    const beta = [...new Set([...(request.beta ?? []), ...this.settings.betaHeaders])].join(",");
+    const beta = [...new Set([...(request.beta ?? []), ...betaHeaders])].join(",");
     return this.transport.send({
-      ...this.access,
-      service: withNameRemedy(this.access.service, request),
+      service: qoderService(credential, dialect, request),
+      tokens: this.tokens,
       method,
       url,
       headers: { ...(beta && { "x-qoder-beta": beta }), ...(idempotencyKey && { "idempotency-key": idempotencyKey }) },
@@ -144,17 +136,20 @@ export class QoderClient {
   }
 }
 
-function qoderService(credential: Credential, dialect: Settings["dialect"]): Service {
+function qoderService(credential: Credential, dialect: Settings["dialect"], { body }: ApiRequest): Service {
   const other = dialect === "merge" ? "replace" : "merge";
-  return {
-    name: "Qoder",
-    addressKey: "qoder:baseUrl",
-    remedies: {
-      401: refusedCredentialRemedy(credential),
-      403: `Check that the credential in ${credential.source} has permission for this, and that no proxy blocks it.`,
-      405: `qoder:dialect is "${dialect}". If this service updates agents the other way, set it to "${other}".`,
-    },
+  const remedies: Service["remedies"] = {
+    401: refusedCredentialRemedy(credential),
+    403: `Check that the credential in ${credential.source} has permission for this, and that no proxy blocks it.`,
+    405: `qoder:dialect is "${dialect}". If this service updates agents the other way, set it to "${other}".`,
   };
+  // A 409 to a write that sends a name, and no version that could be stale, most likely means that the name is taken.
+  if (isObject(body) && body.name !== undefined && body.version === undefined) {
+    remedies[409] =
+      "If another object has this name, choose another name, archive that object, " +
+      "or take it over by giving its id as adoptId of a new resource.";
+  }
+  return { name: "Qoder", addressKey: "qoder:baseUrl", remedies };
 }
 
 function jsonBody({ method, path, body }: ApiRequest): string | undefined {
@@ -166,15 +161,6 @@ function jsonBody({ method, path, body }: ApiRequest): string | undefined {
     `${method} ${path} was not sent: its body is ${bytes} bytes, and Qoder takes at most ${MAX_BODY_MB} MB. ` +
       "Shorten the longest texts and schemas.",
   );
-}
-
-/** A 409 to a write that sends a name, and no version that could be stale, most likely means that the name is taken. */
-function withNameRemedy(service: Service, { body }: ApiRequest): Service {
-  if (!isObject(body) || body.name === undefined || body.version !== undefined) return service;
-  const remedy =
-    "If another object has this name, choose another name, archive that object, " +
-    "or take it over by giving its id as adoptId of a new resource.";
-  return { ...service, remedies: { ...service.remedies, 409: remedy } };
 }
 
 /** Older replies have no `next_page`, and some newer ones no `last_id`. The service refuses two cursors at once. */

@@ -1,23 +1,13 @@
 // With QODER_DEBUG=1, each attempt at a request prints one line. It has no query, header or body.
 import { printable } from "../model/text";
-import { readRequestId, quote } from "./explain";
-import type { Outcome, Outgoing } from "./pool";
+import { type Attempt, quote, readRequestId } from "./explain";
 import type { Env } from "./settings";
 
 const PREFIX = "qoder-debug: ";
 
 export const isDebugOn = (env: Env): boolean => /^(1|true)$/i.test(env.QODER_DEBUG?.trim() ?? "");
 
-export interface Attempt {
-  request: Pick<Outgoing, "method" | "url">;
-  outcome: Outcome;
-  elapsedMs: number;
-  /** How many attempts came before this one. */
-  retry: number;
-  secrets: readonly string[];
-}
-
-export function debugLine({ request, outcome, elapsedMs, retry, secrets }: Attempt): string {
+export function debugLine({ request, outcome, attempts, secrets }: Attempt, elapsedMs: number): string {
   const requestId = outcome.kind === "reply" ? readRequestId(outcome) : undefined;
   const parts = [
     request.method,
@@ -25,7 +15,7 @@ export function debugLine({ request, outcome, elapsedMs, retry, secrets }: Attem
     outcome.kind === "reply" ? outcome.status : outcome.kind,
     `${Math.round(elapsedMs)}ms`,
     `request_id=${requestId ? quote(requestId, secrets) : "none"}`,
-    `retry=${retry}`,
+    `retry=${attempts - 1}`,
   ];
   return PREFIX + parts.join(" ");
 }

@@ -13,13 +13,12 @@ export interface Service {
   remedies: Partial<Record<number, string>>;
 }
 
-interface Failure {
-  service: Service;
-  request: Pick<Outgoing, "method" | "url">;
-  /** How the last attempt ended. */
+/** One attempt at a request, and how it ended. */
+export interface Attempt {
+  request: Outgoing;
   outcome: Outcome;
+  /** How many attempts have been made, including this one. */
   attempts: number;
-  ambiguous: boolean;
   /** The values to mask in the service's text. */
   secrets: readonly string[];
 }
@@ -30,8 +29,12 @@ const MAX_SEARCHED = 20_000;
 /** The quotes are escaped when a gateway wraps the service's message in its own. */
 const UNKNOWN_FIELD = /unknown field \\?"([^"\\]+)/;
 
-/** Builds the error for a failed request: what was asked, what came back, and what to do. */
-export function explain({ service, request, outcome, attempts, ambiguous, secrets }: Failure): ApiError {
+/** Builds the error for a request's last attempt: what was asked, what came back, and what to do. */
+export function explain(
+  { request, outcome, attempts, secrets }: Attempt,
+  service: Service,
+  ambiguous: boolean,
+): ApiError {
   const route = `${request.method} ${request.url.pathname}`;
   const tries = attempts > 1 ? ` (${attempts} attempts)` : "";
   const checkAddress = `Check ${service.addressKey}: requests go to ${request.url.origin}.`;

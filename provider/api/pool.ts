@@ -1,8 +1,7 @@
 import type * as Undici from "undici";
 import { errorMessage } from "../model/errors";
-import { isLoopback } from "./address";
 import { proxyUrl } from "./proxy";
-import type { Env } from "./settings";
+import { type Env, isLoopback } from "./settings";
 
 /** One part of a multipart body. A blob is streamed, and read again if the request is sent again. */
 export type Part = { name: string; value: string } | { name: string; filename: string; blob: Blob };
@@ -10,7 +9,7 @@ export type Part = { name: string; value: string } | { name: string; filename: s
 export interface Outgoing {
   method: "GET" | "POST" | "PUT" | "DELETE";
   url: URL;
-  headers: Record<string, string>;
+  headers?: Record<string, string>;
   body?: string | Part[];
   /** A successful reply is bytes, and not JSON. */
   binary?: boolean;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { isIPv4 } from "node:net";
 import { UserError } from "../model/errors";
-import { isLoopback } from "./address";
 import { asText, parseJson } from "../model/json";
 
 /** Reads one config key, named without its `qoder:` prefix. Lists may arrive as JSON text, and numbers as text. */
@@ -112,6 +112,11 @@ export function fingerprintOf({ baseUrl, credential }: Settings): string {
 /** Whether a text can follow "Bearer " in a header. */
 export function isBearerToken(value: unknown): value is string {
   return typeof value === "string" && /^[\x21-\x7e]+$/.test(value);
+}
+
+/** Whether a URL names this machine. The URL parser has already lower-cased the host and normalised IP forms. */
+export function isLoopback({ hostname }: URL): boolean {
+  return hostname === "localhost" || hostname === "[::1]" || (isIPv4(hostname) && hostname.startsWith("127."));
 }
 
 function settingReaders(config: ConfigSource, env: Env) {

@@ -83,12 +83,12 @@ export class Transport {
         const requestId = error instanceof ApiError ? error.requestId : undefined;
         throw new ApiError(errorMessage(error), { ambiguous, requestId });
       });
-      const outcome = await this.sendOnce(call, token, attempts - 1);
+      const outcome = await this.sendOnce(call, token, attempts);
       const result = successBody(call, outcome);
       if (result) return result;
       ambiguous ||= call.method !== "GET" && mayHaveActed(outcome);
       if (await waitForRetry(outcome, token)) continue;
-      throw explain({ service, request: call, outcome, attempts, ambiguous, secrets: secretsOf(call) });
+      throw explain({ request: call, outcome, attempts, secrets: secretsOf(call) }, service, ambiguous);
     }
   }
 
@@ -100,26 +100,20 @@ export class Transport {
     return this.pool.close();
   }
 
-  private async sendOnce(call: Call, token: string | undefined, retry: number): Promise<Outcome> {
-    const { method, url, headers, body, binary } = call;
+  private async sendOnce(call: Call, token: string | undefined, attempts: number): Promise<Outcome> {
+    const headers = {
+      accept: call.binary ? "*/*" : "application/json",
+      "user-agent": "pulumi-qoder",
+      ...(typeof call.body === "string" && { "content-type": "application/json" }),
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...call.headers,
+    };
     const generation = await this.limiter.turn();
     const startedAt = performance.now();
-    const outcome = await this.pool.attempt({
-      method,
-      url,
-      body,
-      binary,
-      headers: {
-        accept: binary ? "*/*" : "application/json",
-        "user-agent": "pulumi-qoder",
-        ...(typeof body === "string" && { "content-type": "application/json" }),
-        ...(token && { authorization: `Bearer ${token}` }),
-        ...headers,
-      },
-    });
+    const outcome = await this.pool.attempt({ ...call, headers });
     if (this.debug) {
       const elapsedMs = performance.now() - startedAt;
-      printDebugLine(debugLine({ request: call, outcome, elapsedMs, retry, secrets: secretsOf(call) }));
+      printDebugLine(debugLine({ request: call, outcome, attempts, secrets: secretsOf(call) }, elapsedMs));
     }
     const reason = retryReason(outcome);
     if (reason === "throttled") this.limiter.throttled(generation, this.requestedWaitMs(outcome));
