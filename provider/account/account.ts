@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import type { QoderClient, Query } from "../api/client";
 import { ApiError } from "../api/errors";
 import { path } from "../api/path";
@@ -6,12 +5,13 @@ import { kinds } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { parseObject, readMarker } from "../kinds/observe";
 import { UserError } from "../model/errors";
-import { asText, type JsonObject } from "../model/json";
-import { memo } from "../model/memo";
+import { type JsonObject, pick } from "../model/json";
+import { groupBy, memo } from "../model/memo";
 import { markerOrigin } from "../state/ownership";
 import { expectedMarker, type PriorRecord, type StateHeader } from "../state/record";
 import { isOlder, Pager, SharedListing } from "./listing";
 import { mapInParallel } from "./parallel";
+import { readAhead } from "./read-ahead";
 
 /** Names an object. `spec` has its parent's id, if any, and `computed` what the caller last saw of it. */
 export type Address = Pick<Observed, "id" | "spec"> & Partial<Pick<Observed, "computed">>;
@@ -27,6 +27,17 @@ export const objectPath = (kind: Kind, { id, spec }: Address): string => kind.re
 /** Only the API's own 404 counts. One from a gateway or a proxy says nothing about the object. */
 export const isNotFound = (error: unknown): boolean =>
   error instanceof ApiError && error.status === 404 && error.enveloped;
+
+/** Gives the result of a read, or undefined if the API answers 404. */
+export const ifFound = <T>(read: Promise<T>): Promise<T | undefined> =>
+  read.catch((error: unknown) => {
+    if (isNotFound(error)) return undefined;
+    throw error;
+  });
+
+/** The query that makes a listing include archived objects, if the kind has any. */
+export const withArchived = ({ removal }: Kind): Query =>
+  removal.routes.includes("archive") ? { include_archived: true } : {};
 
 /** Reads the objects of one account. Nothing here writes. */
 export class Account {
@@ -44,12 +55,9 @@ export class Account {
     throw new UserError(`Asked for ${at.id}, the service answered with another ${kind.noun}. Check qoder:baseUrl.`);
   }
 
-  /** Gives nothing for a 404. Another account's ids answer 404 too, so see `confirmDeleted`. */
+  /** Gives undefined for a 404. Another account's ids answer 404 too, so see `confirmDeleted`. */
   get(kind: Kind, at: Address, version?: number): Promise<Observed | undefined> {
-    return this.getOrThrow(kind, at, version).catch((error: unknown) => {
-      if (isNotFound(error)) return undefined;
-      throw error;
-    });
+    return ifFound(this.getOrThrow(kind, at, version));
   }
 
   /** Like `get`, for a caller that is asked for many objects of `stack`, a few at a time. */
@@ -74,33 +82,20 @@ export class Account {
       if (at && !isOlder(live, at.computed) && missing.delete(live.id)) found.set(live.id, live);
     };
 
-    const collections = new Map<string, { kind: Kind; ids: Set<string> }>();
-    for (const { kind, id, spec } of wanted) {
-      if (!kind.remote.listReturnsFullObjects || listed?.has(kind)) continue;
-      memo(collections, kind.remote.collection(spec), () => ({ kind, ids: new Set<string>() })).ids.add(id);
-    }
     listed?.forEach((objects, kind) => kind.remote.listReturnsFullObjects && objects.forEach(accept));
-    const page = async ([collection, { kind, ids }]: [string, { kind: Kind; ids: Set<string> }]): Promise<void> => {
+
+    const toList = wanted.filter(({ kind }) => kind.remote.listReturnsFullObjects && !listed?.has(kind));
+    const collections = groupBy(toList, ({ kind, spec }) => kind.remote.collection(spec));
+    const list = async ([collection, objects]: [string, typeof wanted]): Promise<void> => {
+      const { kind } = objects[0]!;
       // A parent holds few objects, so listing them pays for as few as two.
       const pager = new Pager(this.api.pages(collection), kind.remote.parent ? 1 : undefined);
-      const parse = async (items: JsonObject[]): Promise<void> => {
-        // Parsing blocks the event loop, so let the request for the next page leave first.
-        await setImmediate();
+      for await (const items of readAhead(pager.find(objects.map(({ id }) => id)))) {
         for (const item of items) accept(parseObject(kind, item));
-      };
-      const nextPage = async (): Promise<JsonObject[] | undefined> => {
-        if (!pager.isWorthPaging(ids.size)) return undefined;
-        const items = await pager.nextPage((item) => ids.has(asText(item.id)));
-        return items.filter((item) => ids.delete(asText(item.id)));
-      };
-      try {
-        for (let items = await nextPage(); items;) [items] = await Promise.all([nextPage(), parse(items)]);
-      } catch (error) {
-        // The parent may be gone. The reads by id say so for each object.
-        if (!isNotFound(error)) throw error;
       }
     };
-    await mapInParallel([...collections], page, parallel);
+    // A listing answers 404 if its parent is gone. The reads by id then say so for each object.
+    await mapInParallel([...collections], (collection) => ifFound(list(collection)), parallel);
 
     const read = async (at: Address & { kind: Kind }): Promise<void> => {
       const live = await this.get(at.kind, at);
@@ -113,8 +108,11 @@ export class Account {
   /** Lists a kind, newest first. If the kind has a parent, `inside` has the field with that parent's id. */
   async list(kind: Kind, query?: Query, inside: Address["spec"] = {}): Promise<Observed[]> {
     const replies = await this.api.list(kind.remote.collection(inside), query);
+    // A reply need not name the parent in which it was listed.
+    const parent = pick(inside, kind.remote.parent ? [kind.remote.parent.field] : []);
+    const objects = replies.map((reply) => parseObject(kind, reply));
     // An object that moves while the listing is paged can come up twice.
-    return [...new Map(replies.map((reply) => [reply.id, parseObject(kind, reply)])).values()];
+    return [...new Map(objects.map((live) => [live.id, { ...live, spec: { ...live.spec, ...parent } }])).values()];
   }
 
   /** Lists every version of an object whose concurrency is by version, oldest first. */
@@ -153,10 +151,10 @@ export class Account {
     const origin = markerOrigin(expectedMarker(header));
     const isOurs = (item: JsonObject): boolean => markerOrigin(readMarker(item) ?? "") === origin;
     return memo(this.knownOrigins, origin, async () => {
-      for (const { remote, removal } of new Set([firstKind, ...kinds])) {
-        if (remote.parent) continue;
-        const query = removal.routes.includes("archive") ? { include_archived: true } : {};
-        for await (const { items } of this.api.pages(remote.collection({}), query)) if (items.some(isOurs)) return true;
+      for (const kind of new Set([firstKind, ...kinds])) {
+        if (kind.remote.parent) continue;
+        const pages = this.api.pages(kind.remote.collection({}), withArchived(kind));
+        for await (const { items } of pages) if (items.some(isOurs)) return true;
       }
       return false;
     });

@@ -14,9 +14,9 @@ import { isUnknownKey } from "../model/access/graph";
 import type { Reference, SessionSetup } from "../model/access/nodes";
 import { UserError } from "../model/errors";
 import { memo } from "../model/memo";
-import { Account } from "./account";
+import { Account, withArchived } from "./account";
 import { mapInParallel } from "./parallel";
-import { readAhead } from "./read-ahead";
+import { listAhead } from "./read-ahead";
 import { sessionPages } from "./sessions";
 
 /** A part of the account that could not be read. */
@@ -95,19 +95,8 @@ export class GraphReader {
     return this.withCredentials(await this.withVersions(graph.with(found.flatMap((nodes) => nodes ?? []))));
   }
 
-  /** The live credentials of a vault, or no result if they could not be read. */
-  readCredentials(vaultId: string, vaultName = vaultId): Promise<Node[] | undefined> {
-    return this.once(`credentials ${vaultId}`, `the credentials of vault ${vaultName}`, async () => {
-      const kind: Kind = credential;
-      const replies = await this.api.list(kind.remote.collection({ vaultId }));
-      const unique = new Map(replies.map((reply) => [reply.id, { ...reply, vault_id: vaultId }]));
-      return [...unique.values()].map((reply) => liveNode(kind, parseObject(kind, reply)));
-    });
-  }
-
   private async *listedNodes(kind: Kind): AsyncGenerator<Node[]> {
-    const query = { include_archived: kind.removal.routes.includes("archive") || undefined };
-    for await (const items of readAhead(this.api, kind.remote.collection({}), query)) {
+    for await (const { items } of listAhead(this.api, kind.remote.collection({}), withArchived(kind))) {
       yield items.map((reply) => nodeOf(kind, parseObject(kind, reply)));
     }
   }
@@ -138,6 +127,12 @@ export class GraphReader {
     });
   }
 
+  private readCredentials({ key: vaultId, name }: Node): Promise<Node[] | undefined> {
+    return this.once(`credentials ${vaultId}`, `the credentials of vault ${name}`, async () =>
+      (await this.account.list(credential, undefined, { vaultId })).map((live) => liveNode(credential, live)),
+    );
+  }
+
   /** A pinned version may have a roster that pins others. */
   private async withVersions(graph: Graph): Promise<Graph> {
     const read = await mapInParallel(graph.missingVersions(), (it) => this.readVersion(it, graph.nameOf(it.agent)));
@@ -150,7 +145,7 @@ export class GraphReader {
       .flatMap(({ key }) => graph.get(key) ?? [])
       .filter(({ unknown }) => unknown?.credentials === "unread");
     const read = await mapInParallel(vaults, async (vault): Promise<Node[]> => {
-      const credentials = await this.readCredentials(vault.key, vault.name);
+      const credentials = await this.readCredentials(vault);
       return credentials ? [{ ...vault, unknown: {} }, ...credentials.filter(({ key }) => !graph.get(key))] : [];
     });
     return vaults.length > 0 ? graph.with(read.flat()) : graph;

@@ -25,22 +25,16 @@ export async function listConfiguration(account: Account, wanted = kinds): Promi
   const listKind = (kind: Kind): Promise<InventoryItem[]> =>
     memo(listings, kind, async () => {
       const parentKind = kinds.find(({ type }) => type === kind.remote.parent?.type);
-      if (!parentKind) return toItems(kind, await account.list(kind));
-      return (await mapInParallel(await listKind(parentKind), (parent) => listChildren(account, kind, parent))).flat();
+      if (!parentKind) return listItems(account, kind);
+      return (await mapInParallel(await listKind(parentKind), (parent) => listItems(account, kind, parent))).flat();
     });
 
   return (await Promise.all(wanted.filter(({ isData }) => !isData).map(listKind))).flat();
 }
 
-async function listChildren(account: Account, kind: Kind, parent: InventoryItem): Promise<InventoryItem[]> {
-  const address = { [kind.remote.parent!.field]: parent.live.id };
-  const objects = await account.list(kind, undefined, address);
-  const addressed = objects.map((live) => ({ ...live, spec: { ...live.spec, ...address } }));
-  return toItems(kind, addressed, parent);
-}
-
-function toItems(kind: Kind, objects: Observed[], parent?: InventoryItem): InventoryItem[] {
-  return objects
+async function listItems(account: Account, kind: Kind, parent?: InventoryItem): Promise<InventoryItem[]> {
+  const inside = parent && { [kind.remote.parent!.field]: parent.live.id };
+  return (await account.list(kind, undefined, inside))
     .filter(({ archived, reply = {} }) => !archived && !kind.remote.isMadeByService?.(reply))
     .map((live) => ({ kind, live, name: liveNode(kind, live).name, parent }));
 }

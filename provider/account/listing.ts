@@ -1,4 +1,5 @@
-// This decides when a listing is cheaper than reads by id. A listing proves no absence: it misses what moves while it is paged.
+// Decides when a listing is cheaper than reads by id. An object that a listing lacks may still exist, since a listing
+// misses what moves while it is paged.
 import type { Page } from "../api/client";
 import type { Observed } from "../kinds/kind";
 import { readMarker } from "../kinds/observe";
@@ -33,6 +34,15 @@ export class Pager {
     this.ended = !hasMore;
     if (!items.some(isOurs)) this.wastedPages++;
     return items;
+  }
+
+  /** Yields the items that have these ids, a page at a time, for as long as paging pays. */
+  async *find(ids: string[]): AsyncGenerator<JsonObject[]> {
+    const missing = new Set(ids);
+    while (this.isWorthPaging(missing.size)) {
+      const items = await this.nextPage((item) => missing.has(asText(item.id)));
+      yield items.filter((item) => missing.delete(asText(item.id)));
+    }
   }
 }
 

@@ -4,8 +4,8 @@ import type { QoderClient } from "../api/client";
 import { path } from "../api/path";
 import { parseEvent, parseThread, type SessionEvent, type SessionThread } from "../kinds/session/events";
 import { parseSession, type Session } from "../kinds/session/parse";
-import { isNotFound } from "./account";
-import { readAhead } from "./read-ahead";
+import { ifFound } from "./account";
+import { listAhead } from "./read-ahead";
 
 export interface SessionFilter {
   /** The session's own agent. A session in which this agent is only a roster member is left out. */
@@ -16,7 +16,7 @@ export interface SessionFilter {
   includeArchived?: boolean;
 }
 
-/** The sessions a page at a time, newest first and each once. The service may ignore a filter, so each is applied here too. */
+/** Yields the sessions by page, newest first and each once. The service may ignore a filter, so each is applied here too. */
 export async function* sessionPages(api: QoderClient, filter: SessionFilter = {}): AsyncGenerator<Session[]> {
   const { agentId, agentVersion, deploymentId, statuses, includeArchived } = filter;
   const query = {
@@ -35,19 +35,13 @@ export async function* sessionPages(api: QoderClient, filter: SessionFilter = {}
     (includeArchived === true || !session.archivedAt);
   const seen = new Set<string>();
   const isNew = ({ id }: Session): boolean => !seen.has(id) && Boolean(seen.add(id));
-  for await (const items of readAhead(api, "/sessions", query))
+  for await (const { items } of listAhead(api, "/sessions", query))
     yield items.map(parseSession).filter(matches).filter(isNew);
 }
 
-/** No result means a 404. */
-export async function getSession(api: QoderClient, id: string): Promise<Session | undefined> {
-  try {
-    return parseSession(await api.request({ method: "GET", path: path`/sessions/${id}` }));
-  } catch (error) {
-    if (isNotFound(error)) return undefined;
-    throw error;
-  }
-}
+/** Gives undefined for a 404. */
+export const getSession = (api: QoderClient, id: string): Promise<Session | undefined> =>
+  ifFound(api.request({ method: "GET", path: path`/sessions/${id}` }).then(parseSession));
 
 export async function listThreads(api: QoderClient, sessionId: string): Promise<SessionThread[]> {
   return (await api.list(path`/sessions/${sessionId}/threads`)).map(parseThread);
@@ -57,6 +51,6 @@ export async function listThreads(api: QoderClient, sessionId: string): Promise<
 export async function listEvents(api: QoderClient, sessionId: string, threadId?: string): Promise<SessionEvent[]> {
   const owner = path`/sessions/${sessionId}` + (threadId === undefined ? "" : path`/threads/${threadId}`);
   const events: SessionEvent[] = [];
-  for await (const items of readAhead(api, `${owner}/events`)) events.push(...items.map(parseEvent));
+  for await (const { items } of listAhead(api, `${owner}/events`)) events.push(...items.map(parseEvent));
   return events;
 }

@@ -1,6 +1,6 @@
 // Tells what each version of an agent changed. It gives names, never a prompt or a URL.
 
-import { Account, isNotFound } from "../account/account";
+import { Account, ifFound } from "../account/account";
 import { mapInParallel } from "../account/parallel";
 import type { QoderClient } from "../api/client";
 import { agent } from "../kinds/agent";
@@ -43,11 +43,7 @@ export function readHistories(api: QoderClient, agents: Observed[], since = -Inf
   const listings = new Map<string, Promise<Observed[]>>();
   const versionsOf = (id: string): Promise<Observed[]> =>
     memo(listings, id, () => new Account(api).versions(agent, { id, spec: {} }));
-  const membersVersions = (id: string): Promise<Observed[]> =>
-    versionsOf(id).catch((error: unknown) => {
-      if (isNotFound(error)) return [];
-      throw error;
-    });
+  const membersVersions = async (id: string): Promise<Observed[]> => (await ifFound(versionsOf(id))) ?? [];
   const isShown = ({ computed }: Observed): boolean => !(Date.parse(computed.updatedAt ?? "") < since);
 
   return mapInParallel(agents, async (live) => {

@@ -3,7 +3,7 @@
 import { Account } from "../../account/account";
 import type { Unread } from "../../account/graph";
 import { mapInParallel } from "../../account/parallel";
-import { readAhead } from "../../account/read-ahead";
+import { listAhead } from "../../account/read-ahead";
 import { sessionPages } from "../../account/sessions";
 import type { QoderClient } from "../../api/client";
 import { path } from "../../api/path";
@@ -57,12 +57,12 @@ export class Inventory {
       unread.set(part, { part, reason: error.message });
     };
     const listAgents = async (): Promise<void> => {
-      for await (const page of readAhead(this.api, "/agents", { include_archived: true })) {
+      for await (const { items: page } of listAhead(this.api, "/agents", { include_archived: true })) {
         add(page.map((reply) => this.note(reply)));
       }
     };
     const listDeployments = async (): Promise<void> => {
-      for await (const page of readAhead(this.api, "/deployments")) add(page.map(deploymentNodeOf));
+      for await (const { items: page } of listAhead(this.api, "/deployments")) add(page.map(deploymentNodeOf));
     };
     const listSessions = async (): Promise<void> => {
       for await (const page of sessionPages(this.api)) add(page.filter(isLive).map((it) => this.sessionNode(it)));
