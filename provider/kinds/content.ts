@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { errorMessage, UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import type { ContentSource } from "./kind";
 
 /** The content at a `path`, ready to upload. */
 export interface Content {
@@ -70,7 +69,7 @@ interface Hashes {
  * Content on the user's disk. Inputs hold its hashes but not its path, which differs between checkouts. This class
  * remembers the path from the `check` that the engine always calls before it writes.
  */
-export class LocalContent implements ContentSource {
+export class LocalContent {
   readonly argument = "path";
   readonly isFolder: boolean;
   private readonly checked = new Map<string | undefined, { path: string; size: number; bytesHash: string }>();
@@ -83,7 +82,11 @@ export class LocalContent implements ContentSource {
     this.isFolder = isFolder;
   }
 
-  async read(path: string, prior: Spec): ReturnType<ContentSource["read"]> {
+  /**
+   * Gives the fields that are derived from `path`, and the default of `nameField`. `prior` is the spec in the last
+   * run's inputs. A `UserError` is printed after the argument's name, so its message starts with a verb.
+   */
+  async read(path: string, prior: Spec): Promise<{ fields: Spec } & Pick<Content, "name" | "files" | "warnings">> {
     const content = await this.open(path).catch((error: unknown) => {
       if (error instanceof UserError) throw error;
       throw new UserError(`cannot be read (${errorMessage(error)}). A relative path starts at the program's folder.`);

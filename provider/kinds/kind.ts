@@ -5,6 +5,7 @@ import type { Change } from "../model/changes";
 import type { Fields, Planned, Spec } from "../model/fields";
 import type { JsonObject } from "../model/json";
 import type { Reviewable } from "../model/review";
+import type { LocalContent } from "./content";
 import type { NodeBuilder } from "./node";
 
 /** The part of a kind that its resource class also reads. A user's program loads it, so it needs no zod or HTTP. */
@@ -45,8 +46,8 @@ export type Parsed<S> = Record<Exclude<keyof S, "metadata">, unknown>;
 export interface Inputs<S extends Spec = Spec> {
   /** The field that defaults to the resource's name. */
   nameField?: keyof S & string;
-  localContent?: ContentSource;
-  loadRules(): Promise<InputRules>;
+  /** Reads the content on the user's disk that the argument `path` names. The spec must have a `contentHash`. */
+  localContent?: LocalContent;
   /** Gives the spec for arguments that passed the rules. */
   normalize(args: Raw<S>): Planned<S>;
   /** Finds the values that the arguments leave to the live object. The arguments may have any shape. */
@@ -56,7 +57,7 @@ export interface Inputs<S extends Spec = Spec> {
   /** Warns about a valid declaration. `args` is how it was written, before it was normalized. */
   warnings?(spec: Planned<S>, secret: readonly string[], args?: Raw<S>): string[];
   /** Gives the value that two objects under one parent should not share. */
-  uniqueKey?(spec: Planned<S>): { parentId: unknown; parentNoun: string; path: string; value: unknown } | undefined;
+  uniqueKey?(spec: Planned<S>): { path: string; value: unknown } | undefined;
 }
 
 /** A secret that the program does not give, so that an adopted object keeps the one that it has. */
@@ -70,7 +71,7 @@ export interface OmittedValue {
   isSentBy(change: Change, live: Spec): boolean;
 }
 
-/** A kind's validation. It is a module of its own, so that only the operations that validate pay for loading zod. */
+/** A kind's validation. `rules.ts` lists it apart from the kind, so that only the operations that validate load zod. */
 export interface InputRules {
   /** The arguments, without `onConflict`, `onDelete` and `adoptId`. */
   schema: ZodType;
@@ -93,22 +94,6 @@ export interface Fault {
   fileMessage?: string;
 }
 
-/** Reads content from the user's disk. */
-export interface ContentSource {
-  /** The argument that holds the content's path. */
-  argument: string;
-  /** The content is a folder, and not one file. */
-  isFolder: boolean;
-  /**
-   * Gives the fields that are derived from the argument, and the default of `nameField`. `prior` is the spec in the
-   * last run's inputs. A `UserError` is printed after the argument's name, so its message starts with a verb.
-   */
-  read(
-    path: string,
-    prior: Spec,
-  ): Promise<{ fields: Spec; name: string; files?: Record<string, string>; warnings?: string[] }>;
-}
-
 /** How the service stores such an object. */
 export interface Remote<S extends Spec = Spec> {
   /** The kind of object that contains this one, and the field that holds its id. */
@@ -120,7 +105,7 @@ export interface Remote<S extends Spec = Spec> {
   /** Whether the vendor or a session made this object, so that no stack is expected to manage it. */
   isMadeByService?(reply: JsonObject): boolean;
   /** Reads a reply leniently. The caller reads the common keys: id, version, times, metadata and `archived_at`. */
-  parse(reply: JsonObject): { spec: Parsed<S>; computed?: JsonObject; unfamiliar?: boolean };
+  parse(reply: JsonObject): { spec: Parsed<S>; computed?: JsonObject; hasUnsupportedSettings?: boolean };
   /** Completes the live spec with what the service does not give back. */
   restoreWriteOnlyFields?(live: Observed<S>, prior: PriorSpec<S>): S;
   /** Completes the restored spec with what takes another request to learn. */
@@ -135,8 +120,6 @@ export interface Remote<S extends Spec = Spec> {
   unconfirmedLimits?(live: S, desired: Planned<S>): string[];
   /** Gives the version that a new pin on the object names, if that is not `computed.version`. */
   currentVersion?(live: Observed<S>): string;
-  /** Gives a hash of content that cannot be read back. */
-  contentHash?(spec: S): string;
   /** Gives what to create first, if one request cannot make this object. An update then adds the rest. */
   firstStep?(spec: S): S | undefined;
   /** `spec.metadata` includes the marker. This must not retry: the lifecycle looks for the object before it does. */

@@ -21,7 +21,7 @@ export function parseObject(kind: Kind, reply: JsonObject): Observed {
   if (typeof id !== "string" || id === "" || (kind.concurrency.by === "version" && typeof version !== "number")) {
     throw new UserError(`The service's reply describes no ${kind.noun}. Check qoder:baseUrl, and run again.`);
   }
-  const { spec, computed, unfamiliar: hasUnsupportedSettings = false } = kind.remote.parse(reply);
+  const { spec, computed, hasUnsupportedSettings = false } = kind.remote.parse(reply);
   // The service keeps objects of its own in metadata, under keys that must never be touched.
   const pairs = Object.entries(asObject(reply.metadata)).filter(([k, v]) => k !== MARKER_KEY && typeof v === "string");
   return {

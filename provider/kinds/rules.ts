@@ -1,15 +1,18 @@
+import type { JsonObject } from "../model/json";
 import * as Agent from "./agent/schema";
 import * as Credential from "./credential/schema";
 import * as Deployment from "./deployment/schema";
 import * as Environment from "./environment/schema";
 import * as File from "./file/schema";
-import type { InputRules, Kind } from "./kind";
+import type { Fault, InputRules, Kind, RuleContext } from "./kind";
 import * as Memory from "./memory/schema";
 import * as MemoryStore from "./memory-store/schema";
 import * as Skill from "./skill/schema";
+import { validate } from "./validate";
 import * as Vault from "./vault/schema";
 
-const rules: Record<string, InputRules> = {
+/** Each kind's validation, by its type. Importing this module loads zod. */
+export const rules: Record<string, InputRules> = {
   Agent,
   Credential,
   Deployment,
@@ -21,9 +24,12 @@ const rules: Record<string, InputRules> = {
   Vault,
 };
 
-/** Gives what `loadRules` gives, for a caller that cannot wait. Importing this module loads zod. */
 export function rulesOf({ type }: Kind): InputRules {
   const found = rules[type];
   if (!found) throw new Error(`kinds/rules.ts does not list ${type}.`);
   return found;
 }
+
+/** Finds every fault in a program's arguments. */
+export const findFaults = (kind: Kind, args: JsonObject, context: RuleContext): Fault[] =>
+  validate(kind, rulesOf(kind), args, context);

@@ -1,24 +1,23 @@
-import type { Part, QoderClient } from "../api/client";
+import type { Part } from "../api/client";
 import { path } from "../api/path";
 import type { Spec } from "../model/fields";
 import { isObject, type JsonObject, pick, withoutEmpty } from "../model/json";
 import { camelCase, snakeCase } from "../model/text";
 import type { Remote, UpdateRequest } from "./kind";
 
-/** Renames the keys at every depth, except for those under an opaque key. */
-export function recaseKeys(value: unknown, convert: (key: string) => string, opaque?: ReadonlySet<string>): unknown {
-  if (Array.isArray(value)) return value.map((item) => recaseKeys(item, convert, opaque));
+/** Renames the keys at every depth, except below an `opaque` key. A key that gets no name is dropped. */
+export function mapKeys(value: unknown, rename: (key: string) => string | undefined, opaque: string[] = []): unknown {
+  if (Array.isArray(value)) return value.map((item) => mapKeys(item, rename, opaque));
   if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [
-      convert(key),
-      opaque?.has(key) ? item : recaseKeys(item, convert, opaque),
-    ]),
-  );
+  const entries = Object.entries(value).flatMap(([key, item]) => {
+    const name = rename(key);
+    return name === undefined ? [] : [[name, opaque.includes(key) ? item : mapKeys(item, rename, opaque)] as const];
+  });
+  return Object.fromEntries(entries);
 }
 
-export const toSnake = (value: unknown): unknown => recaseKeys(value, snakeCase);
-export const toCamel = (value: unknown): unknown => recaseKeys(value, camelCase);
+export const toSnake = (value: unknown): unknown => mapKeys(value, snakeCase);
+export const toCamel = (value: unknown): unknown => mapKeys(value, camelCase);
 
 type SnakeCase<Name> = Name extends `${infer First}${infer Rest}`
   ? `${First extends Lowercase<First> ? First : `_${Lowercase<First>}`}${SnakeCase<Rest>}`
@@ -37,16 +36,20 @@ export function textParts(wire: JsonObject, metadata: JsonObject = {}): Part[] {
   return Object.entries({ ...wire, metadata: JSON.stringify(metadata) }).map(([name, value]) => ({ name, value }));
 }
 
-/** The routes that most kinds have: a POST to the collection creates, and a POST to the object merges. */
+/** Gives the routes that most kinds have: a POST to the collection creates, and a POST to the object merges. */
 export function usualRoutes<S extends Spec>(
-  collection: string,
+  collection: (spec: S) => string,
   toWire: (spec: S) => JsonObject,
 ): Required<Pick<Remote<S>, "collection" | "create" | "update">> {
-  const post = (api: QoderClient, below: string, body: JsonObject, idempotencyKey?: string): Promise<JsonObject> =>
-    api.request({ method: "POST", path: collection + below, body, idempotencyKey });
   return {
-    collection: () => collection,
-    create: (api, spec, key) => post(api, "", withoutEmpty({ ...toWire(spec), metadata: spec.metadata }), key),
-    update: (api, { id }, request) => post(api, path`/${id}`, changedFields(toWire(request.next), request)),
+    collection,
+    create(api, spec, idempotencyKey) {
+      const body = withoutEmpty({ ...toWire(spec), metadata: spec.metadata });
+      return api.request({ method: "POST", path: collection(spec), body, idempotencyKey });
+    },
+    update(api, { id, spec }, request) {
+      const body = changedFields(toWire(request.next), request);
+      return api.request({ method: "POST", path: collection(spec) + path`/${id}`, body });
+    },
   };
 }

@@ -1,9 +1,8 @@
-import type { Fault, InputRules, Kind } from "../kinds/kind";
+import type { Fault } from "../kinds/kind";
 import { MAX_METADATA_KEYS } from "../kinds/observe";
-import type * as Validation from "../kinds/validate";
+import type * as Rules from "../kinds/rules";
 import { UserError } from "../model/errors";
 import { asObject, asText, isEmpty, isObject, type JsonObject, omit, ownValue, UNKNOWN } from "../model/json";
-import { memo } from "../model/memo";
 import { widens } from "../model/review";
 import { summarize } from "../model/summary";
 import { formatPath, printable } from "../model/text";
@@ -94,14 +93,12 @@ function refuseSecondAccount({ run }: Job, { lookupAccounts }: HiddenInput): voi
   );
 }
 
-/** These load on first use, as a refresh needs none. They are kept, since each `import()` costs as much as validating. */
-const validators = new Map<Kind, Promise<[typeof Validation, InputRules]>>();
+/** The rules load on first use, as a refresh needs none. They are kept, since an `import()` costs as much as validating. */
+let rules: Promise<typeof Rules> | undefined;
 
 async function findFaults({ kind, run }: Job, args: JsonObject, olds: JsonObject): Promise<Fault[]> {
-  const [{ validate }, rules] = await memo(validators, kind, () =>
-    Promise.all([import("../kinds/validate.js"), kind.inputs.loadRules()]),
-  );
-  return validate(kind, rules, args, {
+  rules ??= import("../kinds/rules.js");
+  return (await rules).findFaults(kind, args, {
     extraBuiltInTools: run.api.settings.extraBuiltInTools,
     adopted: Boolean(args.adoptId) || Object.keys(asObject(olds.metadata)).length >= MAX_METADATA_KEYS,
   });

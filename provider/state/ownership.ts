@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { asObject, type JsonObject, jsonEqual } from "../model/json";
+import { asObject, asText, type JsonObject, jsonEqual } from "../model/json";
 import type { Kind, Observed, UpdateRequest } from "../kinds/kind";
 import { MARKER_KEY, MAX_METADATA_KEYS, markerStack } from "../kinds/observe";
 
@@ -24,8 +24,8 @@ export const markerOrigin = (marker: string): string => `${markerStack(marker)}/
 
 /** Gives the marker for a new object. It covers content that cannot be read back, so a match proves the content too. */
 export function markerFor(kind: Kind, owner: string, spec: Spec): string {
-  if (!kind.remote.contentHash) return owner;
-  const hash = createHash("sha256").update(`${owner}\n${kind.remote.contentHash(spec)}`);
+  if (!kind.inputs.localContent) return owner;
+  const hash = createHash("sha256").update(`${owner}\n${asText(spec.contentHash)}`);
   return `${markerStack(owner)}/${hash.digest("hex").slice(0, 16)}${providerTag(owner)}`;
 }
 

@@ -11,7 +11,7 @@ import { foldCase, uniqueStem } from "../../provider/files/load/stems";
 import { renderYaml } from "../../provider/files/yaml/render";
 import { parseSource } from "../../provider/files/yaml/source";
 import { agent } from "../../provider/kinds/agent";
-import { hasIneffectiveDefault } from "../../provider/kinds/agent/carry";
+import { hasIneffectiveDefault } from "../../provider/kinds/agent/unsupported";
 import { parseObject } from "../../provider/kinds/observe";
 import { makeFleet, NEWER_TYPE } from "./fleet";
 import { contentsOf, folderWith, startCloud, TOOLSET } from "./support";

@@ -9,6 +9,7 @@ import { kindOfSubfolder, subfolderOf } from "../../provider/files/load/layout";
 import { checkPaths, validatePaths } from "../../provider/files/load/validate";
 import { kinds } from "../../provider/kinds";
 import { rulesOf } from "../../provider/kinds/rules";
+import { snakeCase } from "../../provider/model/text";
 import { unsupplied } from "../../provider/model/unsupplied";
 import { EVERY_KIND, VARS } from "./every-kind";
 import { faultsOf, folderWith, load } from "./support";
@@ -39,7 +40,10 @@ const PROMPT = EVERY_KIND["prompts/triage.md"];
 
 it("has a sample, a subfolder and the provider's own rules for every kind", async () => {
   expect(new Set(loadTree(treeWith(), "dev", VARS).map(({ kind }) => kind))).toEqual(new Set(kinds));
-  for (const kind of kinds) expect(rulesOf(kind).schema).toBe((await kind.inputs.loadRules()).schema);
+  for (const kind of kinds) {
+    const folder = snakeCase(kind.type).slice(1).replace("_", "-");
+    expect(rulesOf(kind).schema).toBe((await import(`../../provider/kinds/${folder}/schema.ts`)).schema);
+  }
 });
 
 it("gives a program's arguments, and declares each object after those that it names", () => {

@@ -33,6 +33,12 @@ it("throws the faults of the preview, all at once", async () => {
   expect(() => qoder.checkAgent({ ...args, id: "agent_1" })).toThrow("use adoptId");
 });
 
+it("accepts the keys of a pasted reply while they are harmless to ignore", () => {
+  const pasted = { ...args, type: "agent", archived: false, archivedAt: null, defaultEnvironment: "" };
+  expect(qoder.checkAgent(pasted)).toEqual(capabilities);
+  expect(() => qoder.checkAgent({ ...pasted, archived: true })).toThrow("archived is not a known key");
+});
+
 it("skips an output, unless the capabilities depend on it", () => {
   const mcpServers = [{ name: "git", url: pulumi.secret("https://example.com/mcp") }];
   expect(qoder.checkAgent({ ...args, mcpServers, system: Promise.resolve("Go.") })).toEqual(capabilities);

@@ -3,6 +3,7 @@ import { json } from "node:stream/consumers";
 import { describe, expect, it } from "vitest";
 import * as z from "zod";
 import { plainNodes } from "../../provider/kinds/node";
+import { rules } from "../../provider/kinds/rules";
 import { metadataField, scalarField } from "../../provider/model/fields";
 import { serve } from "../api/support";
 import { useCloud } from "../support/cloud";
@@ -36,7 +37,6 @@ describe("a kind whose updates are guarded by a hash", () => {
       metadata: metadataField(),
     },
     inputs: {
-      loadRules: async () => ({ schema: z.looseObject({}) }),
       normalize: ({ storeId, path, content, metadata }) => ({ storeId, path, content, ...(metadata && { metadata }) }),
     },
     remote: {
@@ -55,6 +55,7 @@ describe("a kind whose updates are guarded by a hash", () => {
     concurrency: { by: "hash", hash: ({ spec }) => sha256(spec.content) },
     removal: { routes: ["delete"] },
   };
+  rules.Note = { schema: z.looseObject({}) };
   const args = { storeId: "store", path: "notes.md", content: "Seed." };
 
   /** The service has room for one note. `beforeUpdate` runs once, just before the next update is handled. */

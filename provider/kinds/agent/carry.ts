@@ -1,20 +1,9 @@
-import {
-  asObject,
-  asObjects,
-  asText,
-  asTexts,
-  isEmpty,
-  isObject,
-  jsonEqual,
-  type JsonObject,
-  omit,
-} from "../../model/json";
+import { asObject, asObjects, asText, asTexts, isEmpty, isObject, type JsonObject } from "../../model/json";
 import { standardToolName } from "../../model/permissions/built-in-tools";
 import { toolFamily } from "../../model/permissions/toolbox";
+import { type Refused, withoutRefused } from "../carry";
 import { memberKey, rosterMembers, serverKey, skillKey, toolKey } from "./entries";
 import { extraKeys, grantTheSame, hasUnknownPolicy, KNOWN_KEYS, type Part, toolPart } from "./unsupported";
-
-export { hasIneffectiveDefault } from "./unsupported";
 
 // A write replaces whole lists, and a PUT replaces the whole agent. This file copies unsupported settings from the live
 // agent into the request, so that the write does not erase them.
@@ -68,15 +57,8 @@ function carryTool(tool: JsonObject, liveTools: JsonObject[]): JsonObject {
   return result;
 }
 
-/** Removes a key that the service returns but does not accept. Gives undefined if the key is no extra of this reply. */
-export function withoutExtra(reply: JsonObject, key: string): JsonObject | undefined {
-  if (Object.values(KNOWN_KEYS).some((keys) => keys.includes(key))) return undefined;
-  const strip = (value: unknown): unknown => {
-    if (Array.isArray(value)) return value.map(strip);
-    if (!isObject(value)) return value;
-    const entries = Object.entries(omit(value, [key]));
-    return Object.fromEntries(entries.map(([k, item]) => [k, k === "input_schema" ? item : strip(item)]));
-  };
-  const stripped = asObject(strip(reply));
-  return jsonEqual(stripped, reply) ? undefined : stripped;
+/** Removes the refused keys, but never a known one, which may be a restriction. */
+export function withoutRefusedExtras(agent: JsonObject, refused: Refused): JsonObject {
+  const extras = refused.filter((key) => !Object.values(KNOWN_KEYS).flat().includes(key));
+  return withoutRefused(agent, extras);
 }

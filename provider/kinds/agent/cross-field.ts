@@ -3,7 +3,7 @@ import { isUniform } from "../../model/permissions/table";
 import { readToolbox, serverNames } from "../../model/permissions/toolbox";
 import { DECLARED } from "../../model/permissions/toolset";
 import type { Fault } from "../kind";
-import { hasUnknownTools } from "./canonical";
+import { hasUnknownTools } from "./normalize";
 import { memberKey, rosterMembers } from "./entries";
 
 const MAX_MEMBERS = 20;

@@ -1,7 +1,7 @@
 import { agentCapabilities } from "../../model/permissions/capabilities";
 import type { Kind, Observed, PriorSpec } from "../kind";
-import { advise } from "./advice";
-import { normalizeAgent } from "./canonical";
+import { warnings } from "./warnings";
+import { normalizeAgent } from "./normalize";
 import { crossFieldErrors } from "./cross-field";
 import { type AgentSpec, definition } from "./definition";
 import { memberKey } from "./entries";
@@ -16,15 +16,14 @@ export const agent: Kind<AgentSpec> = {
   idPrefix: "agent_",
   inputs: {
     nameField: "name",
-    loadRules: () => import("./schema.js"),
-    normalize: (args) => normalizeAgent(args),
+    normalize: normalizeAgent,
     crossFieldErrors,
-    warnings: (spec, secret, args = spec) => [...advise(spec, secret, args)],
+    warnings: (spec, secret, args = spec) => [...warnings(spec, secret, args)],
   },
   remote: {
     listReturnsFullObjects: true,
     collection: () => "/agents",
-    parse: (reply) => ({ spec: parseAgent(reply), unfamiliar: hasUnsupportedSettings(reply) }),
+    parse: (reply) => ({ spec: parseAgent(reply), hasUnsupportedSettings: hasUnsupportedSettings(reply) }),
     restoreWriteOnlyFields: restoreLatestPins,
     create,
     update,

@@ -1,17 +1,18 @@
 import type { QoderClient } from "../../api/client";
-import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
-import { type JsonObject, withoutEmpty } from "../../model/json";
-import { readToolbox } from "../../model/permissions/toolbox";
+import { asObjects, type JsonObject, withoutEmpty } from "../../model/json";
+import { toolFamily } from "../../model/permissions/toolbox";
+import { type Refused, sendCarrying } from "../carry";
 import type { Observed, UpdateRequest } from "../kind";
 import { changedFields } from "../wire";
-import { carry, withoutExtra } from "./carry";
+import { carry, withoutRefusedExtras } from "./carry";
 import type { AgentSpec } from "./definition";
 import { agentExtras } from "./unsupported";
 import { agentToWire } from "./wire";
 
-const betaHeaders = (spec: AgentSpec): string[] =>
-  readToolbox(spec.tools).browserType ? ["browser-use-2026-07-14"] : [];
+/** Gives the beta headers that an agent's tools need. It reads a spec and a request body alike. */
+export const betaHeaders = ({ tools }: JsonObject): string[] =>
+  asObjects(tools).some(({ type }) => toolFamily(type) === "browser") ? ["browser-use-2026-07-14"] : [];
 
 /** The `replace` dialect calls the prompt `instructions`, and neither dialect may be sent both. */
 function inDialect(api: QoderClient, body: JsonObject): JsonObject {
@@ -24,27 +25,18 @@ export function create(api: QoderClient, spec: AgentSpec, idempotencyKey: string
   return api.request({ method: "POST", path: "/agents", body, beta: betaHeaders(spec), idempotencyKey });
 }
 
-export async function update(
+export function update(
   api: QoderClient,
   live: Observed<AgentSpec>,
   request: UpdateRequest<AgentSpec>,
 ): Promise<JsonObject> {
-  const { reply } = live;
-  const whole = reply ? carry(agentToWire(request.next), reply) : agentToWire(request.next);
   const replaces = api.settings.dialect === "replace";
-  const fields = replaces ? { ...agentExtras(reply ?? {}), ...inDialect(api, whole) } : changedFields(whole, request);
-  try {
-    return await api.request({
-      method: replaces ? "PUT" : "POST",
-      path: path`/agents/${live.id}`,
-      body: { ...fields, version: live.computed.version },
-      beta: betaHeaders(request.next),
-    });
-  } catch (error) {
-    // A key that we carried over may be one that only replies have. The service then names it, and wrote nothing.
-    const key = error instanceof ApiError && error.unknownField;
-    const rest = key && reply && withoutExtra(reply, key);
-    if (!rest) throw error;
-    return update(api, { ...live, reply: rest }, request);
-  }
+  const buildBody = (refused: Refused): JsonObject => {
+    const reply = live.reply && withoutRefusedExtras(live.reply, refused);
+    const whole = reply ? carry(agentToWire(request.next), reply) : agentToWire(request.next);
+    const fields = replaces ? { ...agentExtras(reply ?? {}), ...inDialect(api, whole) } : changedFields(whole, request);
+    return { ...fields, version: live.computed.version };
+  };
+  const route = { method: replaces ? "PUT" : "POST", path: path`/agents/${live.id}` } as const;
+  return sendCarrying(buildBody, (body) => api.request({ ...route, body, beta: betaHeaders(request.next) }));
 }

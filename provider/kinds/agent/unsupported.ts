@@ -14,7 +14,7 @@ import { standardToolName } from "../../model/permissions/built-in-tools";
 import { toolFamily } from "../../model/permissions/toolbox";
 import { toolsField } from "../../model/permissions/tools-field";
 import { DECLARED, ENFORCED, POLICIES, policyType, type Reading } from "../../model/permissions/toolset";
-import { normalizeTools } from "./canonical";
+import { normalizeTools } from "./normalize";
 import { rosterMembers } from "./entries";
 import { toolFromWire } from "./wire";
 

@@ -4,32 +4,30 @@ import { toolFamily } from "../../model/permissions/toolbox";
 import { ENFORCED, type Reading } from "../../model/permissions/toolset";
 import { camelCase, snakeCase } from "../../model/text";
 import type { Parsed } from "../kind";
-import { recaseKeys, type Wire } from "../wire";
-import { normalizeFields } from "./canonical";
+import { mapKeys, type Wire } from "../wire";
+import { normalizeFields } from "./normalize";
 import type { AgentSpec } from "./definition";
 import { rosterMembers } from "./entries";
 
 /** The keys below these belong to the user or to a newer service, so their case is never changed. */
-const OPAQUE = new Set(["inputSchema", "input_schema", "metadata", "multiagent", "wire"]);
-
-const recase = (value: unknown, convert: (key: string) => string): unknown => recaseKeys(value, convert, OPAQUE);
+const OPAQUE = ["inputSchema", "input_schema", "metadata", "multiagent", "wire"];
 
 export const toolFromWire = (tool: JsonObject): unknown =>
-  toolFamily(tool.type) === "raw" ? { type: "raw", wire: tool } : recase(tool, camelCase);
+  toolFamily(tool.type) === "raw" ? { type: "raw", wire: tool } : mapKeys(tool, camelCase, OPAQUE);
 
 const toolToWire = (tool: JsonObject): JsonObject =>
-  asObject(tool.type === "raw" ? unpacked(tool.wire) : recase(withPayload(tool, unpacked), snakeCase));
+  asObject(tool.type === "raw" ? unpacked(tool.wire) : mapKeys(withPayload(tool, unpacked), snakeCase, OPAQUE));
 
 /** Reads an agent of either dialect, as the service enforces it. Keys that the spec has no place for are left out. */
 export function parseAgent(reply: JsonObject, reading: Reading = ENFORCED): Parsed<AgentSpec> {
   const args: Parsed<AgentSpec> = {
     name: reply.name,
-    model: recase(reply.model, camelCase),
+    model: mapKeys(reply.model, camelCase, OPAQUE),
     description: reply.description,
     system: asText(reply.system) || reply.instructions,
     mcpServers: reply.mcp_servers,
     tools: asObjects(reply.tools).map(toolFromWire),
-    skills: recase(reply.skills, camelCase),
+    skills: mapKeys(reply.skills, camelCase, OPAQUE),
     multiagent: { agents: rosterMembers(reply).map((entry) => memberFromWire(entry, reply.id)) },
   };
   return normalizeFields(args, reading);
@@ -47,8 +45,8 @@ function memberFromWire(entry: unknown, ownId: unknown): unknown {
 }
 
 /**
- * A spec reads the agent's own id in its roster as `self`. With an earlier version that entry is a pin, which keeps
- * the old tools, so whoever works out what the agent can do needs it back.
+ * Restores an agent's pins on its own earlier versions. A spec reads its own id in the roster as `self`, but an earlier
+ * version keeps its old tools, and so counts in what the agent can do.
  */
 export function withOwnPins(spec: JsonObject, reply: JsonObject): JsonObject {
   const given = rosterMembers(reply).map(asObject);
@@ -64,12 +62,12 @@ export function withOwnPins(spec: JsonObject, reply: JsonObject): JsonObject {
 export function agentToWire(spec: AgentSpec): Wire<AgentSpec> & JsonObject {
   return {
     name: spec.name,
-    model: recase(spec.model, snakeCase),
+    model: mapKeys(spec.model, snakeCase, OPAQUE),
     description: spec.description ?? "",
     system: spec.system ?? "",
     mcp_servers: spec.mcpServers ?? [],
     tools: asObjects(spec.tools).map(toolToWire),
-    skills: recase(spec.skills ?? [], snakeCase),
+    skills: mapKeys(spec.skills ?? [], snakeCase, OPAQUE),
     multiagent: spec.multiagent ?? null,
     metadata: spec.metadata ?? {},
   };

@@ -1,37 +1,36 @@
 import { path } from "../../api/path";
-import { known } from "../../model/fields";
-import { asObject, withoutEmpty } from "../../model/json";
+import { credentialNode } from "../../model/access/from-spec";
+import { hostOfUrl } from "../../model/access/hosts";
+import { known, type Spec } from "../../model/fields";
+import { asObject, asText } from "../../model/json";
 import { buildSpec } from "../normalize";
 import type { Kind } from "../kind";
-import { changedFields, toCamel, toSnake, type Wire } from "../wire";
+import { changedFields, toCamel, toSnake, usualRoutes, type Wire } from "../wire";
 import { authPatch, normalizeAuth, omittedValues, requiresReplacement, restoreAuth, writesSecret } from "./auth";
 import { type CredentialSpec, definition, fields } from "./definition";
 import { emptyLimitFaults, isLimited, unconfirmedLimits, withDefaultNetworking } from "./networking";
-import { node } from "./node";
 
 const collection = ({ vaultId = "" }: CredentialSpec): string => path`/vaults/${vaultId}/credentials`;
 
 /** The vault's id is in the path, not in the body. */
-const toWire = (auth: unknown): Wire<Omit<CredentialSpec, "vaultId">> => ({ auth: toSnake(auth) });
+const toWire = ({ auth }: { auth?: unknown }): Wire<Omit<CredentialSpec, "vaultId">> => ({ auth: toSnake(auth) });
 
 export const credential: Kind<CredentialSpec> = {
   ...definition,
   noun: "credential",
   idPrefix: "vcred_",
   inputs: {
-    loadRules: () => import("./schema.js"),
     normalize: (args) => buildSpec(fields, { ...args, auth: normalizeAuth(withDefaultNetworking(args.auth)) }),
     omittedValues,
     crossFieldErrors: ({ auth }) => emptyLimitFaults(known(auth)?.networking),
-    uniqueKey({ vaultId, auth }) {
+    uniqueKey({ auth }) {
       const key = (["mcpServerUrl", "secretName"] as const).find((each) => known(auth)?.[each] !== undefined);
-      return key && { parentId: vaultId, parentNoun: "vault", path: `auth.${key}`, value: known(auth)?.[key] };
+      return key && { path: `auth.${key}`, value: known(auth)?.[key] };
     },
   },
   remote: {
     listReturnsFullObjects: true,
     parent: { type: "Vault", field: "vaultId" },
-    collection,
     requiresReplacement,
     writesSecret,
     unconfirmedLimits: (live, desired) => unconfirmedLimits(live.auth?.networking, known(desired.auth)?.networking),
@@ -40,17 +39,19 @@ export const credential: Kind<CredentialSpec> = {
       computed: isLimited(asObject(reply.auth).networking) ? { hostLimitShown: true } : {},
     }),
     restoreWriteOnlyFields: ({ spec }, prior) => ({ ...spec, auth: restoreAuth(spec.auth, prior) }),
-    create(api, spec, idempotencyKey) {
-      const body = withoutEmpty({ ...toWire(spec.auth), metadata: spec.metadata });
-      return api.request({ method: "POST", path: collection(spec), body, idempotencyKey });
-    },
+    ...usualRoutes(collection, toWire),
     update(api, { id, spec }, request) {
-      const body = changedFields(toWire(authPatch(spec.auth, request.next.auth)), request);
+      const body = changedFields(toWire({ auth: authPatch(spec.auth, request.next.auth) }), request);
       return api.request({ method: "POST", path: collection(spec) + path`/${id}`, body });
     },
   },
-  node,
+  node: { kind: "credential", fields: ["auth"], nameOf, build: credentialNode },
   concurrency: { by: "read-first" },
   removal: { routes: ["archive", "delete"] },
   references: [{ path: "vaultId", target: "Vault" }],
 };
+
+function nameOf({ auth }: Spec): string {
+  const { secretName, mcpServerUrl } = asObject(auth);
+  return typeof mcpServerUrl === "string" ? hostOfUrl(mcpServerUrl) : asText(secretName);
+}

@@ -1,55 +1,43 @@
-import { asObject, asObjects, asText, isObject, type JsonObject, omit, jsonEqual } from "../../model/json";
-import { snakeCase } from "../../model/text";
-import type { Carry } from "../carry";
+import { asObject, asObjects, isObject, type JsonObject, omit, jsonEqual } from "../../model/json";
+import { camelCase, snakeCase } from "../../model/text";
+import { carry, type Refused } from "../carry";
 import type { Observed } from "../kind";
 import { toCamel, toSnake } from "../wire";
-import { type DeploymentSpec, mountKey, TOKEN_KEYS } from "./definition";
+import { mountKey, TOKEN_KEYS } from "./definition";
 
 // The keys that this package manages, or knows to be read-only, in each object that an update replaces whole.
 const SCHEDULE_KEYS = ["type", "expression", "timezone", "upcoming_runs_at", "last_run_at"];
 const BUDGET_KEYS = ["type", "max_credit_cost"];
 const WIRE_TOKEN_KEYS = TOKEN_KEYS.map(snakeCase);
-
-interface List {
-  field: keyof DeploymentSpec;
-  known: string[];
-  /** Two entries with the same identity are one entry, before and after a change. */
-  identity(entry: JsonObject): string;
-}
-
-const LISTS: Record<string, List> = {
-  resources: {
-    field: "resources",
-    known: ["type", "file_id", "memory_store_id", "access", "instructions", "url", "checkout", ...WIRE_TOKEN_KEYS],
-    identity: (entry) => mountKey(asObject(toCamel(entry))),
-  },
-  initial_events: {
-    field: "initialEvents",
-    known: ["type", "content", "description", "rubric"],
-    identity: ({ type }) => asText(type),
-  },
+const LIST_KEYS = {
+  resources: ["type", "file_id", "memory_store_id", "access", "instructions", "url", "checkout", ...WIRE_TOKEN_KEYS],
+  initial_events: ["type", "content", "description", "rubric"],
 };
 
+/** Two entries with the same identity are one entry, before and after a change. An event has only its `type`. */
+const identity = (entry: JsonObject): string => mountKey(asObject(toCamel(entry)));
+
 /** Adds the live deployment's unmanaged keys to each object that the patch replaces. */
-export function withUnmanagedKeys(patch: JsonObject, { spec, reply = {} }: Observed, carry: Carry): JsonObject {
+export function withUnmanagedKeys(patch: JsonObject, { spec, reply = {} }: Observed, refused: Refused): JsonObject {
   const whole = { ...patch };
-  if (isObject(patch.schedule)) whole.schedule = carry(patch.schedule, reply.schedule, SCHEDULE_KEYS);
-  if (isObject(patch.budget)) whole.budget = carry(patch.budget, reply.budget, BUDGET_KEYS);
-  for (const [key, list] of Object.entries(LISTS)) {
+  if (isObject(patch.schedule)) whole.schedule = carry(patch.schedule, reply.schedule, SCHEDULE_KEYS, refused);
+  if (isObject(patch.budget)) whole.budget = carry(patch.budget, reply.budget, BUDGET_KEYS, refused);
+  for (const [key, known] of Object.entries(LIST_KEYS)) {
     if (patch[key] === undefined) continue;
     // The spec's entries are in the reply's order. `mount_path` and `max_iterations` are managed only if it has them.
-    const [sent, live, managed] = [asObjects(patch[key]), asObjects(reply[key]), asObjects(toSnake(spec[list.field]))];
-    const positions = matchEntries(sent, managed, list);
+    const [sent, live] = [asObjects(patch[key]), asObjects(reply[key])];
+    const managed = asObjects(toSnake(spec[camelCase(key)]));
+    const positions = matchEntries(sent, managed);
     whole[key] = sent.map((entry, index) => {
       const at = positions[index] ?? -1;
-      return carry(entry, live[at], [...list.known, ...Object.keys(managed[at] ?? {})]);
+      return carry(entry, live[at], [...known, ...Object.keys(managed[at] ?? {})], refused);
     });
   }
   return whole;
 }
 
 /** Gives the position of the live entry that matches each entry that is sent. Unchanged entries are matched first. */
-function matchEntries(sent: JsonObject[], live: JsonObject[], list: List): (number | undefined)[] {
+function matchEntries(sent: JsonObject[], live: JsonObject[]): (number | undefined)[] {
   const free = new Map(live.entries());
   const take = (matches: (entry: JsonObject) => boolean): number | undefined => {
     const [position] = [...free].find(([, entry]) => matches(entry)) ?? [];
@@ -57,5 +45,5 @@ function matchEntries(sent: JsonObject[], live: JsonObject[], list: List): (numb
     return position;
   };
   const unchanged = sent.map((entry) => take((other) => jsonEqual(omit(entry, WIRE_TOKEN_KEYS), other)));
-  return sent.map((entry, index) => unchanged[index] ?? take((other) => list.identity(other) === list.identity(entry)));
+  return sent.map((entry, index) => unchanged[index] ?? take((other) => identity(other) === identity(entry)));
 }

@@ -16,7 +16,6 @@ export const deployment: Kind<DeploymentSpec> = {
   idPrefix: "dep_",
   inputs: {
     nameField: "name",
-    loadRules: () => import("./schema.js"),
     normalize: (args) => buildSpec(fields, normalizeFields(args)),
     omittedValues,
     warnings,
@@ -34,7 +33,7 @@ export const deployment: Kind<DeploymentSpec> = {
     writesSecret: ({ field, to }) => field === "repositoryTokens" && to !== undefined,
     // A new deployment is active at once, so one that should start paused gets its schedule after the pause.
     firstStep: (spec) => (spec.paused ? omit(spec, ["paused", "schedule"]) : undefined),
-    ...usualRoutes("/deployments", toWire),
+    ...usualRoutes(() => "/deployments", toWire),
     update,
     updatesInSteps: true,
   },

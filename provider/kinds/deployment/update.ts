@@ -67,12 +67,12 @@ export async function update(
     const environmentVariables = revealKeptVariables(next.environmentVariables, liveVariables);
     const patch = changedFields(toWire({ ...next, environmentVariables }), { ...request, changed });
     // The service may quote the request in an error.
-    const kept = Object.entries(environmentVariables).filter(
-      ([name]) => next.environmentVariables?.[name] === LIVE_VALUE,
-    );
+    const kept = Object.keys(environmentVariables)
+      .filter((name) => next.environmentVariables?.[name] === LIVE_VALUE)
+      .map((name) => environmentVariables[name]);
     reply = await sendCarrying(
-      (carry) => withUnmanagedKeys(patch, live, carry),
-      (body) => api.masking([{ kept: kept.map(([, value]) => value) }], () => post("", body)),
+      (refused) => withUnmanagedKeys(patch, live, refused),
+      (body) => api.masking([{ kept }], () => post("", body)),
     );
   }
   return togglesPause && !next.paused ? post("/unpause") : reply;

@@ -1,9 +1,9 @@
+import { environmentNode } from "../../model/access/from-spec";
+import { asObject } from "../../model/json";
 import { buildSpec, reshaped, sortedNames } from "../normalize";
 import type { Kind } from "../kind";
 import { changedFields, toCamel, toSnake, usualRoutes, type Wire } from "../wire";
 import { definition, type EnvironmentSpec, fields } from "./definition";
-import { normalizeNetworking } from "./networking";
-import { node } from "./node";
 import { sendUpdate } from "./update";
 import { warnings } from "./warnings";
 
@@ -17,7 +17,6 @@ export const environment: Kind<EnvironmentSpec> = {
   idPrefix: "env_",
   inputs: {
     nameField: "name",
-    loadRules: () => import("./schema.js"),
     normalize: (args) => buildSpec(fields, { ...args, config: normalizeConfig(args.config) }),
     warnings,
   },
@@ -27,10 +26,18 @@ export const environment: Kind<EnvironmentSpec> = {
     parse: ({ name, description, config }) => ({
       spec: { name, description, config: normalizeConfig(toCamel(config)) },
     }),
-    ...usualRoutes("/environments", toWire),
+    ...usualRoutes(() => "/environments", toWire),
     update: (api, live, request) => sendUpdate(api, live, changedFields(toWire(request.next), request)),
   },
-  node,
+  node: {
+    kind: "environment",
+    fields: ["config"],
+    build(facts, spec, reply) {
+      // Buckets are not managed, so only a reply shows them.
+      const { storage } = asObject(reply?.config);
+      return environmentNode(facts, storage ? { config: { ...asObject(spec.config), storage } } : spec);
+    },
+  },
   concurrency: { by: "read-first" },
   removal: { routes: ["archive", "delete"] },
 };
@@ -47,4 +54,18 @@ function normalizeConfig(config: unknown): unknown {
     startupScript,
     networking: normalizeNetworking(networking),
   }));
+}
+
+/** Replies spell out every limit, even for `unrestricted`, where none applies. */
+function normalizeNetworking(networking: unknown): unknown {
+  return reshaped(networking, ({ type, allowedHosts, allowMcpServers, allowPackageManagers }) =>
+    type === "unrestricted"
+      ? { type }
+      : {
+          type,
+          allowedHosts: sortedNames(allowedHosts),
+          allowMcpServers: allowMcpServers || undefined,
+          allowPackageManagers: allowPackageManagers || undefined,
+        },
+  );
 }

@@ -1,7 +1,7 @@
 import type { QoderClient } from "../../api/client";
 import { path } from "../../api/path";
 import { asObject, isEmpty, isObject, type JsonObject, withoutEmpty } from "../../model/json";
-import { type Carry, sendCarrying } from "../carry";
+import { carry, type Refused, sendCarrying } from "../carry";
 import type { Observed } from "../kind";
 
 const CONFIG_KEYS = ["type", "packages", "setup_script", "startup_script", "networking"];
@@ -11,8 +11,9 @@ const NETWORKING_KEYS = ["type", "allowed_hosts", "allow_mcp_servers", "allow_pa
 /** Sends a patch. `config` is replaced whole, so it must include its unmanaged keys, such as storage buckets. */
 export function sendUpdate(api: QoderClient, { id, reply }: Observed, patch: JsonObject): Promise<JsonObject> {
   const { config } = patch;
+  const live = asObject(reply?.config);
   return sendCarrying(
-    (carry) => (isObject(config) ? { ...patch, config: wholeConfig(config, asObject(reply?.config), carry) } : patch),
+    (refused) => (isObject(config) ? { ...patch, config: wholeConfig(config, live, refused) } : patch),
     (body) =>
       api.request({
         method: api.settings.dialect === "replace" ? "PUT" : "POST",
@@ -23,15 +24,17 @@ export function sendUpdate(api: QoderClient, { id, reply }: Observed, patch: Jso
   );
 }
 
-function wholeConfig(sent: JsonObject, live: JsonObject, carry: Carry): JsonObject {
+function wholeConfig(sent: JsonObject, live: JsonObject, refused: Refused): JsonObject {
   // A bucket that is sent without its write-only credential keeps it. Without buckets, no beta header is needed.
   const storage = isEmpty(withoutEmpty(asObject(live.storage))) ? null : live.storage;
   return {
-    ...carry(sent, { ...live, storage }, CONFIG_KEYS),
+    ...carry(sent, { ...live, storage }, CONFIG_KEYS, refused),
     ...withoutEmpty({
       // Replies also have empty lists for the reserved package managers, which cannot be written.
-      packages: carry(asObject(sent.packages), withoutEmpty(asObject(live.packages)), PACKAGE_KEYS),
-      networking: isObject(sent.networking) ? carry(sent.networking, live.networking, NETWORKING_KEYS) : undefined,
+      packages: carry(asObject(sent.packages), withoutEmpty(asObject(live.packages)), PACKAGE_KEYS, refused),
+      networking: isObject(sent.networking)
+        ? carry(sent.networking, live.networking, NETWORKING_KEYS, refused)
+        : undefined,
     }),
   };
 }

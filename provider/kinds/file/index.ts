@@ -23,7 +23,6 @@ export const file: Kind<FileSpec> = {
   inputs: {
     nameField: "name",
     localContent,
-    loadRules: () => import("./schema.js"),
     normalize: (args) => buildSpec(fields, args),
   },
   remote: {
@@ -39,7 +38,6 @@ export const file: Kind<FileSpec> = {
       },
     }),
     restoreWriteOnlyFields,
-    contentHash: (spec) => spec.contentHash ?? "",
     async create(api, spec, idempotencyKey) {
       const { name = "" } = spec;
       const bytes = await localContent.upload(spec);

@@ -13,7 +13,6 @@ export const memoryStore: Kind<MemoryStoreSpec> = {
   idPrefix: "memstore_",
   inputs: {
     nameField: "name",
-    loadRules: () => import("./schema.js"),
     normalize: (args) => buildSpec(fields, args),
     warnings: (spec) => warnIfOnlyAPath("description", spec.description),
   },
@@ -23,7 +22,7 @@ export const memoryStore: Kind<MemoryStoreSpec> = {
       spec: { name: reply.name, description: reply.description },
       computed: { entryCount: reply.entry_count ?? 0, totalSize: reply.total_size ?? 0 },
     }),
-    ...usualRoutes("/memory_stores", toWire),
+    ...usualRoutes(() => "/memory_stores", toWire),
   },
   node: plainNodes("memoryStore"),
   concurrency: { by: "read-first" },

@@ -7,7 +7,7 @@ import type { Kind, Observed } from "../kind";
 import { plainNodes } from "../node";
 import { buildSpec } from "../normalize";
 import { warnIfOnlyAPath } from "../warnings";
-import type { Wire } from "../wire";
+import { usualRoutes, type Wire } from "../wire";
 import { definition, fields, type MemorySpec } from "./definition";
 
 const collection = ({ memoryStoreId = "" }: MemorySpec): string => path`/memory_stores/${memoryStoreId}/memories`;
@@ -24,10 +24,9 @@ export const memory: Kind<MemorySpec> = {
   noun: "memory",
   idPrefix: "mem_",
   inputs: {
-    loadRules: () => import("./schema.js"),
     normalize: (args) => buildSpec(fields, args),
     warnings: (spec) => warnIfOnlyAPath("content", spec.content),
-    uniqueKey: (spec) => ({ parentId: spec.memoryStoreId, parentNoun: "memory store", path: "path", value: spec.path }),
+    uniqueKey: (spec) => ({ path: "path", value: spec.path }),
   },
   remote: {
     parent: { type: "MemoryStore", field: "memoryStoreId" },
@@ -37,9 +36,8 @@ export const memory: Kind<MemorySpec> = {
       computed: withoutEmpty({ version: reply.version }),
     }),
     async create(api, spec, idempotencyKey) {
-      const body = withoutEmpty({ ...toWire(spec), metadata: spec.metadata });
       try {
-        return await api.request({ method: "POST", path: collection(spec), body, idempotencyKey });
+        return await usualRoutes(collection, toWire).create(api, spec, idempotencyKey);
       } catch (error) {
         throw error instanceof ApiError && error.status === 409 ? await explainConflict(api, spec, error) : error;
       }

@@ -27,7 +27,6 @@ export const skill: Kind<SkillSpec> = {
   inputs: {
     nameField: "displayTitle",
     localContent,
-    loadRules: () => import("./schema.js"),
     normalize: (args) => buildSpec(fields, args),
   },
   remote: {
@@ -42,7 +41,6 @@ export const skill: Kind<SkillSpec> = {
     fetchFiles: async (api, live) => (await downloadLatest(api, live))?.files,
     currentVersion: ({ computed }) => asText(computed.latestVersion),
     isMadeByService: (reply) => reply.source === "qoder",
-    contentHash: (spec) => spec.contentHash ?? "",
     async create(api, spec, idempotencyKey) {
       const wire: Wire<Omit<SkillSpec, "name" | "contentHash" | "bytesHash">> = { display_title: spec.displayTitle };
       const form = [await archivePart(spec), ...textParts(wire, spec.metadata)];

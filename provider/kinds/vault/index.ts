@@ -1,11 +1,11 @@
+import { plainNode } from "../../model/access/from-spec";
 import { buildSpec } from "../normalize";
 import type { Kind } from "../kind";
 import { usualRoutes, type Wire } from "../wire";
 import { definition, fields, type VaultSpec } from "./definition";
-import { node } from "./node";
 
 const toWire = (spec: VaultSpec): Wire<VaultSpec> => ({ display_name: spec.displayName });
-const { collection, create } = usualRoutes("/vaults", toWire);
+const { collection, create } = usualRoutes(() => "/vaults", toWire);
 
 export const vault: Kind<VaultSpec> = {
   ...definition,
@@ -13,7 +13,6 @@ export const vault: Kind<VaultSpec> = {
   idPrefix: "vault_",
   inputs: {
     nameField: "displayName",
-    loadRules: () => import("./schema.js"),
     normalize: (args) => buildSpec(fields, args),
   },
   remote: {
@@ -22,7 +21,12 @@ export const vault: Kind<VaultSpec> = {
     collection,
     create,
   },
-  node,
+  node: {
+    kind: "vault",
+    // A vault may hold anyone's credentials, so they count as unknown until they have been listed.
+    // For a vault that is yet to be created, the caller passes `unknown: {}`.
+    build: (facts) => plainNode("vault", { ...facts, unknown: facts.unknown ?? { credentials: "unread" } }),
+  },
   concurrency: { by: "read-first" },
   // A vault may hold credentials of other stacks, and no secret can be read back.
   removal: { routes: ["archive", "delete"], loses: "its credentials", replaceOnlyOnRequest: true },

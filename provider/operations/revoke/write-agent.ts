@@ -1,15 +1,15 @@
-import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
-import { withoutExtra } from "../../kinds/agent/carry";
+import { withoutRefusedExtras } from "../../kinds/agent/carry";
 import { rosterMembers } from "../../kinds/agent/entries";
+import { betaHeaders } from "../../kinds/agent/routes";
 import { agentExtras } from "../../kinds/agent/unsupported";
 import { parseAgent } from "../../kinds/agent/wire";
+import { sendCarrying } from "../../kinds/carry";
 import { Graph } from "../../model/access";
 import type { AgentNode } from "../../model/access/nodes";
 import { UserError } from "../../model/errors";
 import { asObject, asObjects, asText, asTexts, jsonEqual, type JsonObject, pick } from "../../model/json";
 import { type Capabilities, compareCapabilities, isGain } from "../../model/permissions/capabilities";
-import { toolFamily } from "../../model/permissions/toolbox";
 import { converge, type Run } from "./converge";
 import { type AgentEdit, rosterEdit, toolsEdit } from "./decide";
 import { writableTool } from "./narrow";
@@ -89,24 +89,18 @@ function writableRoster(body: JsonObject, reply: JsonObject, deleted: ReadonlySe
 }
 
 /** Sends the fields of an agent, or of a session's copy of one. `wrap` makes the request's body from them. */
-export async function sendTools(
+export function sendTools(
   run: Run,
   route: { method: "POST" | "PUT"; path: string },
   fields: JsonObject,
   wrap: (fields: JsonObject) => JsonObject,
 ): Promise<JsonObject> {
-  const hasBrowser = asObjects(fields.tools).some(({ type }) => toolFamily(type) === "browser");
-  const request = { ...route, body: wrap(fields), beta: hasBrowser ? ["browser-use-2026-07-14"] : [] };
   // Nothing tells which of these a stack declared as secret.
   const texts = asTexts([fields.instructions, ...asObjects(fields.mcp_servers).map(({ url }) => url)]);
-  try {
-    return await run.api.masking([{ texts }], () => run.api.request(request));
-  } catch (error) {
-    // A key that was sent back may be one that only replies have. The service then names it, and wrote nothing.
-    const rest = error instanceof ApiError && error.unknownField && withoutExtra(fields, error.unknownField);
-    if (!rest) throw error;
-    return sendTools(run, route, rest, wrap);
-  }
+  return sendCarrying(
+    (refused) => wrap(withoutRefusedExtras(fields, refused)),
+    (body) => run.api.masking([{ texts }], () => run.api.request({ ...route, body, beta: betaHeaders(fields) })),
+  );
 }
 
 /** Every write only narrows, so a gain means that the service dropped a restriction that it was sent. */

@@ -10,7 +10,11 @@ import type { AgentSpec } from "./definition";
 const USUAL_MAX_SKILLS = 50;
 
 /** Warns about a valid declaration that probably does not do what its author meant. No warning quotes a secret. */
-export function* advise(spec: Planned<AgentSpec>, secret: readonly string[], args: Raw<AgentSpec>): Generator<string> {
+export function* warnings(
+  spec: Planned<AgentSpec>,
+  secret: readonly string[],
+  args: Raw<AgentSpec>,
+): Generator<string> {
   for (const [i, entry] of (known(known(spec.multiagent)?.agents) ?? []).entries()) {
     const member = known(entry);
     if (member?.type !== "agent" || member.version !== undefined) continue;
