@@ -32,7 +32,7 @@ export interface CallOptions {
 const stackType = "pulumi:pulumi:Stack";
 const secretSignature = "4dabf18193072939515e22adb298388d";
 
-/** These save about two fifths of an engine run. Extra certificates slow Node's start, and loopback needs none. */
+/** These save more than half of an engine run. Extra certificates slow Node's start, and loopback needs none. */
 const fastStart = {
   NODE_OPTIONS: `--require ${JSON.stringify(join(checkout, "test/support/fast-start.cjs"))}`,
   NODE_EXTRA_CA_CERTS: "",
