@@ -19,7 +19,7 @@ function findKind(name: string): Kind {
   return kind;
 }
 
-/** A body as it would arrive over HTTP: a copy, with no `undefined`. */
+/** Copies a body as it would arrive over HTTP, with no `undefined`. */
 const toJson = (body: object): Record<string, unknown> => JSON.parse(JSON.stringify(body)) as Record<string, unknown>;
 
 type Content = string | Uint8Array;
@@ -76,7 +76,7 @@ export function createConsole(account: () => Account, settings: () => EmulatorSe
     },
     edit(id, patch) {
       const version = findKind(id) === agents ? account().require(agents, id).version : undefined;
-      return show(store.update(findKind(id), id, toJson({ version, ...toJson(patch) }), context()));
+      return show(store.update(findKind(id), id, { ...(version && { version }), ...toJson(patch) }, context()));
     },
     archive: (id) => show(store.archive(findKind(id), id, context())),
     delete: (id) => void store.remove(findKind(id), id, context()),

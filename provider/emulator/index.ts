@@ -1,10 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { getRequestListener } from "@hono/node-server";
 import { createConsole } from "./console";
-import { bases } from "./http/app";
 import { serve, State } from "./http/gateway";
+import { bases } from "./http/router";
 import { Account } from "./store/account";
 import type { Emulator, EmulatorOptions } from "./types";
 
@@ -24,12 +23,11 @@ export async function startEmulator({ port = 0, ...initialSettings }: EmulatorOp
   let state = new State(initialSettings);
   const settings = (): State["settings"] => state.settings;
 
-  // By default the adapter would replace `Request` and `Response` in the user's whole process.
-  const listener = getRequestListener((raw, { incoming }) => serve(state, raw, incoming.socket), {
-    overrideGlobalObjects: false,
-  });
   // Only the client closes an idle connection, so that none is reset just as it is reused.
-  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => void listener(request, response));
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    // This fails if the client goes away before it has sent its whole body.
+    serve(state, request, response).catch(() => response.destroy());
+  });
   await once(server.listen(port, "127.0.0.1"), "listening");
 
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

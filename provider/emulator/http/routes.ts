@@ -17,25 +17,22 @@ import { type Page, paginate } from "../store/paging";
 import type { Parts } from "../store/uploads";
 import { anyObject, parse } from "../store/validation";
 import type { LoggedRequest } from "../types";
+import { jsonReply, Reply } from "./reply";
 
-/** An authenticated request, with the parameters of its path. */
-export interface Call extends Context, Pick<LoggedRequest, "method" | "query" | "headers"> {
-  id: string;
-  version: string;
-  /** The body as text, and parsed. Both are absent for an upload, and `json` also if the text is not valid. */
-  text?: string;
-  json?: unknown;
-  parts?: Parts;
-}
+/** A body as text and parsed, or the parts of an upload. `json` is absent if the text is not valid. */
+export type Body = { text?: string; json?: unknown; parts?: Parts };
+export type Received = Body & Pick<LoggedRequest, "method" | "path" | "query" | "headers">;
+/** An authenticated request, with the parameters of its path. Those that its route lacks are empty. */
+export type Call = Received & Context & { id: string; version: string; parentId: string };
 
-/** Handlers by method and path. A result that is not a `Response` is sent as JSON. */
+/** Handlers by method and path. A result that is not a `Reply` is sent as JSON. */
 export type Routes = Record<string, (call: Call) => object>;
 
 const isLegacy = (call: Call): boolean => call.settings.dialect === "replace";
-const created = (call: Call, reply: object): Response => Response.json(reply, { status: isLegacy(call) ? 201 : 200 });
+const created = (call: Call, reply: object): Reply => jsonReply(reply, isLegacy(call) ? 201 : 200);
 
-export function methodNotAllowed(call: Call): never {
-  throw new ApiError(405, `Method ${call.method} is not allowed.`);
+export function methodNotAllowed({ method }: Received): never {
+  throw new ApiError(405, `Method ${method} is not allowed.`);
 }
 
 function uploadedParts({ parts }: Call): Parts {
@@ -129,7 +126,7 @@ export const routes: Routes = {
   },
   "GET /skills/:id/versions/:version": ({ account, id, version }) => showVersion(skillVersion(account, id, version)),
   "GET /skills/:id/versions/:version/content": ({ account, id, version }) =>
-    new Response(zipPackage(skillVersion(account, id, version)), { headers: { "content-type": "application/zip" } }),
+    new Reply(200, "application/zip", zipPackage(skillVersion(account, id, version))),
   "DELETE /skills/:id/versions/:version"(call) {
     const removed = skillVersion(call.account, call.id, call.version);
     store.modify(skills, call.id, call, (skill) => withoutVersion(skill, removed));

@@ -7,6 +7,7 @@ import { notFound } from "../store/errors";
 import { createdAtFilters, filterTests, listFilter } from "../store/kind";
 import * as store from "../store/operations";
 import { paginate } from "../store/paging";
+import { jsonReply } from "./reply";
 import { type Call, type Routes, showPage } from "./routes";
 
 const eventFilters = { ...createdAtFilters, ...listFilter("types", ({ type }: { type: string }) => type) };
@@ -36,7 +37,7 @@ function showThread(
 export const sessionRoutes: Routes = {
   "POST /sessions/:id/cancel"({ account, id, settings }) {
     const hadTurn = cancelTurn(account.require(sessions, id), settings);
-    return Response.json({ id, type: "session", status: "canceling" }, { status: hadTurn ? 202 : 200 });
+    return jsonReply({ id, type: "session", status: "canceling" }, hadTurn ? 202 : 200);
   },
   "POST /sessions/:id/events": ({ account, id, json, settings }) => ({
     data: sendEvents(account.require(sessions, id), json, settings),
@@ -51,7 +52,7 @@ export const sessionRoutes: Routes = {
     return { ...page, data: page.data.map((thread) => showThread(thread, hidden, id)) };
   },
   "GET /sessions/:parentId/threads/:id/events"(call) {
-    const { hidden } = call.account.require(sessions, call.parentId!);
+    const { hidden } = call.account.require(sessions, call.parentId);
     if (!hidden.threads.some(({ id }) => id === call.id)) throw notFound("Thread", call.id);
     return listEvents(hidden, call, ({ id }) => id === call.id);
   },

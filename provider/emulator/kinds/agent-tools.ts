@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { invalid } from "../store/errors";
 import { type Context, requireBeta } from "../store/kind";
-import { anyObject, firstRepeat, nonEmpty, parse } from "../store/validation";
+import { anyObject, anyText, firstRepeat, nonEmpty, parse } from "../store/validation";
 
 export type Tool = Record<string, unknown>;
 
@@ -62,7 +62,7 @@ export function acceptTools(tools: Tool[], context: Context): Tool[] {
 
   for (const [index, tool] of tools.entries()) {
     const at = `tools[${index}]`;
-    const type = parse(z.string(), tool.type, `${at}.type`);
+    const type = parse(anyText, tool.type, `${at}.type`);
     if (type === builtInToolsetType) {
       checkBuiltInToolset(parse<Toolset>(toolsets.builtIn, tool, at), isKnown);
     } else if (type === "mcp_toolset") {

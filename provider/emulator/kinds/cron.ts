@@ -6,7 +6,7 @@ import { nonEmpty } from "../store/validation";
 const dayMs = 86_400_000;
 const badExpression = (): Error => invalid("Field 'schedule.expression' must be a cron expression of five fields.");
 
-/** The values, in ascending order, that one field selects. `names` stand for the numbers from `min` up. */
+/** Lists the values that one field selects, in ascending order. `names` stand for the numbers from `min` up. */
 function expand(field: string, min: number, max: number, names = ""): number[] {
   const toNumber = (word: string): number => {
     const index = names.split(" ").indexOf(word);
@@ -51,7 +51,7 @@ function parseExpression(expression: string): { minutesOfDay: number[]; runsOn: 
 const notIana = /^[^A-Z]|^(?!UTC|UCT|GMT|[CEMW]ET|[EMH]ST|PRC|RO[CK])[A-Za-z]{3}$/;
 const zoneFormats = new Map<string, Intl.DateTimeFormat>();
 
-/** What a clock in the zone shows at an instant, as the epoch milliseconds of that reading in UTC. */
+/** Converts an instant to the zone's wall-clock time, given as epoch milliseconds as if that time were UTC. */
 function localTime(timeZone: string, instant: number): number {
   // A format is slow to build. The Swedish one reads like ISO 8601.
   const format =
@@ -60,7 +60,7 @@ function localTime(timeZone: string, instant: number): number {
   return Date.parse(`${format.format(instant).replace(" ", "T")}Z`);
 }
 
-/** The next five runs. A local time that daylight saving skips has no run. */
+/** Lists the next five runs. A local time that daylight saving skips has no run. */
 export function upcomingRuns({ expression, timezone }: { expression: string; timezone: string }): string[] {
   const { minutesOfDay, runsOn } = parseExpression(expression);
   const now = localTime(timezone, Date.now());

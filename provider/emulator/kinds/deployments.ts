@@ -39,9 +39,8 @@ function applyFields(
   if (agent !== undefined) next.agent = pinAgent(agent, account);
   if (agent !== undefined && settings.ignorePinnedVersion) next.agent = pinAgent(next.agent?.id, account);
   if (last_run_at) next.hidden = { lastRunAt: last_run_at };
-  const others = account.all(deployments).filter(({ id, archived_at }) => id !== next.id && !archived_at);
-  if (others.some(({ name }) => name === next.name))
-    throw conflict(`A deployment named '${next.name}' already exists.`);
+  const hasSameName = ({ id, name, archived_at }: Deployment) => name === next.name && id !== next.id && !archived_at;
+  if (account.all(deployments).some(hasSameName)) throw conflict(`A deployment named '${next.name}' already exists.`);
   if (settings.scheduleUnpauses && sent.schedule && next.status === "paused") return withStatus(next, "active");
   return status ? withStatus(next, status) : next;
 }

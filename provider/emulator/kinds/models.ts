@@ -35,7 +35,7 @@ const availableModels = ({ extraModels = [] }: EmulatorSettings): Model[] => [
   ...extraModels.map((id) => ({ id, ...adjustable })),
 ];
 
-/** The window in a session of a model that was chosen without one. */
+/** A session shows this window if its agent's model does not set one. */
 export const defaultContextWindow = (id: string): number =>
   knownModels.find((model) => model.id === id)?.default_context_window ?? windows.default_context_window;
 

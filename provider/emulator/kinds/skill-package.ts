@@ -1,5 +1,5 @@
 import AdmZip from "adm-zip";
-import { parse as parseYaml } from "yaml";
+import type * as Yaml from "yaml";
 import { z } from "zod";
 import { invalid } from "../store/errors";
 import { megabyte, type Upload } from "../store/uploads";
@@ -18,6 +18,10 @@ export interface SkillPackage {
   description: string;
   files: SkillFile[];
 }
+
+// Loading yaml takes a quarter of the emulator's start, and only a skill needs it.
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+const loadYaml = (): typeof Yaml => require("yaml") as typeof Yaml;
 
 const defaultMode = 0o644;
 const maxBytes = 50 * megabyte;
@@ -56,7 +60,7 @@ function readFrontMatter(markdown: string): z.infer<typeof frontMatter> {
   if (yaml?.index !== 0) throw invalid("SKILL.md must start with YAML front matter.");
   let fields: unknown;
   try {
-    fields = parseYaml(yaml[1]!);
+    fields = loadYaml().parse(yaml[1]!);
   } catch {
     throw invalid("The front matter of SKILL.md is not valid YAML.");
   }

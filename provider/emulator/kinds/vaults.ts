@@ -2,7 +2,7 @@ import { z } from "zod";
 import { invalid } from "../store/errors";
 import type { Kind, Stored } from "../store/kind";
 import { requireLiveParent } from "../store/operations";
-import { anyObject, httpUrl, isObject, merge, nonEmpty, parse } from "../store/validation";
+import { anyObject, anyText, httpUrl, isObject, merge, nonEmpty, parse } from "../store/validation";
 
 const vaultCreation = z.strictObject({ display_name: nonEmpty(255), metadata: anyObject.optional() });
 
@@ -59,7 +59,7 @@ const credentialChange = z.strictObject({ auth: anyObject.optional(), metadata: 
 
 /** A rotation must name its `type`, and keeps what it omits. It cannot change what identifies the credential. */
 function rotate(current: Fields, sent: Fields): Fields {
-  parse(z.string(), sent.type, "auth.type");
+  parse(anyText, sent.type, "auth.type");
   const fixed = ["type", "mcp_server_url", "secret_name"].find((key) => key in sent && sent[key] !== current[key]);
   if (fixed) throw invalid(`Field 'auth.${fixed}' cannot be changed.`);
   const refresh = isObject(sent.refresh) && { refresh: { ...(current.refresh as Fields), ...sent.refresh } };

@@ -11,7 +11,7 @@ export interface Thread {
 }
 
 /** A call that the model has made, and the id of its event. */
-export interface Use {
+export interface ToolUse {
   call: ToolCall;
   thread: Thread;
   eventId: string;
@@ -23,7 +23,7 @@ export interface Turn {
   agent: Agent;
   remaining: Step[];
   /** The call that needs a confirmation or a custom tool's result. */
-  waitingOn?: Use;
+  waitingOn?: ToolUse;
   isCanceling?: boolean;
 }
 

@@ -5,7 +5,7 @@ import { parseMcpTool, toolAccess } from "../kinds/tool-access";
 import { ApiError, conflict, invalid } from "../store/errors";
 import { nonEmpty, parse } from "../store/validation";
 import type { EmulatorSettings, ToolCall, WireObject } from "../types";
-import type { Thread, Turn, Use } from "./activity";
+import type { Thread, Turn, ToolUse } from "./activity";
 import { planCalls, type Step } from "./script";
 import { isLive, type Session } from "./sessions";
 
@@ -42,11 +42,11 @@ function enforcedAgent(session: Session, turn: Turn, thread: Thread, settings: E
   return isOwn ? own : thread.agent;
 }
 
-function emitUse(session: Session, turn: Turn, call: ToolCall, thread: Thread, settings: EmulatorSettings): Use {
+function emitUse(session: Session, turn: Turn, call: ToolCall, thread: Thread, settings: EmulatorSettings): ToolUse {
   const mcp = parseMcpTool(enforcedAgent(session, turn, thread, settings), call.tool);
   const input = { message: turn.message };
   const evaluated_permission = call.outcome === "runs" ? "allow" : call.outcome === "asks" ? "ask" : "deny";
-  const emit = (type: string, fields: object): Use => ({
+  const emit = (type: string, fields: object): ToolUse => ({
     call,
     thread,
     eventId: session.hidden.emit(type, fields, thread).id,
@@ -61,7 +61,7 @@ function emitUse(session: Session, turn: Turn, call: ToolCall, thread: Thread, s
   return emit("agent.tool_use", { name, input, evaluated_permission });
 }
 
-function emitResult({ hidden }: Session, turn: Turn, { call, thread, eventId }: Use): void {
+function emitResult({ hidden }: Session, turn: Turn, { call, thread, eventId }: ToolUse): void {
   const is_error = call.outcome !== "runs";
   const content = asBlocks(is_error ? "Permission denied." : `Result for: ${turn.message}`);
   const kind = call.tool.startsWith("mcp:") ? "mcp_tool" : "tool";
@@ -69,7 +69,12 @@ function emitResult({ hidden }: Session, turn: Turn, { call, thread, eventId }: 
 }
 
 /** Makes one call, and returns it unless the model cannot see the tool or the member. */
-function attempt(session: Session, turn: Turn, { tool, member }: Step, settings: EmulatorSettings): Use | undefined {
+function callTool(
+  session: Session,
+  turn: Turn,
+  { tool, member }: Step,
+  settings: EmulatorSettings,
+): ToolUse | undefined {
   const activity = session.hidden;
   const delegate = activity.members.find(({ id, name }) => member === id || member === name);
   const thread = member === undefined ? activity.threads[0] : delegate && activity.childThread(delegate);
@@ -86,7 +91,7 @@ export function advanceTurn(session: Session, settings: EmulatorSettings): void 
   if (!turn || turn.waitingOn) throw conflict(`Session '${session.id}' has no running turn.`);
   if (turn.isCanceling) return activity.endTurn("cancelled");
   for (let step; (step = turn.remaining.shift());) {
-    const use = attempt(session, turn, step, settings);
+    const use = callTool(session, turn, step, settings);
     if (use?.call.outcome === "asks") {
       turn.waitingOn = use;
       return activity.becomeIdle({ type: "requires_action", event_ids: [use.eventId] });

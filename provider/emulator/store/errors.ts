@@ -21,7 +21,3 @@ const errorTypes: Record<number, string> = {
   409: "conflict_error",
   429: "rate_limit_error",
 };
-
-export function errorReply({ status, message, type }: ApiError, requestId: string): Response {
-  return Response.json({ error: { message, type }, request_id: requestId, type: "error" }, { status });
-}

@@ -39,7 +39,7 @@ export interface Kind<T extends Stored = Stored> {
   prefix: string;
   /** The kind's name in messages. */
   label: string;
-  /** The routes that the API has for ending an object. */
+  /** The routes that the API has for removing an object. */
   removal: ("archive" | "delete")[];
   /** The kind that this one is nested under, and the field with that object's id. Deleting a parent cascades. */
   parent?: { kind: Kind; field: string };

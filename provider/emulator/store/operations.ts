@@ -1,10 +1,9 @@
-import { z } from "zod";
 import type { EmulatorSettings, WireObject } from "../types";
 import { ApiError, conflict, notFound } from "./errors";
 import { newId, timestamp } from "./ids";
 import { type Base, type Context, filterTests, type Kind, type Stored } from "./kind";
 import { type Page, paginate, type Query } from "./paging";
-import { isObject, parse } from "./validation";
+import { anyText, isObject, parse } from "./validation";
 
 const secretKeys = [
   ...["token", "secret_value", "access_token", "refresh_token", "client_secret"],
@@ -14,12 +13,20 @@ const secretKeys = [
 const unsupported = (kind: Kind, verb: string): ApiError =>
   new ApiError(405, `The API has no route to ${verb} ${kind.collection}.`);
 
-/** A deep copy with every object's keys in alphabetical order, as the service returns them. */
+/** Copies a value deeply, with every object's keys in alphabetical order, as the service returns them. */
 function sortedCopy(value: unknown, omitted: string[] = []): unknown {
   if (Array.isArray(value)) return value.map((entry) => sortedCopy(entry, omitted));
   if (!isObject(value)) return value;
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined && !omitted.includes(key));
-  return Object.fromEntries(keys.sort().map((key) => [key, sortedCopy(value[key], omitted)]));
+  // Listings spend most of their time here, and `Object.fromEntries` is far slower than this loop.
+  let copy: Record<string, unknown> = {};
+  for (const key of Object.keys(value).sort()) {
+    if (value[key] === undefined || omitted.includes(key)) continue;
+    const entry = sortedCopy(value[key], omitted);
+    // Assigning to `__proto__` would set the prototype instead.
+    if (key === "__proto__") copy = { ...copy, [key]: entry };
+    else copy[key] = entry;
+  }
+  return copy;
 }
 
 /** The object as a reply shows it. */
@@ -31,7 +38,7 @@ export function show<T extends Stored>(kind: Kind<T>, item: T, settings: Emulato
 
 /** Returns the id of the parent that an object is written under. It must exist and must not be archived. */
 export function requireLiveParent({ parent }: Kind, parentId: string | undefined, { account }: Context): string {
-  const { id, archived_at } = account.require(parent!.kind, parse(z.string(), parentId, parent!.field));
+  const { id, archived_at } = account.require(parent!.kind, parse(anyText, parentId, parent!.field));
   if (archived_at) throw conflict(`${parent!.kind.label} '${id}' is archived.`);
   return id;
 }

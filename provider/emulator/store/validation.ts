@@ -43,6 +43,9 @@ export const text = (max: number): z.ZodString =>
 
 export const nonEmpty = (max = Infinity): z.ZodString => text(max).refine((value) => value !== "", "must not be empty");
 
+/** A schema is slow to build, so code that runs for each request shares this one. */
+export const anyText = z.string();
+
 export const httpUrl = z.url({ protocol: /^https?$/ });
 
 /** Accepts any object unchanged. zod's own records would drop a key named `__proto__`. */
