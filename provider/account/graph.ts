@@ -11,8 +11,8 @@ import { parseObject } from "../kinds/observe";
 import { isLive, liveSessionNode } from "../kinds/session/parse";
 import { type AgentVersion, Graph, type Node, type NodeKind, referencesOf } from "../model/access";
 import { isUnknownKey } from "../model/access/graph";
-import type { Reference, SessionSetup } from "../model/access/nodes";
-import { UserError } from "../model/errors";
+import type { AgentNode, Reference, SessionSetup } from "../model/access/nodes";
+import { asUserError, UserError } from "../model/errors";
 import { memo } from "../model/memo";
 import { Account, withArchived } from "./account";
 import { mapInParallel } from "./parallel";
@@ -25,6 +25,11 @@ export interface Unread {
   reason: string;
 }
 
+interface Listing {
+  nodes: Node[];
+  failures: Map<NodeKind, UserError>;
+}
+
 /** The kinds that have a collection of their own. */
 const TOP_LEVEL = kinds.filter((kind) => !kind.remote.parent);
 
@@ -32,6 +37,13 @@ const TOP_LEVEL = kinds.filter((kind) => !kind.remote.parent);
 export function nodeOf(kind: Kind, live: Observed, facts?: Partial<NodeFacts>): Node {
   const spec = kind === agent && live.reply ? withOwnPins(live.spec, live.reply) : live.spec;
   return liveNode(kind, { ...live, spec }, facts);
+}
+
+/** Reads an earlier version of an agent. */
+export async function readVersionNode(account: Account, { agent: id, version }: AgentVersion): Promise<AgentNode> {
+  const live = await account.getOrThrow(agent, { id, spec: {} }, version);
+  if (live.computed.version === version) return nodeOf(agent, live, { superseded: true }) as AgentNode;
+  throw new UserError("The service answered with another version. Check qoder:baseUrl.");
 }
 
 /**
@@ -54,23 +66,14 @@ export class GraphReader {
 
   /** Every object and live session, with all that their access depends on. It fails if no collection can be read. */
   async readAccount(): Promise<Graph> {
-    const nodes = new Map<string, Node>();
-    const collect = (part: string, pages: AsyncIterable<Node[]>): Promise<true | undefined> =>
-      this.attempt(part, async () => {
-        for await (const page of pages) for (const node of this.counted(page)) nodes.set(node.key, node);
-        return true as const;
-      });
-    const [hasSessions, ...isListed] = await Promise.all([
-      collect("the sessions", this.sessionNodes()),
-      ...TOP_LEVEL.map((kind) => collect(`the ${kind.noun}s`, this.listedNodes(kind))),
-    ]);
-    const listed = TOP_LEVEL.filter((_kind, index) => isListed[index]).map((kind) => kind.node.kind);
-    if (!hasSessions && listed.length === 0) throw new UserError(this.unread[0]!.reason);
+    const { nodes, failures } = await this.list(TOP_LEVEL);
+    const listed = TOP_LEVEL.map(({ node }) => node.kind).filter((kind) => !failures.has(kind));
+    if (listed.length === 0 && failures.has("session")) throw new UserError(this.unread[0]!.reason);
 
     // A listing misses what is created while it is read, so an object counts as deleted only after a 404 by its id.
     const unproven = new Set<NodeKind>();
     const tried = new Set<string>();
-    let graph = new Graph([...nodes.values()]);
+    let graph = new Graph(nodes);
     for (;;) {
       const missing = missingReferences(graph, listed).filter(({ key }) => !tried.has(key));
       if (missing.length === 0) break;
@@ -86,6 +89,24 @@ export class GraphReader {
     return this.withCredentials(await this.withVersions(new Graph(graph.nodes(), proven)));
   }
 
+  /** Lists the live sessions and the objects of these kinds. A listing that fails keeps the pages that it had. */
+  async list(wanted: Kind[], onObject?: (node: Node, live: Observed) => void): Promise<Listing> {
+    const nodes = new Map<string, Node>();
+    const failures: Listing["failures"] = new Map();
+    const collect = async (kind: NodeKind, noun: string, pages: AsyncIterable<Node[]>): Promise<void> => {
+      try {
+        for await (const page of pages) for (const node of this.counted(page)) nodes.set(node.key, node);
+      } catch (error) {
+        failures.set(kind, this.noteUnread(`the ${noun}s`, error));
+      }
+    };
+    await Promise.all([
+      collect("session", "session", this.sessionNodes()),
+      ...wanted.map((kind) => collect(kind.node.kind, kind.noun, this.objectNodes(kind, onObject))),
+    ]);
+    return { nodes: [...nodes.values()], failures };
+  }
+
   /**
    * Adds what the access of the graph's subjects depends on: their environments and vaults, those vaults' credentials,
    * and pinned versions. A node that the graph has is never replaced by the live one, so desired objects stay.
@@ -95,9 +116,14 @@ export class GraphReader {
     return this.withCredentials(await this.withVersions(graph.with(found.flatMap((nodes) => nodes ?? []))));
   }
 
-  private async *listedNodes(kind: Kind): AsyncGenerator<Node[]> {
+  private async *objectNodes(kind: Kind, onObject?: (node: Node, live: Observed) => void): AsyncGenerator<Node[]> {
     for await (const { items } of listAhead(this.api, kind.remote.collection({}), withArchived(kind))) {
-      yield items.map((reply) => nodeOf(kind, parseObject(kind, reply)));
+      yield items.map((reply) => {
+        const live = parseObject(kind, reply);
+        const node = nodeOf(kind, live);
+        onObject?.(node, live);
+        return node;
+      });
     }
   }
 
@@ -117,14 +143,11 @@ export class GraphReader {
     });
   }
 
-  private readVersion({ agent: id, version }: AgentVersion, name: string): Promise<Node[] | undefined> {
-    return this.once(`version ${version} ${id}`, `version ${version} of agent ${name}`, async () => {
-      const live = await this.account.getOrThrow(agent, { id, spec: {} }, version);
-      if (live.computed.version !== version) {
-        throw new UserError("The service answered with another version. Check qoder:baseUrl.");
-      }
-      return [nodeOf(agent, live, { superseded: true })];
-    });
+  private readVersion(pin: AgentVersion, name: string): Promise<Node[] | undefined> {
+    const part = `version ${pin.version} of agent ${name}`;
+    return this.once(`version ${pin.version} ${pin.agent}`, part, async () => [
+      await readVersionNode(this.account, pin),
+    ]);
   }
 
   private readCredentials({ key: vaultId, name }: Node): Promise<Node[] | undefined> {
@@ -152,17 +175,18 @@ export class GraphReader {
   }
 
   private once(key: string, part: string, read: () => Promise<Node[]>): Promise<Node[] | undefined> {
-    return memo(this.reads, key, () => this.attempt(part, async () => this.counted(await read())));
+    return memo(this.reads, key, () =>
+      read().then(
+        (nodes) => this.counted(nodes),
+        (error: unknown) => void this.noteUnread(part, error),
+      ),
+    );
   }
 
-  private async attempt<T>(part: string, read: () => Promise<T>): Promise<T | undefined> {
-    try {
-      return await read();
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      this.unread.push({ part, reason: error.message });
-      return undefined;
-    }
+  private noteUnread(part: string, error: unknown): UserError {
+    const failure = asUserError(error);
+    this.unread.push({ part, reason: failure.message });
+    return failure;
   }
 
   private counted(nodes: Node[]): Node[] {

@@ -70,9 +70,7 @@ export async function getDeployments(args: ListArgs = {}, opts?: LookupOptions):
 /** Lists the account's sessions, newest first. A session is not a resource: it runs and ends by itself. */
 export function getSessions(args: GetSessionsArgs = {}, opts?: LookupOptions): Promise<SessionInfo[]> {
   const options: Option[] = ["agentId", "agentVersion", "deploymentId", "statuses", "includeArchived"];
-  return lookUp("getSessions", [args, opts], options, async (api) =>
-    (await import("./sessions.js")).listSessions(api, args),
-  );
+  return lookUp("getSessions", [args, opts], options, (api, { sessions }) => sessions(api, args));
 }
 
 type NeedsArgs<Args, Result> = (args: OutputArgs<Args>, opts?: LookupOptions) => pulumi.Output<Result>;

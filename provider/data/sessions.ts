@@ -5,7 +5,7 @@ import { asObject, asText, asTexts, type JsonObject } from "../model/json";
 import { agentCapabilities } from "../model/permissions/capabilities";
 import type { GetSessionsArgs, SessionInfo } from "./session-types";
 
-export async function listSessions(api: QoderClient, args: GetSessionsArgs): Promise<SessionInfo[]> {
+export async function sessions(api: QoderClient, args: GetSessionsArgs): Promise<SessionInfo[]> {
   const found: SessionInfo[] = [];
   for await (const page of sessionPages(api, args)) found.push(...page.map(toResult));
   return found;

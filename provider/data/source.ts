@@ -7,7 +7,7 @@ import { escapeReservedKeys } from "../model/reserved-keys";
 import { printable } from "../model/text";
 import { currentClient, lookupProvider, providerSettings } from "../resources/connection";
 import { recordLookupAccount } from "../resources/lookup-accounts";
-import type * as Requests from "./account";
+import type * as Requests from "./requests";
 import type { LookupOptions } from "./types";
 
 const VERSION: OptionType = {
@@ -51,7 +51,7 @@ export async function lookUp<Result>(
     const provider = lookupProvider(opts);
     if (!provider) recordLookupAccount();
     const api = currentClient(provider && (await providerSettings(provider)));
-    return escapeReservedKeys(await read(api, await import("./account.js"))) as Result;
+    return escapeReservedKeys(await read(api, await import("./requests.js"))) as Result;
   } catch (error) {
     throw error instanceof UserError ? new UserError(printable(`${source}: ${error.message}`)) : error;
   }

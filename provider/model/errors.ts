@@ -7,6 +7,12 @@ export class UserError extends Error {
   }
 }
 
+/** For `catch`: gives a `UserError` back as a value, and throws anything else, since that is a bug. */
+export function asUserError(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  throw error;
+}
+
 /** Returns the message of whatever was thrown. */
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -1,21 +1,23 @@
-import type { Unread } from "../../account/graph";
+import { agentNamed } from "../../account/agents";
 import { mapInParallel } from "../../account/parallel";
 import type { QoderClient } from "../../api/client";
+import { path } from "../../api/path";
 import { accessAt, type Graph, namedCapabilities, parseCapability } from "../../model/access";
-import { UserError } from "../../model/errors";
+import { asUserError, UserError } from "../../model/errors";
+import { asText } from "../../model/json";
 import { count } from "../../model/render";
 import type { Run } from "./converge";
-import { Inventory } from "./inventory";
-import { type Plan, planRevocation } from "./plan";
-import { capabilitiesIn, findTargets, holdersIn, holdingsIn, isTarget, type Scope, subjectOf } from "./scope";
+import { Inventory, type Reading } from "./inventory";
+import { agentNodeOf, type Plan, planRevocation } from "./plan";
+import { capabilitiesIn, holdersIn, holdingsIn, type Scope, subjectOf } from "./scope";
 import { hasTurnFromBeforePatch } from "./turns";
-import type { RevokeAction, RevokeHolder, RevokeReport, RevokeSettings } from "./types";
+import type { RevokeAction, RevokeHolder, RevokeReport, RevokeSettings, RevokeSubject } from "./types";
 import { namesakeWarnings, scopeWarnings, spellingWarnings } from "./warnings";
 import { moveMembers, narrowAgent } from "./write-agent";
 import { movePin, pauseDeployment } from "./write-deployment";
 import { revokeInSession } from "./write-session";
 
-/** Each further round takes up what appeared during the one before, such as a new session. */
+/** Each further round handles what appeared during the one before, such as a new session. */
 const MAX_ROUNDS = 4;
 /** A session takes several requests in a row, so many are worked on at once. The client slows down on a 429. */
 const PARALLEL = 48;
@@ -28,24 +30,21 @@ const STAGES: [keyof Plan, string, (run: Run, action: RevokeAction) => Promise<v
   ["sessions", "Narrowing sessions", revokeInSession],
 ];
 
-export function checkRevokeSettings({ capabilities, agents = [], all = false }: RevokeSettings): void {
-  if (!capabilities?.length) throw new UserError("Name at least one capability to revoke, as in Bash.");
-  if (all === agents.length > 0) throw new UserError("Name the agents that lose it, or say all of them, but not both.");
-}
-
 /** Takes capabilities from agents, and from every pin and live session that has them. `docs/incident.md` has the rules. */
 export async function revokeInAccount(api: QoderClient, settings: RevokeSettings): Promise<RevokeReport> {
-  checkRevokeSettings(settings);
-  const { pause, archiveSessions, confirm, onProgress } = settings;
+  const { agents: names = [], all = false, pause, archiveSessions, confirm, onProgress } = settings;
+  if (!settings.capabilities?.length) throw new UserError("Name at least one capability to revoke, as in Bash.");
+  if (all === names.length > 0) throw new UserError("Name the agents that lose it, or say all of them, but not both.");
+
   const inventory = new Inventory(api);
-  const read = (verb: string): Promise<{ graph: Graph; unread: Unread[] }> =>
+  const read = (verb: string): Promise<Reading> =>
     inventory.readAll((objects) => onProgress?.(`${verb} the account: ${count(objects, "object")}`));
 
   let { graph, unread } = await read("Reading");
-  const agents = settings.all ? undefined : findTargets(graph, settings.agents ?? [], inventory.deleted);
-  const targets = { capabilities: [], agents: agents && new Set(agents.map(({ id }) => id)) };
-  const capabilities = await readCapabilities(settings.capabilities, graph, inventory, targets);
-  const scope: Scope = { ...targets, capabilities, pause, archiveSessions };
+  const agents = all ? undefined : findTargets(inventory, names);
+  const targets = agents && new Set(agents.map(({ id }) => id));
+  const capabilities = await findCapabilities(api, graph, settings.capabilities, targets);
+  const scope: Scope = { capabilities, agents: targets, pause, archiveSessions };
   const warnings = new Set(spellingWarnings(graph, scope));
   const run: Run = { api, inventory, scope, done: [], warnings, abandoned: new Set() };
 
@@ -53,7 +52,7 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
   /** Each session that this run worked on, and whether that ended well. */
   const handled = new Map<string, boolean>();
   const survey = async (): Promise<{ plan: Plan; remaining: RevokeHolder[] }> => {
-    const [plan, holders] = [planRevocation(graph, inventory.replies, scope), holdersIn(graph, scope)];
+    const [plan, holders] = [planRevocation(graph, inventory.agents, scope), holdersIn(graph, scope)];
     const turns = await openTurns(run, graph, holders, handled);
     plan.sessions.push(
       ...turns.map(({ via: _via, cause: _cause, ...it }) => ({ ...it, action: "cancel-turn" as const })),
@@ -94,7 +93,7 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
     }
     ({ graph, unread } = again);
     ({ plan, remaining } = await survey());
-    // No listing of live sessions has one that was archived while a turn ran.
+    // An archived session is no longer listed, so one whose last turn did not stop is added here.
     const unsure = failures.filter(({ id }) => run.done.some((it) => it.id === id && it.action === "archive"));
     remaining.push(
       ...unsure.map(({ message: _, ...it }) => ({ ...it, capabilities, via: [], cause: "open-turn" as const })),
@@ -103,17 +102,25 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
   return report(remaining.length + unread.length === 0 ? "revoked" : "incomplete");
 }
 
-function asUserError(error: unknown): UserError {
-  if (error instanceof UserError) return error;
-  throw error;
+/** Finds each agent by its id or its exact name. A deleted agent is found by its id while something still names it. */
+function findTargets({ agents, deleted }: Inventory, namesOrIds: string[]): RevokeSubject[] {
+  const found = namesOrIds.map((wanted, index): RevokeSubject => {
+    if (deleted.has(wanted)) return { kind: "agent", id: wanted, name: wanted };
+    // What was given may be a token that was pasted in the wrong place, so only its position is repeated.
+    const which = namesOrIds.length > 1 ? ` (number ${index + 1} of those given)` : "";
+    const live = agents.get(wanted) ?? agentNamed([...agents.values()], wanted, which);
+    if (live) return { kind: "agent", id: live.id, name: asText(live.spec.name) || live.id };
+    throw new UserError(`No agent has that name or id${which}. Check its spelling, the credential and the region.`);
+  });
+  return [...new Map(found.map((it) => [it.id, it])).values()];
 }
 
 /** A revocation may remove the last mention of a custom tool or a server, so earlier versions count as mentions too. */
-async function readCapabilities(
-  typed: string[],
+async function findCapabilities(
+  api: QoderClient,
   graph: Graph,
-  inventory: Inventory,
-  targets: Scope,
+  typed: string[],
+  targets?: Set<string>,
 ): Promise<string[]> {
   const known = namedCapabilities(graph);
   const parse = (): string[] => [...new Set(typed.map((text) => parseCapability(text, known)))];
@@ -121,9 +128,12 @@ async function readCapabilities(
     return parse();
   } catch (error) {
     if (!typed.some((text) => /:|__/.test(text))) throw error;
-    const edited = graph.nodes().filter((it) => it.kind === "agent" && it.version !== 1 && isTarget(targets, it.key));
-    const versions = await mapInParallel(edited, ({ key }) => inventory.readHistory(key));
-    for (const { setup } of versions.flat()) for (const name of Object.keys(setup.capabilities)) known.add(name);
+    const edited = graph
+      .nodes()
+      .filter((it) => it.kind === "agent" && it.version !== 1 && (targets?.has(it.key) ?? true));
+    const versions = await mapInParallel(edited, ({ key }) => api.list(path`/agents/${key}/versions`));
+    for (const { setup } of versions.flat().map(agentNodeOf))
+      for (const name of Object.keys(setup.capabilities)) known.add(name);
     return parse();
   }
 }

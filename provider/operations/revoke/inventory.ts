@@ -1,36 +1,29 @@
 // Reads what can run: agents, deployments, live sessions, and the versions that they pin. Nothing here writes.
 
 import { Account } from "../../account/account";
-import type { Unread } from "../../account/graph";
+import { GraphReader, nodeOf, readVersionNode, type Unread } from "../../account/graph";
 import { mapInParallel } from "../../account/parallel";
-import { listAhead } from "../../account/read-ahead";
-import { sessionPages } from "../../account/sessions";
 import type { QoderClient } from "../../api/client";
-import { path } from "../../api/path";
 import { agent } from "../../kinds/agent";
 import { deployment } from "../../kinds/deployment";
-import { liveNode } from "../../kinds/node";
-import { parseObject } from "../../kinds/observe";
-import { isLive, liveSessionNode, type Session } from "../../kinds/session/parse";
+import type { Observed } from "../../kinds/kind";
+import { liveSessionNode, type Session } from "../../kinds/session/parse";
 import { Graph, type Node, type Pin } from "../../model/access";
-import {
-  type AgentNode,
-  type DeploymentNode,
-  pinsOf,
-  type SessionNode,
-  type SessionSetup,
-} from "../../model/access/nodes";
-import { UserError } from "../../model/errors";
+import type { AgentNode, DeploymentNode, SessionNode, SessionSetup } from "../../model/access/nodes";
+import { pinsOf } from "../../model/access/nodes";
+import { asUserError, UserError } from "../../model/errors";
 import type { JsonObject } from "../../model/json";
 import { memo } from "../../model/memo";
-import { agentNodeOf } from "./plan";
 
-const deploymentNodeOf = (reply: JsonObject): DeploymentNode =>
-  liveNode(deployment, parseObject(deployment, reply)) as DeploymentNode;
+export interface Reading {
+  graph: Graph;
+  unread: Unread[];
+}
 
+/** Unlike a `GraphReader`, it lasts for a whole revocation, and takes in each agent that is read again after a write. */
 export class Inventory {
-  /** Each agent's reply, as it was last read. */
-  readonly replies = new Map<string, JsonObject>();
+  /** Each agent by its id, as it was last read. */
+  readonly agents = new Map<string, Observed>();
   /** The agents that something names, and whose ids answer 404. */
   readonly deleted = new Set<string>();
   private readonly account: Account;
@@ -40,128 +33,83 @@ export class Inventory {
   /** Sessions with equal settings are parsed once. */
   private readonly setups = new Map<string, SessionSetup>();
 
-  constructor(private readonly api: QoderClient) {
+  constructor(api: QoderClient) {
     this.account = new Account(api);
   }
 
-  /** Lists the account anew. It fails only if the agents cannot be listed. */
-  async readAll(onProgress: (count: number) => void): Promise<{ graph: Graph; unread: Unread[] }> {
-    const nodes = new Map<string, Node>();
-    const unread = new Map<string, Unread>();
-    const add = (page: Node[]): void => {
-      for (const node of page) nodes.set(node.key, node);
-      onProgress(nodes.size);
-    };
-    const noting = (part: string) => (error: unknown) => {
-      if (!(error instanceof UserError)) throw error;
-      unread.set(part, { part, reason: error.message });
-    };
-    const listAgents = async (): Promise<void> => {
-      for await (const { items: page } of listAhead(this.api, "/agents", { include_archived: true })) {
-        add(page.map((reply) => this.note(reply)));
-      }
-    };
-    const listDeployments = async (): Promise<void> => {
-      for await (const { items: page } of listAhead(this.api, "/deployments")) add(page.map(deploymentNodeOf));
-    };
-    const listSessions = async (): Promise<void> => {
-      for await (const page of sessionPages(this.api)) add(page.filter(isLive).map((it) => this.sessionNode(it)));
-    };
-
+  /** Lists the account again. It fails only if the agents cannot be listed. */
+  async readAll(onProgress?: (count: number) => void): Promise<Reading> {
     this.newest.clear();
-    await Promise.all([
-      listAgents(),
-      listDeployments().catch(noting("the deployments")),
-      listSessions().catch(noting("the sessions")),
-    ]);
-    const graph = await this.graphOf([...nodes.values()], (pin, error) =>
-      noting(`version ${pin.version} of agent ${pin.agent}`)(error),
-    );
-    return { graph, unread: [...unread.values()] };
+    const reader = new GraphReader(this.account.api, onProgress);
+    const { nodes, failures } = await reader.list([agent, deployment], (node, live) => {
+      if (node.kind === "agent") this.remember(live, node);
+    });
+    const failure = failures.get("agent");
+    if (failure) throw failure;
+    const { graph, unread } = await this.withPinned(nodes);
+    return { graph, unread: [...reader.unread, ...unread] };
   }
 
-  /** Gives nothing for an agent that is deleted or archived. */
+  /** Reads an agent again. It gives undefined for one that is deleted. */
   async readAgent(id: string): Promise<{ node: AgentNode; reply: JsonObject } | undefined> {
-    const { reply } = (await this.account.get(agent, { id, spec: {} })) ?? {};
-    const node = reply && this.note(reply);
-    return reply && node && !node.ended ? { node, reply } : undefined;
+    const live = await this.account.get(agent, { id, spec: {} });
+    if (!live) this.deleted.add(id);
+    return live && { node: this.remember(live), reply: live.reply! };
   }
 
   async readDeployment(id: string): Promise<DeploymentNode | undefined> {
     const live = await this.account.get(deployment, { id, spec: {} });
-    return live && !live.archived ? (liveNode(deployment, live) as DeploymentNode) : undefined;
+    return live && !live.archived ? (nodeOf(deployment, live) as DeploymentNode) : undefined;
   }
 
   sessionNode(session: Session): SessionNode {
     return liveSessionNode(session, this.setups);
   }
 
-  /** Every version of an agent. */
-  async readHistory(id: string): Promise<AgentNode[]> {
-    return (await this.api.list(path`/agents/${id}/versions`)).map(agentNodeOf);
+  /** Gives the graph of one node and the agents that it can run. It fails if one of them cannot be read. */
+  async graphOf(node: Node): Promise<Graph> {
+    const { graph, unread } = await this.withPinned([node]);
+    if (unread[0]) throw new UserError(unread[0].reason);
+    return graph;
   }
 
-  /**
-   * The graph of these nodes, and of the pinned and the newest version of each agent that they can run. A read that
-   * fails is thrown, unless `onUnread` takes it.
-   */
-  async graphOf(nodes: Node[], onUnread?: (pin: Pin, error: unknown) => void): Promise<Graph> {
-    const found = new Set<AgentNode>();
-    const newest = new Set<AgentNode>();
-    let isComplete = true;
-    const load = async (pin: Pin): Promise<AgentNode[]> => {
-      const current = await this.newestOf(pin.agent);
-      if (!current) return [];
-      newest.add(current);
-      if (typeof pin.version !== "number" || pin.version === current.version) return [current];
-      const pinned = await this.versionOf(pin.agent, pin.version);
-      found.add(pinned);
-      return [current, pinned];
-    };
-    const loadAll = async (pins: Pin[]): Promise<AgentNode[]> => {
-      const distinct = [...new Map(pins.map((pin) => [`${pin.version} ${pin.agent}`, pin])).values()];
-      const loaded = await mapInParallel(distinct, (pin) =>
-        load(pin).catch((error: unknown) => {
-          if (!onUnread) throw error;
-          onUnread(pin, error);
-          isComplete = false;
-          return [];
-        }),
-      );
-      return loaded.flat();
+  /** Adds the pinned and the newest version of each agent that these nodes can run. */
+  private async withPinned(nodes: Node[]): Promise<Reading> {
+    const unread = new Map<string, Unread>();
+    const readPins = async (holders: Node[]): Promise<AgentNode[]> => {
+      const pins = new Map(holders.flatMap(pinsOf).map((pin) => [`version ${pin.version} of agent ${pin.agent}`, pin]));
+      const found = await mapInParallel([...pins], async ([part, pin]) => {
+        const read = await this.readPin(pin).catch(asUserError);
+        if (!(read instanceof UserError)) return read;
+        unread.set(part, { part, reason: read.message });
+        return [];
+      });
+      return found.flat();
     };
 
     // Only the root delegates, so the rosters of an agent's members are not read.
     const live = nodes.filter(({ ended }) => !ended);
-    const roots = await loadAll(live.filter(({ kind }) => kind !== "agent").flatMap(pinsOf));
-    await loadAll([...live.filter(({ kind }) => kind === "agent"), ...roots].flatMap(pinsOf));
-    const earlier = [...found].map((node) => ({ ...node, superseded: true }));
-    return new Graph([...earlier, ...newest, ...nodes], isComplete ? ["agent"] : []);
+    const roots = await readPins(live.filter(({ kind }) => kind !== "agent"));
+    const members = await readPins([...live.filter(({ kind }) => kind === "agent"), ...roots]);
+    const graph = new Graph([...roots, ...members, ...nodes], unread.size === 0 ? ["agent"] : []);
+    return { graph, unread: [...unread.values()] };
   }
 
-  private note(reply: JsonObject): AgentNode {
-    const node = agentNodeOf(reply);
-    this.replies.set(node.key, reply);
+  /** Gives the pinned version and the newest, or neither if the agent is deleted. */
+  private async readPin({ agent: id, version }: Pin): Promise<AgentNode[]> {
+    // A listing misses what is created while it is read, so an agent counts as deleted only after a 404 by its id.
+    const newest = await once(this.newest, id, async () => (await this.readAgent(id))?.node);
+    if (!newest) return [];
+    if (typeof version !== "number" || version === newest.version) return [newest];
+    const read = (): Promise<AgentNode> => readVersionNode(this.account, { agent: id, version });
+    return [{ ...(await once(this.versions, `${version} ${id}`, read)), superseded: true }, newest];
+  }
+
+  private remember(live: Observed, node = nodeOf(agent, live) as AgentNode): AgentNode {
+    this.agents.set(node.key, live);
     this.newest.set(node.key, Promise.resolve(node));
     this.versions.set(`${node.version} ${node.key}`, Promise.resolve(node));
     return node;
-  }
-
-  /** A listing misses what is created while it is read, so an agent counts as deleted only after a 404 by its id. */
-  private newestOf(id: string): Promise<AgentNode | undefined> {
-    return once(this.newest, id, async () => {
-      const { reply } = (await this.account.get(agent, { id, spec: {} })) ?? {};
-      if (!reply) this.deleted.add(id);
-      return reply && this.note(reply);
-    });
-  }
-
-  private versionOf(id: string, version: number): Promise<AgentNode> {
-    return once(this.versions, `${version} ${id}`, async () => {
-      const node = agentNodeOf((await this.account.getOrThrow(agent, { id, spec: {} }, version)).reply!);
-      if (node.version === version) return node;
-      throw new UserError("The service answered with another version. Check qoder:baseUrl.");
-    });
   }
 }
 

@@ -20,7 +20,7 @@ export interface Removal {
 const MAX_NAMED = 5;
 
 export async function findLeftovers(api: QoderClient, removals: readonly Removal[]): Promise<string[]> {
-  const { graph, unread } = await new Inventory(api).readAll(() => undefined);
+  const { graph, unread } = await new Inventory(api).readAll();
   const gaps = unread.map(({ part, reason }) => `could not check ${part} for what this apply removed. ${reason}`);
   return [...leftoverWarnings(graph, removals), ...gaps].map(printable);
 }

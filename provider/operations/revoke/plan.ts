@@ -1,5 +1,6 @@
 import { nodeOf } from "../../account/graph";
 import { agent } from "../../kinds/agent";
+import type { Observed } from "../../kinds/kind";
 import { parseObject } from "../../kinds/observe";
 import type { Graph, Subject } from "../../model/access";
 import type { AgentNode } from "../../model/access/nodes";
@@ -13,11 +14,11 @@ export type Plan = Record<"pauses" | "tools" | "rosters" | "deployments" | "sess
 
 export const agentNodeOf = (reply: JsonObject): AgentNode => nodeOf(agent, parseObject(agent, reply)) as AgentNode;
 
-/** Works out what a revocation would do, by applying each stage to a copy. `replies` has each agent's, by id. */
-export function planRevocation(live: Graph, replies: ReadonlyMap<string, JsonObject>, scope: Scope): Plan {
+/** Works out what a revocation would do, by applying each stage to a copy. `agents` has each live one by its id. */
+export function planRevocation(live: Graph, agents: ReadonlyMap<string, Observed>, scope: Scope): Plan {
   const subjects = <K extends Subject["kind"]>(graph: Graph, kind: K): (Subject & { kind: K })[] =>
     graph.subjects().filter((it): it is Subject & { kind: K } => it.kind === kind);
-  const edited = new Map(replies);
+  const edited = new Map([...agents].map(([id, { reply }]) => [id, reply]));
   let graph = live;
   const editAgents = (edit: typeof rosterEdit): RevokeAction[] => {
     const edits = subjects(graph, "agent")

@@ -3,7 +3,6 @@
 import { type Access, accessOf, type Graph, matchQuery, type Source, type Subject } from "../../model/access";
 import { unknownSources } from "../../model/access/access";
 import { cached } from "../../model/memo";
-import { UserError } from "../../model/errors";
 import type { RevokeHolder, RevokeSubject } from "./types";
 
 export interface Scope {
@@ -73,29 +72,4 @@ export function holdersIn(graph: Graph, scope: Scope): RevokeHolder[] {
     const cause = fixed ? "fixed-roster" : first.certain ? "granted" : "unknown";
     return [{ ...subjectOf(subject), capabilities: capabilitiesIn(holdings), via: first.source.via, cause }];
   });
-}
-
-/** Finds each agent by its id or its exact name. A deleted agent is found by its id while something still names it. */
-export function findTargets(
-  graph: Graph,
-  namesOrIds: readonly string[],
-  deleted: ReadonlySet<string>,
-): RevokeSubject[] {
-  const agents = graph.nodes().filter((node) => node.kind === "agent");
-  const found = namesOrIds.map((wanted, index): RevokeSubject => {
-    if (deleted.has(wanted)) return { kind: "agent", id: wanted, name: wanted };
-    const named = agents.filter(({ key, name }) => key === wanted || name === wanted);
-    // An archived agent's sessions run on, so it makes a name ambiguous only if no live agent has that name.
-    const live = named.filter(({ ended }) => !ended);
-    const [first, ...others] = live.length > 0 ? live : named;
-    // What was given may be a token that was pasted in the wrong place, so only its position is repeated.
-    const which = namesOrIds.length > 1 ? ` (number ${index + 1} of those given)` : "";
-    if (!first) {
-      throw new UserError(`No agent has that name or id${which}. Check its spelling, the credential and the region.`);
-    }
-    if (others.length === 0) return subjectOf(first);
-    const ids = [first, ...others].map(({ key }) => key).join(", ");
-    throw new UserError(`${others.length + 1} agents have that name${which}: ${ids}. Give their ids instead.`);
-  });
-  return [...new Map(found.map((it) => [it.id, it])).values()];
 }

@@ -21,7 +21,7 @@ export const narrowAgent = (run: Run, id: string): Promise<void> =>
 
 export const moveMembers = (run: Run, id: string): Promise<void> =>
   editAgent(run, id, async (node, reply) => {
-    const edit = rosterEdit(await run.inventory.graphOf([node]), node, reply, run.scope);
+    const edit = rosterEdit(await run.inventory.graphOf(node), node, reply, run.scope);
     // The next run may yet narrow the member. A member that has left the roster would not come back.
     const waiting = edit.actions.find(({ pin, obstacle }) => obstacle === "still-grants" && run.abandoned.has(pin!.id));
     if (!waiting) return edit;
@@ -36,7 +36,7 @@ function editAgent(
   const { inventory } = run;
   return converge(run, async (accepted) => {
     const live = await inventory.readAgent(id);
-    if (!live) return undefined;
+    if (!live || live.node.ended) return undefined;
     const { node, reply } = live;
     const { fields, actions } = await decide(node, reply, accepted);
     const send = async (): Promise<void> => {

@@ -3,9 +3,9 @@ import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
 import { isLive, parseSession, type Session } from "../../kinds/session/parse";
 import { Graph } from "../../model/access";
-import { UserError } from "../../model/errors";
+import { asUserError, UserError } from "../../model/errors";
 import { asObject } from "../../model/json";
-import { converge, NotKeptError, type Run } from "./converge";
+import { converge, NotKeptError, type Run, type Write } from "./converge";
 import { actionOn } from "./decide";
 import { narrowTools } from "./narrow";
 import { capabilitiesIn, holdingsOf, isPatchable } from "./scope";
@@ -13,7 +13,7 @@ import { stopTurn } from "./turns";
 import type { RevokeAction } from "./types";
 import { sendTools, warnOfGains } from "./write-agent";
 
-/** Narrows a session and ends its turn. If it still has a capability then, it is archived or given up on. */
+/** Narrows a session and ends its turn. If it still has a capability then, it is archived or reported. */
 export async function revokeInSession(run: Run, planned: RevokeAction): Promise<void> {
   const { api, inventory, scope } = run;
   const { kind, id, name, capabilities } = planned;
@@ -34,48 +34,42 @@ export async function revokeInSession(run: Run, planned: RevokeAction): Promise<
     throw error;
   };
 
-  let patchFailure: UserError | undefined;
-  try {
-    // A patch has no version check, so it is made from a read just before it.
-    await converge(run, async (accepted) => {
-      const live = await read();
-      if (!live) return undefined;
-      const node = inventory.sessionNode(live);
-      const own = holdingsOf(new Graph([node]), node, scope).filter(isPatchable);
-      const send = async (): Promise<void> => {
-        // A reply may hide the roster, and `[]` is not known to clear a session's tools, so the toolset stays.
-        const options = { keepToolset: true, removeServers: accepted > 0 };
-        const lists = narrowTools(asObject(live.reply.agent), capabilitiesIn(own), options);
-        const route = { method: "POST", path: path`/sessions/${id}` } as const;
-        const reply = await sendTools(run, route, lists, (agent) => ({ agent })).catch(cancelIfRefused);
-        const { snapshot } = inventory.sessionNode(parseSession(reply)).setup;
-        warnOfGains(run, `session ${id}`, node.setup.snapshot.capabilities, snapshot.capabilities);
-      };
-      return own.length > 0 ? { actions: [actionOn(node, "narrow", own)], send } : undefined;
-    });
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    patchFailure = error;
-  }
+  // A patch has no version check, so it is made from a read just before it.
+  const nextPatch = async (accepted: number): Promise<Write | undefined> => {
+    const live = await read();
+    if (!live) return undefined;
+    const node = inventory.sessionNode(live);
+    const own = holdingsOf(new Graph([node]), node, scope).filter(isPatchable);
+    const send = async (): Promise<void> => {
+      // A reply may hide the roster, and `[]` is not known to clear a session's tools, so the toolset stays.
+      const options = { keepToolset: true, removeServers: accepted > 0 };
+      const lists = narrowTools(asObject(live.reply.agent), capabilitiesIn(own), options);
+      const route = { method: "POST", path: path`/sessions/${id}` } as const;
+      const reply = await sendTools(run, route, lists, (agent) => ({ agent })).catch(cancelIfRefused);
+      const { snapshot } = inventory.sessionNode(parseSession(reply)).setup;
+      warnOfGains(run, `session ${id}`, node.setup.snapshot.capabilities, snapshot.capabilities);
+    };
+    return own.length > 0 ? { actions: [actionOn(node, "narrow", own)], send } : undefined;
+  };
+  const patchFailure = await converge(run, nextPatch).catch(asUserError);
   // An archive would not end a turn, and would make it impossible to cancel.
   await cancel(patchFailure ? undefined : session);
   if (patchFailure && !(scope.archiveSessions && isLasting(patchFailure))) throw patchFailure;
   if (!session) return;
 
   const node = inventory.sessionNode(session);
-  const holdings = holdingsOf(await inventory.graphOf([node]), node, scope);
+  const holdings = holdingsOf(await inventory.graphOf(node), node, scope);
   if (holdings.length === 0) return;
   if (!scope.archiveSessions) return void run.abandoned.add(id);
   const send = (): Promise<unknown> =>
     api.request({ method: "POST", path: path`/sessions/${id}/archive` }).catch(cancelIfRefused);
   await converge(run, async () => (await read()) && { actions: [actionOn(node, "archive", holdings)], send });
   // A turn may have begun just before the archive.
-  await stopTurn(api, id).catch((error: unknown) => {
-    if (!(error instanceof UserError)) throw error;
-    throw new UserError(
-      "It is archived, but a turn that began just before may still be running. Watch it in the console.",
-    );
-  });
+  const stopped = await stopTurn(api, id).catch(asUserError);
+  if (!(stopped instanceof UserError)) return;
+  throw new UserError(
+    "It is archived, but a turn that began just before may still be running. Watch it in the console.",
+  );
 }
 
 /** Whether the service dropped or refused a patch. An archive is final, so it must not follow a timeout or an outage. */

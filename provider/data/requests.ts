@@ -1,5 +1,6 @@
 // The requests behind the data sources. Only a program that calls one loads this file, and with it the kinds.
 import { Account } from "../account/account";
+import { agentNamed, listAgents } from "../account/agents";
 import type { QoderClient, Query } from "../api/client";
 import { agent } from "../kinds/agent";
 import { findKind } from "../kinds";
@@ -9,9 +10,11 @@ import { toCamel } from "../kinds/wire";
 import { unpackedTools } from "../model/deep-json";
 import { UserError } from "../model/errors";
 import { derivedNames } from "../model/fields";
-import { asObject, asText, type JsonObject, omit, pick } from "../model/json";
+import { asObject, type JsonObject, omit, pick } from "../model/json";
 import { objectOutputs } from "../state/record";
 import type { GetAgentArgs, GetAgentVersionsArgs } from "./types";
+
+export { sessions } from "./sessions";
 
 function toResult(kind: Kind, live: Observed): JsonObject {
   const { id, spec, marker, archived } = live;
@@ -25,7 +28,7 @@ function toResult(kind: Kind, live: Observed): JsonObject {
   };
 }
 
-/** Filters here and not at the service, whose filters differ by kind and may match a part of a name. */
+/** It filters here and not at the service, whose filters differ by kind and may match a part of a name. */
 export async function list(api: QoderClient, type: string, options: JsonObject): Promise<JsonObject[]> {
   const kind = findKind(type)!;
   const { nameField = "" } = kind.inputs;
@@ -41,17 +44,11 @@ export async function list(api: QoderClient, type: string, options: JsonObject):
 
 export async function oneAgent(api: QoderClient, { id, name, version }: GetAgentArgs): Promise<unknown> {
   if ((id === undefined) === (name === undefined)) throw new UserError("Give either id or name.");
-  const named = name === undefined ? undefined : await agentNamed(api, name);
-  if (named && version === undefined) return named;
-  return toResult(agent, await new Account(api).getOrThrow(agent, { id: asText(named?.id ?? id), spec: {} }, version));
-}
-
-async function agentNamed(api: QoderClient, name: string): Promise<JsonObject> {
-  const found = await list(api, agent.type, { name });
-  if (found[0] && found.length === 1) return found[0];
-  if (found.length === 0) throw new UserError("No live agent has that name. Check its spelling, and the credential.");
-  const listed = found.map(({ id, createdAt }) => `${asText(id)} (created ${asText(createdAt)})`).join(", ");
-  throw new UserError(`${found.length} agents have that name: ${listed}. Give the id of one instead.`);
+  const named = name === undefined ? undefined : agentNamed(await listAgents(api), name);
+  if (named && version === undefined) return toResult(agent, named);
+  const wanted = id ?? named?.id;
+  if (wanted === undefined) throw new UserError("No live agent has that name. Check its spelling, and the credential.");
+  return toResult(agent, await new Account(api).getOrThrow(agent, { id: wanted, spec: {} }, version));
 }
 
 export async function agentVersions(api: QoderClient, { id }: GetAgentVersionsArgs): Promise<unknown> {
