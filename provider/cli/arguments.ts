@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 
 /** A parser for an option that takes a whole number. */
 export const wholeNumber =
@@ -8,3 +8,7 @@ export const wholeNumber =
     const range = max === Number.MAX_SAFE_INTEGER ? `of ${min} or more` : `from ${min} to ${max}`;
     throw new InvalidArgumentError(`It must be a whole number ${range}.`);
   };
+
+/** The option `--format`, which takes `text`, the default, or one of `others`. */
+export const formatOption = (...others: string[]): Option =>
+  new Option("--format <format>", "the report's format").choices(["text", ...others]).default("text");

@@ -135,11 +135,48 @@ describe("a service that breaks an assumption", () => {
     expect(await examine(run)).toMatchObject({ exit: 2, fails: ["marker-lookup", "archiving", "session-listing"] });
   });
 
+  test.each([400, 403, 404, 405, 409])("a session patch that is refused with %i fails, and exits 2", async (status) => {
+    cloud.fault({ method: "POST", path: /^\/sessions\/[^/]+$/, status, times: Infinity });
+    const { report, exit, fails, unknown, detail } = await examine(run);
+    expect([exit, fails, unknown, report.errors, live()]).toEqual([2, ["narrowed-session"], [], [], []]);
+    expect(detail("narrowed-session")).toMatch(new RegExp(`answered ${status}.*--archive-sessions`));
+  });
+
+  test("a session patch that meets an outage proves nothing, and exits 1", async () => {
+    cloud.fault({ method: "POST", path: /^\/sessions\/[^/]+$/, status: 503, times: Infinity });
+    expect(await examine(run)).toMatchObject({ exit: 1, fails: [], unknown: ["narrowed-session", "canceled-turn"] });
+  });
+
+  test("a refused archive, pause or cancel fails the check that is about it", async () => {
+    const path = /^\/(agents|sessions)\/.*\/archive$|\/(pause|cancel)$/;
+    cloud.fault({ method: "POST", path, status: 405, times: Infinity });
+    const { fails, report } = await examine(run);
+    expect([fails, report.errors]).toEqual([["archiving", "paused-schedule", "canceled-turn", "archived-session"], []]);
+  });
+
   test("a refused or missing credential fails, and nothing is written", async () => {
     cloud.revokeToken(cloud.token);
     expect(await examine(run)).toMatchObject({ exit: 2, fails: ["credential"] });
     expect(await examine(run, { QODER_ACCESS_TOKEN: "" })).toMatchObject({ exit: 2, fails: ["credential"] });
     expect(cloud.writes).toEqual([]);
+  });
+});
+
+describe.each([400, 404])("a %i for a message to an archived session", (status) => {
+  const events = { method: "POST", path: /\/events$/, status };
+
+  test("proves nothing if a live session refuses the message too", async () => {
+    cloud.configure({ archivedSessionsRun: true });
+    cloud.fault({ ...events, times: Infinity });
+    const { exit, unknown } = await examine({ run: true });
+    expect([exit, unknown, live()]).toEqual([1, expect.arrayContaining(["archived-session"]), []]);
+  });
+
+  test("holds if a live session accepts it", async () => {
+    const before = ({ path }) => void cloud.fault({ ...events, path: path.replace(/archive$/, "events") });
+    cloud.fault({ method: "POST", path: /^\/sessions\/.*\/archive$/, before });
+    const { exit, detail } = await examine({ run: true });
+    expect([exit, detail("archived-session"), live()]).toEqual([0, expect.stringContaining(`with ${status}.`), []]);
   });
 });
 

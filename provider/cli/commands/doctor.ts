@@ -1,5 +1,6 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { DoctorOptions } from "../../operations/doctor";
+import { formatOption } from "../arguments";
 import { addStackOptions, connect, type StackOptions } from "../context";
 import { print, printNote, showStatus } from "../output";
 
@@ -19,7 +20,7 @@ export function register(program: Command): void {
     .option("--run", "also check restrictions in scratch sessions, which spends credits (implies --write)")
     .option("--mcp <url>", "with --run, also check restrictions on this MCP server")
     .option("--mcp-tool <name>", "a tool of that server that is harmless to call")
-    .addOption(new Option("--format <format>", "the report's format").choices(["text", "json"]).default("text"));
+    .addOption(formatOption("json"));
   addStackOptions(command).action(run);
 }
 

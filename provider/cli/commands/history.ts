@@ -1,8 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../model/errors";
 import { sortedBy } from "../../model/json";
 import { printableJson } from "../../model/render";
 import { printable } from "../../model/text";
+import { formatOption } from "../arguments";
 import { addStackOptions, connect, type StackOptions } from "../context";
 import { print, printNote } from "../output";
 
@@ -20,7 +21,7 @@ export function register(program: Command): void {
     .argument("[agent]", "the agent's name or id")
     .option("--all", "every agent that is not archived")
     .option("--since <date>", "only the versions from then on, as in 2026-11-01 or 2026-11-01T09:00Z", parseTime)
-    .addOption(new Option("--format <format>", "the report's format").choices(["text", "json"]).default("text"));
+    .addOption(formatOption("json"));
   addStackOptions(command).action(show);
 }
 

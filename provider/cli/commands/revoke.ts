@@ -1,6 +1,7 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { UserError } from "../../model/errors";
 import type { RevokeReport } from "../../operations/revoke/types";
+import { formatOption } from "../arguments";
 import { addStackOptions, connect, type StackOptions } from "../context";
 import { EXIT, print, printNote, showStatus } from "../output";
 import { askYesOrNo } from "../question";
@@ -25,7 +26,7 @@ export function register(program: Command): void {
     .option("--pause", "first pause each deployment that reaches it")
     .option("--archive-sessions", "archive the sessions that cannot be narrowed, which is final")
     .option("-y, --yes", "do not ask first")
-    .addOption(new Option("--format <format>", "the report's format").choices(["text", "json"]).default("text"));
+    .addOption(formatOption("json"));
   addStackOptions(command).action(run);
 }
 

@@ -19,8 +19,21 @@ export const holds = (detail: string): Verdict => ({ result: "holds", detail });
 export const fails = (detail: string): Verdict => ({ result: "fails", detail });
 export const unknown = (detail: string): Verdict => ({ result: "unknown", detail });
 
-/** The error if the service refuses a request with one of these statuses. Any other failure is thrown. */
-export async function refusal(request: Promise<unknown>, ...statuses: number[]): Promise<ApiError | undefined> {
+/** Ends a check with the result `fails`. Any other error leaves the result `unknown`. */
+export class Failure extends Error {}
+
+/** These statuses say that the service will not do a thing. A timeout or an outage says nothing about that. */
+const REFUSALS = [400, 403, 404, 405, 409];
+
+/** Awaits a write that the check is about, so that a refusal fails the check with this consequence. */
+export async function mustAccept<T>(write: Promise<T>, consequence: string): Promise<T> {
+  const refused = await refusal(write);
+  if (refused) throw new Failure(`${refused.message} ${consequence}`);
+  return write;
+}
+
+/** Gives the error if the service refuses a request with one of these statuses. Any other failure is thrown. */
+export async function refusal(request: Promise<unknown>, statuses = REFUSALS): Promise<ApiError | undefined> {
   try {
     await request;
     return undefined;

@@ -1,6 +1,6 @@
 import type { QoderClient } from "../../api/client";
 import { errorMessage, UserError } from "../../model/errors";
-import { type Check, unknown, type Verdict } from "./check";
+import { type Check, fails, Failure, unknown, type Verdict } from "./check";
 import { cleanUp } from "./clean-up";
 import { readChecks } from "./read-checks";
 import type { DoctorReport } from "./report";
@@ -43,6 +43,7 @@ export async function doctor(client: QoderClient, options: DoctorOptions = {}): 
       // A server's URL may hold a key, and the service may repeat it in an error.
       return await client.masking([{ url: options.mcp }], () => check.run(scratch));
     } catch (error) {
+      if (error instanceof Failure) return fails(error.message);
       if (signal?.aborted) return unknown("The run was interrupted.");
       errored.add(check.code);
       return unknown(errorMessage(error));

@@ -55,7 +55,7 @@ export const readChecks: Check[] = [
     async run(scratch: Scratch): Promise<Verdict> {
       const { credential, baseUrl } = scratch.client.settings;
       if (!credential) return fails("No credential is set. Set QODER_ACCESS_TOKEN, QODER_SA_KEY or qoder:token.");
-      const refused = await refusal(listOne(scratch, "agents"), 401, 403);
+      const refused = await refusal(listOne(scratch, "agents"), [401, 403]);
       return refused ? fails(refused.message) : holds(`${baseUrl} accepts the credential in ${credential.source}.`);
     },
   },
@@ -63,7 +63,7 @@ export const readChecks: Check[] = [
     code: "account",
     needs: "credential",
     async run(scratch: Scratch): Promise<Verdict> {
-      const refused = await Promise.all(COLLECTIONS.map((each) => refusal(listOne(scratch, each), 403, 404)));
+      const refused = await Promise.all(COLLECTIONS.map((each) => refusal(listOne(scratch, each), [403, 404])));
       const closed = COLLECTIONS.filter((_each, index) => refused[index]);
       if (closed.length === 0) return holds("The credential can list every kind of object.");
       return fails(

@@ -3,7 +3,7 @@ import { CORE_TOOLS } from "../../model/permissions/built-in-tools";
 import { isUniform, type Level, levelIn } from "../../model/permissions/table";
 import { BUILT_IN_TOOLSET } from "../../model/permissions/toolbox";
 import { POLICIES } from "../../model/permissions/toolset";
-import { type Check, fails, holds, refusal, unknown, type Verdict } from "./check";
+import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
 import type { Scratch } from "./scratch";
 import { builtInsOf, levels, withBuiltIns, withServer } from "./toolsets";
 import { attempt, awaitedCalls, BASH, eventsAfter, hasEnded, mcpProbe, messageFor, send } from "./turn";
@@ -90,7 +90,7 @@ export const runChecks: Check[] = [
     async run(scratch: Scratch): Promise<Verdict> {
       const session = await scratch.session(bashAt("allow"));
       const narrowTo = async (fields: JsonObject) => {
-        await scratch.post(session.path, { agent: { mcp_servers: [], ...fields } });
+        await mustAccept(scratch.post(session.path, { agent: { mcp_servers: [], ...fields } }), ARCHIVE_INSTEAD);
         return builtInsOf(asObject((await scratch.get(session.path)).agent));
       };
       const control = await attempt(scratch, session, BASH);
@@ -113,8 +113,8 @@ export const runChecks: Check[] = [
       const session = await scratch.session(bashAt("ask"));
       const events = await send(scratch, session, [messageFor(BASH)]);
       if (awaitedCalls(events).length === 0) return unknown("The turn did not pause, so there was nothing to cancel.");
-      const refused = await refusal(scratch.post(session.path, { agent: bashAt("off") }), 409);
-      await refusal(scratch.post(`${session.path}/cancel`), 409);
+      const refused = await refusal(scratch.post(session.path, { agent: bashAt("off") }));
+      await refusal(scratch.post(`${session.path}/cancel`));
       const after = await eventsAfter(scratch, session, asText(events.at(-1)?.id), scratch.waits.cancelMs);
       if (!hasEnded(after)) {
         return fails(
@@ -130,13 +130,19 @@ export const runChecks: Check[] = [
     code: "archived-session",
     needs: "dialect",
     async run(scratch: Scratch): Promise<Verdict> {
-      const { path } = await scratch.session(bashAt("off"));
-      await scratch.post(`${path}/archive`);
-      const refused = await refusal(scratch.post(`${path}/events`, { events: [messageFor(BASH)] }), 400, 404, 409, 410);
-      if (refused) return holds(`An archived session refuses a message, with ${refused.status}.`);
-      return fails(
-        "An archived session accepts messages, though audit and revoke count it as ended. Delete it instead.",
-      );
+      const newSession = async () => (await scratch.session(bashAt("off"))).path;
+      const sendTo = (path: string) => scratch.post(`${path}/events`, { events: [messageFor(BASH)] });
+      const archived = await newSession();
+      await mustAccept(scratch.post(`${archived}/archive`), "revoke --archive-sessions cannot end a session.");
+      const { status } = (await refusal(sendTo(archived), [400, 404, 409, 410])) ?? {};
+      if (!status) {
+        return fails(
+          "An archived session accepts messages, though audit and revoke count it as ended. Delete it instead.",
+        );
+      }
+      // These two may refuse the message or the route, so they count only if a live session accepts the same request.
+      if (status === 400 || status === 404) await sendTo(await newSession());
+      return holds(`An archived session refuses a message, with ${status}.`);
     },
   },
   {

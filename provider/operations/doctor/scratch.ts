@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { ifFound } from "../../account/account";
 import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
@@ -9,7 +10,7 @@ import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/jso
 /** The metadata key of every scratch object. Its value is the id of the run that made it. */
 export const SCRATCH_KEY = "pulumi.doctor";
 
-/** The credits after which a scratch session refuses further messages. */
+/** A scratch session refuses further messages once it has spent this many credits. */
 export const BUDGET = { type: "limit", max_credit_cost: "2.00" };
 
 export const NETWORKING = { type: "limited", allowed_hosts: ["example.com"] };
@@ -63,14 +64,9 @@ export class Scratch {
     return this.client.request({ method: "POST", path: route, body });
   }
 
-  /** The object, unless the API itself answers 404. It also works after an interrupt, for the cleanup. */
-  async find(route: string): Promise<JsonObject | undefined> {
-    try {
-      return await this.client.request({ method: "GET", path: route });
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 404 && error.enveloped) return undefined;
-      throw error;
-    }
+  /** Gives undefined for a 404. It also works after an interrupt, for the cleanup. */
+  find(route: string): Promise<JsonObject | undefined> {
+    return ifFound(this.client.request({ method: "GET", path: route }));
   }
 
   wait(): Promise<void> {

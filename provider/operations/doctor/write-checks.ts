@@ -3,7 +3,7 @@ import { ApiError } from "../../api/errors";
 import { asList, asObject, asObjects, isEmpty, type JsonObject, jsonEqual, pick } from "../../model/json";
 import { builtInTools, CORE_TOOLS } from "../../model/permissions/built-in-tools";
 import type { PermissionTable } from "../../model/permissions/table";
-import { type Check, fails, holds, refusal, unknown, type Verdict } from "./check";
+import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
 import { BUDGET, isArchived, NETWORKING, promptOf, type Scratch, type ScratchObject } from "./scratch";
 import { builtInsOf, differences, levels, serverToolsOf, withBuiltIns, withServer } from "./toolsets";
 
@@ -31,8 +31,9 @@ async function restrictionsComeBack(
   let agent: ScratchObject | undefined;
   const lost: string[] = [];
   for (const table of tables) {
-    if (agent) await scratch.updateAgent(agent, write(table));
-    else agent = await scratch.agent(write(table));
+    const consequence = "Deploying such a restriction fails.";
+    if (agent) await mustAccept(scratch.updateAgent(agent, write(table)), consequence);
+    else agent = await mustAccept(scratch.agent(write(table)), consequence);
     lost.push(...differences(table, read(await scratch.get(agent.path))));
   }
   if (lost.length === 0) return holds("Each default and each tool's own level reads back as it was sent.");
@@ -92,7 +93,7 @@ export const writeChecks: Check[] = [
       const agent = await scratch.agent();
       const { version } = agent.reply;
       await scratch.updateAgent(agent, { description: "first" });
-      const refused = await refusal(scratch.updateAgent(agent, { description: "second", version }), 409);
+      const refused = await refusal(scratch.updateAgent(agent, { description: "second", version }), [409]);
       if (refused) return holds("An update with a stale version gets 409.");
       return fails("An update with a stale version succeeds. A deployment can silently overwrite a concurrent edit.");
     },
@@ -126,12 +127,13 @@ export const writeChecks: Check[] = [
       const tools = { ...withServer(UNUSED_SERVER, levels("ask")), ...coordinating({ type: "self" }) };
       const agent = await scratch.agent({ ...tools, description: "set", system: "set", metadata: { note: "set" } });
       const empty = { description: "", system: "", tools: [], mcp_servers: [], multiagent: null };
-      await scratch.updateAgent(agent, { ...empty, metadata: { note: null } });
+      const remedy = "To remove a field from an agent, replace the agent.";
+      await mustAccept(scratch.updateAgent(agent, { ...empty, metadata: { note: null } }), remedy);
       const live = await scratch.get(agent.path);
       const now = { ...pick(live, Object.keys(empty)), system: promptOf(live), metadata: asObject(live.metadata).note };
       const kept = Object.entries(now).flatMap(([field, value]) => (isEmpty(value) ? [] : field));
       if (kept.length === 0) return holds("An empty value clears a text, a list, the roster and a metadata key.");
-      return fails(`An update cannot clear ${kept.join(", ")}. To remove one from an agent, replace the agent.`);
+      return fails(`An update cannot clear ${kept.join(", ")}. ${remedy}`);
     },
   },
   {
@@ -139,22 +141,21 @@ export const writeChecks: Check[] = [
     needs: "dialect",
     async run(scratch: Scratch): Promise<Verdict> {
       const { path } = await scratch.agent();
-      await scratch.post(`${path}/archive`);
+      const consequence = "Assume that an agent can run after its resource is deleted.";
+      await mustAccept(scratch.post(`${path}/archive`), consequence);
       const live = await scratch.find(path);
       if (!live) return holds("An archived agent answers 404, which the provider reads as gone.");
       if (isArchived(live)) return holds("An archived agent can still be read, and shows as archived.");
-      return fails(
-        "An archived agent still reads as live. Assume that an agent can run after its resource is deleted.",
-      );
+      return fails(`An archived agent still reads as live. ${consequence}`);
     },
   },
   {
     code: "built-in-names",
     needs: "dialect",
     async run(scratch: Scratch): Promise<Verdict> {
-      if (!(await refusal(scratch.agent(allowing(builtInTools)), 400)))
+      if (!(await refusal(scratch.agent(allowing(builtInTools)), [400])))
         return holds("Every built-in name is accepted.");
-      const refused = await refusal(scratch.agent(allowing(CORE_TOOLS)), 400);
+      const refused = await refusal(scratch.agent(allowing(CORE_TOOLS)), [400]);
       if (refused)
         return fails(`${refused.message} A default of "ask" names every core tool, so it cannot be deployed.`);
       const newer = builtInTools.filter((name) => !CORE_TOOLS.includes(name)).join(" or ");
@@ -227,21 +228,23 @@ export const writeChecks: Check[] = [
     needs: "dialect",
     async run(scratch: Scratch): Promise<Verdict> {
       const { path } = await createDeployment(scratch, { type: "agent", id: (await scratch.agent()).id, version: 1 });
-      const after = async (route: string, body?: JsonObject) => {
-        await scratch.post(route, body);
+      const after = async (write: Promise<unknown>, ifRefused: string): Promise<JsonObject> => {
+        await mustAccept(write, ifRefused);
         return scratch.get(path);
       };
-      if ((await after(`${path}/pause`)).status !== "paused") {
-        return fails("A pause does not take effect, so only archiving stops a deployment.");
-      }
+      const noPause = "A pause does not take effect, so only archiving stops a deployment.";
+      if ((await after(scratch.post(`${path}/pause`), noPause)).status !== "paused") return fails(noPause);
       // The schedule is half a year away, so that it cannot fire during the check.
       const expression = `0 0 1 ${((new Date().getUTCMonth() + 6) % 12) + 1} *`;
-      const scheduled = await after(path, { schedule: { type: "cron", expression, timezone: "UTC" } });
+      const schedule = { type: "cron", expression, timezone: "UTC" };
+      const scheduled = await after(
+        scratch.post(path, { schedule }),
+        "A paused deployment cannot be given a schedule.",
+      );
       if (!scheduled.schedule) return unknown("The schedule that was added does not read back.");
       if (scheduled.status !== "paused") return fails("Adding a schedule unpauses a deployment, which can then run.");
-      if ((await after(path, { schedule: null })).schedule) {
-        return fails("A schedule cannot be removed. Pause or replace the deployment instead.");
-      }
+      const noRemoval = "A schedule cannot be removed. Pause or replace the deployment instead.";
+      if ((await after(scratch.post(path, { schedule: null }), noRemoval)).schedule) return fails(noRemoval);
       return holds("A paused deployment stays paused when it gets a schedule, and the schedule can be removed.");
     },
   },
