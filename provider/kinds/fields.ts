@@ -34,7 +34,7 @@ export function nest(leaves: Leaves): JsonObject {
  * A list in which order means nothing. It is not sorted, so that one unknown entry does not make the others unknown.
  * Entries that share a key are numbered, as in `<key>#2`.
  */
-export function unorderedListField<T>(entryKey: (entry: T) => string): Field<T[]> {
+export function unorderedListField<T>(entryKey: (entry: T) => string, traits: Traits = {}): Field<T[]> {
   return {
     empty: [],
     split(value) {
@@ -48,6 +48,7 @@ export function unorderedListField<T>(entryKey: (entry: T) => string): Field<T[]
       return leaves;
     },
     join: (leaves) => [...leaves.values()],
+    ...traits,
   };
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ArgumentName } from "../model/fields";
+import type { ArgumentName, Fields } from "../model/fields";
 import { asObject, asText, type JsonObject } from "../model/json";
 import { findDuplicates } from "./warnings";
 import type { Fault, RuleContext } from "./kind";
@@ -15,15 +15,15 @@ export function text(max: number): z.ZodString {
     .meta({ maxLength: max });
 }
 
+export const filled = z.string().min(1);
 export const filledText = (max: number): z.ZodString => text(max).min(1);
 
 export const prefixedId = (prefix: string, noun: string): z.ZodString =>
   z.string().startsWith(prefix, { error: `is not the id of ${noun}. Give one that starts with "${prefix}".` });
 
-export const httpUrl = (): z.ZodString =>
-  z.string().refine((value) => /^https?:\/\/\S+$/i.test(value) && URL.canParse(value), {
-    error: "is not a URL. Give one that starts with https://.",
-  });
+export const httpUrl = z.string().refine((value) => /^https?:\/\/\S+$/i.test(value) && URL.canParse(value), {
+  error: "is not a URL. Give one that starts with https://.",
+});
 
 /** An object that refuses unknown keys, because a key that is silently dropped may be a restriction. */
 export function object<Shape extends z.ZodRawShape>(
@@ -41,13 +41,17 @@ export function object<Shape extends z.ZodRawShape>(
   });
 }
 
-/** The schema of each argument that the field table `F` implies. */
-export type ArgumentSchemas<F> = Record<ArgumentName<F>, z.ZodType>;
-
 export const metadataSchema = z
   .record(z.string(), text(512).nullish())
   .nullish()
   .describe("Labels. Only the keys given here are managed; other tools may keep their own.");
+
+/** The schema of the arguments that the field table `F` implies. `metadata` is added, unless the kind gives its own. */
+export function argumentsOf<F extends Fields>(
+  shape: Record<Exclude<ArgumentName<F>, "metadata">, z.ZodType> & { metadata?: z.ZodType },
+): z.ZodType {
+  return object({ ...shape, metadata: shape.metadata ?? metadataSchema });
+}
 
 export function checkMetadata(args: JsonObject, { adopted }: RuleContext): Fault[] {
   const keys = Object.entries(asObject(args.metadata)).flatMap(([key, value]) => (value == null ? [] : [key]));
@@ -81,8 +85,10 @@ export function byType(forms: Record<string, z.ZodRawShape>): z.ZodType {
   );
 }
 
-export const hostName = (): z.ZodString =>
-  z.string().regex(/^[^\s/]+$/, { error: "is not a host name. Give one like api.example.com, with no https://." });
+export const hostName = z
+  .string()
+  .regex(/^[^\s/]+$/, { error: "is not a host name. Give one like api.example.com, with no https://." });
 
-export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
-export const NOT_A_VARIABLE = "is not the name of a variable. Use letters, digits and _, and no digit first.";
+export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, {
+  error: "is not the name of a variable. Use letters, digits and _, and no digit first.",
+});

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { MAX_BODY_BYTES, MAX_BODY_MB } from "../api/limits";
 import { derivedNames } from "../model/fields";
 import { isObject, type JsonObject, omit, pick, jsonEqual, UNKNOWN } from "../model/json";
-import { memo } from "../model/memo";
+import { cached } from "../model/memo";
 import { camelCase } from "../model/text";
 import type { Fault, Kind, RuleContext, InputRules } from "./kind";
 import { checkMetadata, prefixedId } from "./schema";
@@ -14,11 +14,9 @@ const MAX_FAULTS = 100;
 /** No schema looks inside these, and they have a limit of their own. */
 const FREE_FORM: PropertyKey[] = ["inputSchema", "wire"];
 
-const controlSchemas = new Map<Kind, z.ZodObject>();
-
 /** The arguments that control the provider and are not sent to Qoder. */
-export function controlsSchema(kind: Kind): z.ZodObject {
-  return z.object({
+export const controlsSchema = cached((kind: Kind): z.ZodObject =>
+  z.object({
     onConflict: z
       .enum(["merge", "overwrite", "fail"])
       .nullish()
@@ -28,14 +26,14 @@ export function controlsSchema(kind: Kind): z.ZodObject {
       .nullish()
       .describe("Whether the object is archived or deleted when it leaves the program."),
     adoptId: prefixedId(kind.idPrefix, "this kind of object").nullish(),
-  });
-}
+  }),
+);
 
 /** Finds every fault in a declaration. Unknown values are skipped, and are checked again at the apply. */
 export function validate(kind: Kind, rules: InputRules, args: JsonObject, context: RuleContext): Fault[] {
   const oversized = findOversized(args);
   if (oversized) return [oversized];
-  const controls = memo(controlSchemas, kind, () => controlsSchema(kind));
+  const controls = controlsSchema(kind);
   const controlNames = Object.keys(controls.shape);
   const own = omit(args, controlNames);
   const faults = [

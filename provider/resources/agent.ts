@@ -70,7 +70,7 @@ export class Agent extends QoderResource {
     return new Agent(name, {} as AgentArgs, { ...opts, id });
   }
 
-  /** @internal Nobody reviews the changes of an agent that is only read, so a pin on it must be reviewed itself. */
+  /** @internal A pin follows only an agent of this stack. The changes of one that is only read are not reviewed. */
   override [REFERENCE](): unknown {
     return { type: "agent", id: super[REFERENCE](), version: this.version, ...(this.__owned && { [FOLLOWS]: true }) };
   }

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import type * as Check from "../kinds/agent/check";
+import type * as AgentKind from "../kinds/agent";
+import type * as Rules from "../kinds/rules";
 import { UserError } from "../model/errors";
 import { asObject, isObject, type JsonObject, UNKNOWN } from "../model/json";
 import { formatPath, printable } from "../model/text";
@@ -23,20 +24,22 @@ export interface CheckAgentOptions {
  * assert.deepEqual(qoder.checkAgent(reviewerArgs), { Read: "allow", Bash: "ask" });
  */
 export function checkAgent(args: AgentArgs, options: CheckAgentOptions = {}): Record<string, "allow" | "ask" | "deny"> {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- it loads zod, which a program does not need
-  const { inspectAgent } = require("../kinds/agent/check") as typeof Check;
+  /* eslint-disable @typescript-eslint/no-require-imports -- these load zod and the API's code, which a program does not need */
+  const { agent } = require("../kinds/agent") as typeof AgentKind;
+  const { findFaults } = require("../kinds/rules") as typeof Rules;
+  /* eslint-enable @typescript-eslint/no-require-imports */
   const prepared = withPackedTools(asObject(args));
   // This refuses what the class refuses, such as a value that holds itself.
   prepareArguments(prepared);
   const given = asPreviewed(prepared) as JsonObject;
-  const { faults, capabilities } = inspectAgent(
-    { ...given, name: given.name ?? "agent" },
-    options.extraBuiltInTools ?? [],
-  );
+  given.name ??= "agent";
+  const context = { extraBuiltInTools: options.extraBuiltInTools ?? [], adopted: Boolean(given.adoptId) };
+  const faults = findFaults(agent, given, context);
   if (faults.length > 0) {
     const lines = faults.map(({ path, message }) => printable(`${formatPath(path) || "It"} ${message}`));
     throw new UserError(lines.join("\n"));
   }
+  const capabilities = agent.access?.capabilities?.(agent.inputs.normalize(given));
   if (isObject(capabilities)) return capabilities as ReturnType<typeof checkAgent>;
   throw new UserError(
     "The agent's capabilities depend on an Output or a promise, which checkAgent cannot wait for. Give plain values " +

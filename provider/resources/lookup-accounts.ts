@@ -32,7 +32,7 @@ export function recordLookupAccount(): void {
   fingerprints.add(client.fingerprint());
 }
 
-/** The fingerprints of the accounts that data sources have used by the time a resource's arguments are resolved. */
+/** Gives the fingerprints of the accounts that data sources have used, once a resource's arguments have resolved. */
 export async function lookupAccountsAfter(args: unknown[]): Promise<string[] | undefined> {
   const accounts = currentAccounts();
   await Promise.allSettled(args);

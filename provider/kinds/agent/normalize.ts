@@ -7,8 +7,8 @@ import { buildSpec } from "../normalize";
 import type { Parsed, Raw } from "../kind";
 import { type AgentSpec, fields, normalizeModel } from "./definition";
 
-export function normalizeAgent(args: Raw<AgentSpec>, reading: Reading = DECLARED): Planned<AgentSpec> {
-  return buildSpec(fields, { ...normalizeFields(args, reading), metadata: args.metadata });
+export function normalizeAgent(args: Raw<AgentSpec>): Planned<AgentSpec> {
+  return buildSpec(fields, { ...normalizeFields(args, DECLARED), metadata: args.metadata });
 }
 
 /** Gives each meaning one spelling. Arguments and replies both pass through here, so that they can be compared. */

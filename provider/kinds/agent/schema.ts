@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { BROWSER_PATTERN, BROWSER_TOOLSET, BUILT_IN_PATTERN, BUILT_IN_TOOLSET } from "../../model/permissions/toolbox";
 import { equalTo, unset, withReplyKeys } from "../reply-keys";
-import { type ArgumentSchemas, filledText, httpUrl, prefixedId, metadataSchema, object, text } from "../schema";
+import { argumentsOf, filled, filledText, httpUrl, object, prefixedId, text } from "../schema";
 import type { fields } from "./definition";
 
 export { crossCheck } from "./rules";
@@ -11,7 +11,7 @@ const permissionPolicy = object({ type: z.enum(["always_allow", "always_ask", "a
   .describe("Whether a call runs unasked, waits for approval, or is refused.");
 
 const configs = z
-  .array(object({ name: z.string().min(1), enabled: z.boolean().nullish(), permissionPolicy }))
+  .array(object({ name: filled, enabled: z.boolean().nullish(), permissionPolicy }))
   .nullish()
   .describe("Exceptions for single tools.");
 
@@ -35,7 +35,7 @@ const tool = z.union(
     }),
     object({
       type: z.literal("mcp_toolset"),
-      mcpServerName: z.string().min(1),
+      mcpServerName: filled,
       permissionPolicy: permissionPolicy.describe("The policy of the server's tools that have none of their own."),
       configs,
       defaultConfig,
@@ -43,11 +43,11 @@ const tool = z.union(
     object({
       type: z.literal("custom"),
       name: z.string().regex(/^[\w-]{1,128}$/, { error: "is not a tool name. Use 1 to 128 letters, digits, _ or -." }),
-      description: z.string().min(1),
+      description: filled,
       inputSchema: z.record(z.string(), z.unknown()).describe('A JSON Schema whose type is "object".'),
     }),
     object({ type: dated(BROWSER_PATTERN) }),
-    object({ type: z.literal("raw"), wire: z.looseObject({ type: z.string().min(1) }) }),
+    object({ type: z.literal("raw"), wire: z.looseObject({ type: filled }) }),
   ],
   {
     error:
@@ -72,7 +72,7 @@ const member = z.union(
       name: z.string().nullish(),
     }),
     object({ type: z.literal("self") }),
-    object({ type: z.literal("advisor"), model: z.string().min(1) }),
+    object({ type: z.literal("advisor"), model: filled }),
   ],
   {
     error:
@@ -80,14 +80,14 @@ const member = z.union(
   },
 );
 
-const args = object({
+const args = argumentsOf<typeof fields>({
   name: filledText(256).describe("The name shown in the console."),
   model: z
     .union(
       [
-        z.string().min(1),
+        filled,
         object({
-          id: z.string().min(1),
+          id: filled,
           effort: z.enum(["none", "low", "medium", "high", "xhigh", "max"]).nullish(),
           contextWindow: z.int().min(1).nullish(),
         }),
@@ -99,7 +99,7 @@ const args = object({
   system: text(100_000).nullish().describe("The system prompt."),
   tools: z.array(tool).max(128).nullish().describe("What the agent may do. With none, it has no tools at all."),
   mcpServers: z
-    .array(object({ name: filledText(255), type: z.enum(["url", "http"]).nullish(), url: httpUrl() }))
+    .array(object({ name: filledText(255), type: z.enum(["url", "http"]).nullish(), url: httpUrl }))
     .max(20)
     .nullish()
     .describe("MCP servers, reached over streamable HTTP."),
@@ -107,7 +107,7 @@ const args = object({
     .array(
       object({
         type: z.enum(["custom", "qoder"]),
-        skillId: z.string().min(1),
+        skillId: filled,
         version: z
           .string()
           .regex(/^(\d*|latest)$/, { error: 'is not a skill version. Give its digits as a string, or "latest".' })
@@ -119,8 +119,7 @@ const args = object({
   multiagent: object({ type: z.literal("coordinator"), agents: z.array(member).min(1) })
     .nullish()
     .describe("The agents to which this one may delegate."),
-  metadata: metadataSchema,
-} satisfies ArgumentSchemas<typeof fields>);
+});
 
 const replyKeys = { type: equalTo("agent"), archived: unset, archivedAt: unset, defaultEnvironment: unset };
 

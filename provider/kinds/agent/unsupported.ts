@@ -23,6 +23,7 @@ import { toolFromWire } from "./wire";
 const READ_ONLY = ["id", "type", "version", "archived", "archived_at", "created_at", "updated_at"];
 const WRITTEN = ["name", "model", "description", "system", "instructions", "metadata"];
 const TOOLSET = ["enabled_tools", "disallowed_tools", "configs", "default_config"];
+/** By part of an agent, the wire's keys that the spec expresses or that cannot be written. Any other is an extra. */
 export const KNOWN_KEYS = {
   agent: [...READ_ONLY, ...WRITTEN, "tools", "mcp_servers", "skills", "multiagent"],
   model: ["id", "effort", "context_window", "effective_context_window"],

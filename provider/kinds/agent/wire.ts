@@ -37,7 +37,7 @@ export function parseAgent(reply: JsonObject, reading: Reading = ENFORCED): Pars
 export const agentFromWire = (reply: JsonObject, reading?: Reading): AgentSpec =>
   withoutEmpty(parseAgent(reply, reading));
 
-/** How `self` and `latest` come back is not documented. A pin always comes back with its number. */
+/** Qoder does not document how it returns `self` and `latest`. It always returns a pin with its number. */
 function memberFromWire(entry: unknown, ownId: unknown): unknown {
   const member = isObject(entry) ? entry : { type: "agent", id: entry };
   if (member.type !== "agent") return member;

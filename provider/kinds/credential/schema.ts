@@ -1,26 +1,15 @@
 import * as z from "zod";
-import {
-  type ArgumentSchemas,
-  byType,
-  hostName,
-  httpUrl,
-  prefixedId,
-  metadataSchema,
-  NOT_A_VARIABLE,
-  object,
-  VARIABLE_NAME,
-} from "../schema";
+import { argumentsOf, byType, filled, hostName, httpUrl, object, prefixedId, variableName } from "../schema";
 import type { fields } from "./definition";
 
-const filled = z.string().min(1);
 /** An adopted credential may omit its secrets. `check` requires them of a new one. */
 const secret = filled.nullish();
-const mcpServerUrl = httpUrl().max(2048);
+const mcpServerUrl = httpUrl.max(2048);
 
 const refresh = object({
   clientId: filled,
   refreshToken: secret,
-  tokenEndpoint: httpUrl(),
+  tokenEndpoint: httpUrl,
   tokenEndpointAuth: byType({
     none: {},
     client_secret_basic: { clientSecret: secret },
@@ -30,14 +19,14 @@ const refresh = object({
   scope: z.string().nullish(),
 });
 
-export const schema = object({
+export const schema = argumentsOf<typeof fields>({
   vaultId: prefixedId("vault_", "a vault"),
   auth: byType({
     static_bearer: { mcpServerUrl, token: secret },
     environment_variable: {
-      secretName: z.string().regex(VARIABLE_NAME, { error: NOT_A_VARIABLE }),
+      secretName: variableName,
       secretValue: secret,
-      networking: byType({ unrestricted: {}, limited: { allowedHosts: z.array(hostName()).min(1) } }).nullish(),
+      networking: byType({ unrestricted: {}, limited: { allowedHosts: z.array(hostName).min(1) } }).nullish(),
     },
     mcp_oauth: {
       mcpServerUrl,
@@ -48,5 +37,4 @@ export const schema = object({
       refresh: refresh.nullish(),
     },
   }),
-  metadata: metadataSchema,
-} satisfies ArgumentSchemas<typeof fields>);
+});

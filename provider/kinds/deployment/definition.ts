@@ -42,7 +42,7 @@ export const mountKey = ({ fileId, memoryStoreId, url, type }: Partial<Mount>): 
 
 const creditLimit = (budget: unknown): number => Number(asObject(budget).maxCreditCost);
 
-/** The messages, outcomes and rubrics with which a run starts, one after another. */
+/** Joins the messages, outcomes and rubrics with which a run starts. */
 function eventsText(events: unknown): string {
   const texts = ({ content, description, rubric }: Record<string, unknown>): unknown[] => [
     ...asObjects(content).map(({ text }) => text),
@@ -76,15 +76,11 @@ export const fields = {
     empty: null,
     mergeLeaf: mergeGrantingEntry,
   }),
-  resources: {
-    ...unorderedListField<Mount>(mountKey),
+  resources: unorderedListField<Mount>(mountKey, {
     mergeLeaf: mergeGrantingEntry,
-    affects: {
-      code: changesMountedCode,
-      prompt: ({ from, to }: Change): boolean => instructionsOf(from) !== instructionsOf(to),
-    },
-    text: (_leaf: string, mount: unknown): string => instructionsOf(mount),
-  },
+    affects: { code: changesMountedCode, prompt: ({ from, to }) => instructionsOf(from) !== instructionsOf(to) },
+    text: (_leaf, mount) => instructionsOf(mount),
+  }),
   // One secret makes a whole list secret, and a review could then not see what `resources` gains. The class therefore
   // moves the tokens into this field.
   repositoryTokens: derivedField(

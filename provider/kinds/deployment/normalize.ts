@@ -32,13 +32,7 @@ export function normalizeFields(given: Raw<DeploymentSpec>): Raw<DeploymentSpec>
     repositoryTokens: normalizeTokens(given.repositoryTokens),
     vaultIds: hasUnknown(given.vaultIds) ? given.vaultIds : [...new Set(asList(given.vaultIds))],
     tunnelId: given.tunnelId,
-    environmentVariables: isObject(given.environmentVariables)
-      ? Object.fromEntries(
-          Object.entries(given.environmentVariables)
-            .filter(([, value]) => value != null)
-            .map(([name, value]) => [name, supplied(value) ?? LIVE_VALUE]),
-        )
-      : given.environmentVariables,
+    environmentVariables: normalizeVariables(given.environmentVariables),
     budget: reshaped(given.budget, ({ type, maxCreditCost }) => ({ type: type ?? "limit", maxCreditCost })),
     paused: given.paused || undefined,
     metadata: given.metadata,
@@ -60,6 +54,13 @@ function normalizeMount(mount: unknown): unknown {
     const access = given.type === "memory_store" ? (given.access ?? "read_write") : given.access;
     return { ...(keys ? pick(given, ["type", ...keys]) : given), access };
   });
+}
+
+/** A variable whose value is not supplied keeps the live one. */
+function normalizeVariables(variables: unknown): unknown {
+  if (!isObject(variables)) return variables;
+  const given = Object.entries(variables).filter(([, value]) => value != null);
+  return Object.fromEntries(given.map(([name, value]) => [name, supplied(value) ?? LIVE_VALUE]));
 }
 
 function normalizeTokens(tokens: unknown): unknown {

@@ -10,7 +10,7 @@ export const isKept = (value: unknown): boolean => value === LIVE_VALUE || unsup
 
 export const omittedValues = (args: JsonObject): OmittedValue[] => [...omittedTokens(args), ...omittedVariables(args)];
 
-/** No reply says whether a repository has a token, so that of an adopted deployment is assumed to have one. */
+/** No reply says whether a repository has a token, so each one of an adopted deployment is assumed to have one. */
 function omittedTokens({ resources, repositoryTokens, adoptId }: JsonObject): OmittedValue[] {
   return asList(resources).flatMap((mount, index): OmittedValue[] => {
     const { type, url } = asObject(mount);
@@ -40,7 +40,7 @@ function omittedVariables({ environmentVariables }: JsonObject): OmittedValue[] 
     }));
 }
 
-/** Hides the live values that are not managed. A new variable is hidden too, since it may be a kept one that is back. */
+/** Hides the live values that are not managed. An undeclared variable is hidden too: it may be a kept one, set again. */
 export function hideKeptVariables(live: Variables, { spec, controls }: PriorSpec<DeploymentSpec>): Variables {
   const { environmentVariables: declared = {} } = spec;
   if (!live || !(controls?.adoptId ?? Object.values(declared).includes(LIVE_VALUE))) return live;

@@ -2,22 +2,11 @@ import * as z from "zod";
 import { asList, asObject, hasUnknown, type JsonObject, jsonEqual, UNKNOWN } from "../../model/json";
 import type { Fault } from "../kind";
 import { equalTo, objectKeys, readOnly, withReplyKeys } from "../reply-keys";
-import {
-  type ArgumentSchemas,
-  byType,
-  filledText,
-  httpUrl,
-  prefixedId,
-  metadataSchema,
-  NOT_A_VARIABLE,
-  object,
-  VARIABLE_NAME,
-} from "../schema";
+import { argumentsOf, byType, filled, filledText, httpUrl, object, prefixedId, variableName } from "../schema";
 import { type fields, TOKEN_KEY_BY_TYPE } from "./definition";
 import { isKept } from "./omitted";
 import { cronFault, zoneFault } from "./schedule";
 
-const filled = z.string().min(1);
 const fileId = prefixedId("file_", "a file");
 const message = { content: z.array(byType({ text: { text: filled } })).min(1) };
 
@@ -33,7 +22,7 @@ const event = byType({
 
 const mountPath = filled.nullish();
 const repository = {
-  url: httpUrl(),
+  url: httpUrl,
   mountPath,
   checkout: byType({ branch: { name: filled }, commit: { sha: filled } }).nullish(),
 };
@@ -62,7 +51,7 @@ const schedule = withReplyKeys(
   { upcomingRunsAt: readOnly, lastRunAt: readOnly },
 );
 
-const args = object({
+const args = argumentsOf<typeof fields>({
   name: filledText(256),
   description: z.string().nullish(),
   agent: object(
@@ -93,8 +82,7 @@ const args = object({
     }),
   }).nullish(),
   paused: z.boolean().nullish(),
-  metadata: metadataSchema,
-} satisfies ArgumentSchemas<typeof fields>);
+});
 
 export const schema = withReplyKeys(args, {
   ...objectKeys("deployment"),
@@ -111,7 +99,8 @@ const RESERVED = /^(SERVER_ENDPOINT$|USER_ID$|WORK_DIR$|CAW_|QODER_)/;
 export function crossCheck(args: JsonObject): Fault[] {
   const variables = Object.keys(asObject(args.environmentVariables)).flatMap((name): Fault[] => {
     const path = ["environmentVariables", name];
-    if (!VARIABLE_NAME.test(name)) return [{ path, message: NOT_A_VARIABLE }];
+    const [issue] = variableName.safeParse(name).error?.issues ?? [];
+    if (issue) return [{ path, message: issue.message }];
     return RESERVED.test(name) ? [{ path, message: "is a name that Qoder keeps for itself. Choose another." }] : [];
   });
   return [...variables, ...asList(args.repositoryTokens).flatMap((_entry, index) => tokenFaults(args, index))];

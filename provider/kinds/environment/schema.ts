@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { equalTo, objectKeys, unset, withReplyKeys } from "../reply-keys";
-import { type ArgumentSchemas, byType, hostName, metadataSchema, object } from "../schema";
+import { argumentsOf, byType, filled, hostName, object } from "../schema";
 import type { fields } from "./definition";
 
-const names = z.array(z.string().min(1)).nullish();
+const names = z.array(filled).nullish();
 
 const setupScript = z
   .string()
@@ -24,7 +24,7 @@ const networking = withReplyKeys(
   byType({
     unrestricted: {},
     limited: {
-      allowedHosts: z.array(hostName()).nullish(),
+      allowedHosts: z.array(hostName).nullish(),
       allowMcpServers: z.boolean().nullish(),
       allowPackageManagers: z.boolean().nullish(),
     },
@@ -32,14 +32,13 @@ const networking = withReplyKeys(
   { allowedHosts: unset, allowMcpServers: unset, allowPackageManagers: unset },
 );
 
-const args = object({
-  name: z.string().min(1),
+const args = argumentsOf<typeof fields>({
+  name: filled,
   description: z.string().nullish(),
   config: byType({
     cloud: { packages: packages.nullish(), ...scripts, networking: networking.nullish() },
     self_hosted: scripts,
   }).nullish(),
-  metadata: metadataSchema,
-} satisfies ArgumentSchemas<typeof fields>);
+});
 
 export const schema = withReplyKeys(args, objectKeys("environment"));

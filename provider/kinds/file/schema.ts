@@ -1,21 +1,19 @@
-import * as z from "zod";
 import { objectKeys, readOnly, unset, withReplyKeys } from "../reply-keys";
-import { type ArgumentSchemas, metadataSchema, object } from "../schema";
+import { argumentsOf, filled, metadataSchema } from "../schema";
 import type { fields } from "./definition";
 
 /** Leaves room for the ownership marker in the 8 KB that Qoder takes. */
 const MAX_METADATA_BYTES = 7900;
 
-const args = object({
-  path: z.string().min(1),
-  name: z
-    .string()
-    .min(1)
-    .refine((name) => Buffer.byteLength(name) <= 255, { error: "is over the limit of 255 bytes. Shorten it." }),
+const args = argumentsOf<typeof fields>({
+  path: filled,
+  name: filled.refine((name) => Buffer.byteLength(name) <= 255, {
+    error: "is over the limit of 255 bytes. Shorten it.",
+  }),
   metadata: metadataSchema.refine((labels) => Buffer.byteLength(JSON.stringify(labels ?? {})) <= MAX_METADATA_BYTES, {
     error: `is over the limit of ${MAX_METADATA_BYTES} bytes as JSON. Shorten it.`,
   }),
-} satisfies ArgumentSchemas<typeof fields>);
+});
 
 export const schema = withReplyKeys(args, {
   ...objectKeys("file"),

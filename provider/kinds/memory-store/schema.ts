@@ -1,13 +1,12 @@
 import * as z from "zod";
 import { equalTo, objectKeys, readOnly, withReplyKeys } from "../reply-keys";
-import { type ArgumentSchemas, metadataSchema, object } from "../schema";
+import { argumentsOf, filled } from "../schema";
 import type { fields } from "./definition";
 
-const args = object({
-  name: z.string().min(1),
+const args = argumentsOf<typeof fields>({
+  name: filled,
   description: z.string().nullish(),
-  metadata: metadataSchema,
-} satisfies ArgumentSchemas<typeof fields>);
+});
 
 export const schema = withReplyKeys(args, {
   ...objectKeys("memory_store"),

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { objectKeys, readOnly, withReplyKeys } from "../reply-keys";
-import { type ArgumentSchemas, metadataSchema, object, prefixedId } from "../schema";
+import { argumentsOf, prefixedId } from "../schema";
 import type { fields } from "./definition";
 
 const MAX_CONTENT_KB = 100;
 
-const args = object({
+const args = argumentsOf<typeof fields>({
   memoryStoreId: prefixedId("memstore_", "a memory store"),
   path: z.string().refine((path) => path.split("/").every((part) => !["", ".", ".."].includes(part)), {
     error: 'is not a path inside the store. Give one like "notes/style.md", with no leading "/" and no "." or "..".',
@@ -16,8 +16,7 @@ const args = object({
     .refine((text) => Buffer.byteLength(text) <= MAX_CONTENT_KB * 1024, {
       error: `is larger than the limit of ${MAX_CONTENT_KB} KB. Split it into several memories.`,
     }),
-  metadata: metadataSchema,
-} satisfies ArgumentSchemas<typeof fields>);
+});
 
 export const schema = withReplyKeys(args, {
   ...objectKeys("memory"),

@@ -1,13 +1,11 @@
-import * as z from "zod";
 import { equalTo, objectKeys, readOnly, withReplyKeys } from "../reply-keys";
-import { type ArgumentSchemas, metadataSchema, object } from "../schema";
+import { argumentsOf, filled } from "../schema";
 import type { fields } from "./definition";
 
-const args = object({
-  path: z.string().min(1),
-  displayTitle: z.string().min(1),
-  metadata: metadataSchema,
-} satisfies ArgumentSchemas<typeof fields>);
+const args = argumentsOf<typeof fields>({
+  path: filled,
+  displayTitle: filled,
+});
 
 export const schema = withReplyKeys(args, {
   ...objectKeys("skill"),

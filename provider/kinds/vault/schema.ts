@@ -1,9 +1,7 @@
 import { objectKeys, unset, withReplyKeys } from "../reply-keys";
-import { type ArgumentSchemas, filledText, metadataSchema, object } from "../schema";
+import { argumentsOf, filledText } from "../schema";
 import type { fields } from "./definition";
 
-const args = object({ displayName: filledText(255), metadata: metadataSchema } satisfies ArgumentSchemas<
-  typeof fields
->);
+const args = argumentsOf<typeof fields>({ displayName: filledText(255) });
 
 export const schema = withReplyKeys(args, { ...objectKeys("vault"), credentials: unset });
