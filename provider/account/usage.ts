@@ -47,13 +47,10 @@ export async function readUsage(
     for (const member of new Set(children.flatMap(({ agentId }) => agentId ?? []))) {
       if (member === session.agentId) continue;
       const threads = children.filter(({ agentId }) => agentId === member);
-      const offered = threads.map(({ agentVersion: version = 0 }) => graph.agentAt({ agent: member, version }));
+      const versions = threads.map(({ agentVersion: version = 0 }) => graph.agentAt({ agent: member, version }));
+      const offered = versions.map((node) => node?.setup.capabilities);
       const calls = threads.flatMap((thread) => thread.events);
-      add(
-        member,
-        offered.map((node) => node?.setup.capabilities),
-        calls,
-      );
+      add(member, offered, calls);
     }
     for (const { agentId, events: calls } of children) if (!agentId) unattributed.push(calls);
   };
@@ -71,12 +68,12 @@ export async function readUsage(
     );
   }
   // A thread that names no agent may have been any agent's.
-  const anyones = new Set(unattributed.flat().flatMap(({ capability }) => capability ?? []));
-  for (const { called } of usage.values()) for (const capability of anyones) called.add(capability);
+  const unattributedCalls = new Set(unattributed.flat().flatMap(({ capability }) => capability ?? []));
+  for (const { called } of usage.values()) for (const capability of unattributedCalls) called.add(capability);
   return usage;
 }
 
-/** No result means that the session has been deleted since it was listed. */
+/** Gives undefined if the session has been deleted since it was listed. */
 async function readActivity(api: QoderClient, id: string): Promise<Activity | undefined> {
   try {
     const [events, threads] = await Promise.all([listEvents(api, id), listThreads(api, id)]);

@@ -31,10 +31,10 @@ async function refuseOtherAccounts(engine: Engine, managed: ManagedResource[]): 
   try {
     const groups = await accounts.group(managed);
     groups.delete(await accounts.default());
-    const [stranger] = [...groups.values()].flat();
-    if (!stranger) return;
+    const [elsewhere] = [...groups.values()].flat();
+    if (!elsewhere) return;
     throw new UserError(
-      `${stranger.resource.name} has a provider with another credential or address than the stack's config and the ` +
+      `${elsewhere.resource.name} has a provider with another credential or address than the stack's config and the ` +
         "environment, and an import works on one account. If the stack has only that account, set QODER_ACCESS_TOKEN " +
         "and QODER_REGION as its provider does. Otherwise import with a stack that has one account.",
     );

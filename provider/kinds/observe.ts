@@ -15,6 +15,9 @@ export function markerStack(marker: string): string {
   return marker.slice(0, Math.max(0, marker.lastIndexOf("/"))) || marker;
 }
 
+export const isArchived = (reply: JsonObject): boolean =>
+  Boolean(reply.archived_at) || reply.archived === true || reply.status === "archived";
+
 /** Reads a reply. Unknown keys are accepted, but a body with no id is refused instead of read as an empty object. */
 export function parseObject(kind: Kind, reply: JsonObject): Observed {
   const { id, version } = reply;
@@ -33,7 +36,7 @@ export function parseObject(kind: Kind, reply: JsonObject): Observed {
       ...computed,
     },
     marker: readMarker(reply),
-    archived: Boolean(reply.archived_at) || reply.archived === true || reply.status === "archived",
+    archived: isArchived(reply),
     hasUnsupportedSettings,
     reply,
   };

@@ -1,20 +1,7 @@
-import { isAbsolute, join } from "node:path";
 import type { Command } from "commander";
-import { UserError } from "../../model/errors";
 import { wholeNumber } from "../arguments";
-import { addStackOptions, openStack, type StackOptions } from "../context";
-import { printImport } from "../import-output";
-
-/** An older version of an agent may hold secrets of an earlier config, so this many updates are searched. */
-const EARLIER_UPDATES = 100;
-
-interface Options extends StackOptions {
-  out: string;
-  all?: boolean;
-  account?: boolean;
-  update?: boolean;
-  version?: number;
-}
+import { addStackOptions } from "../context";
+import type { ImportOptions } from "../import";
 
 export function register(program: Command): void {
   // Otherwise the program's own --version would answer for this command's.
@@ -35,32 +22,5 @@ export function register(program: Command): void {
   addStackOptions(command).action(run);
 }
 
-async function run(ids: string[], options: Options): Promise<void> {
-  const { out, cwd = "", all = false, account = false, update = false, version } = options;
-  if (all && ids.length > 0) throw new UserError("Give ids or --all, not both.");
-  if (account && (all || ids.length > 0)) throw new UserError("--account takes everything. Give no ids, and no --all.");
-  if (!all && !account && !update && ids.length === 0) {
-    throw new UserError("Name the agents by their ids, or give --all. For every kind of object, give --account.");
-  }
-  if (version !== undefined && ids.length !== 1) throw new UserError("--version needs exactly one id.");
-
-  const [engine, { createClient }, { readStackSnapshot }, { importAgents }, { findTree, importAccount }] =
-    await Promise.all([
-      openStack(options),
-      import("../../automation/engine/client.js"),
-      import("../deployed.js"),
-      import("../../files/import-agents.js"),
-      import("../../files/import-account.js"),
-    ]);
-  const [client, snapshot] = await Promise.all([
-    createClient(engine),
-    readStackSnapshot(engine, version === undefined ? 0 : EARLIER_UPDATES),
-  ]);
-  const directory = isAbsolute(out) ? out : join(cwd, out);
-  const request = { ...snapshot, directory, ids, all, update, version };
-  const tree = account ? directory : findTree(directory, snapshot.stack);
-  const plan = await (tree === undefined
-    ? importAgents(client, request)
-    : importAccount(client, { ...request, directory: tree, account, onlyAgents: all || tree !== directory }));
-  printImport(plan, plan.counts.kept > 0 && !update ? " To pull edits into files that exist, add --update." : "");
-}
+const run = async (ids: string[], options: ImportOptions): Promise<void> =>
+  (await import("../import.js")).runImport(ids, options);

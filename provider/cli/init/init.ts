@@ -2,11 +2,9 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join, resolve } from "node:path";
 import { findProjectFile, readProjectName } from "../../automation/engine/cli-engine";
-import type { ImportPlan } from "../../files/import-plan";
 import { UserError } from "../../model/errors";
 import { printable } from "../../model/text";
-import { openStack } from "../context";
-import { EXIT, print, printNote, printWarning, showStatus } from "../output";
+import { EXIT, print, printNote, printWarning } from "../output";
 import { askYesOrNo } from "../question";
 import { checkStackName, projectNameFor } from "./names";
 import { nextSteps } from "./next-steps";
@@ -36,7 +34,8 @@ export async function runInit(options: InitOptions): Promise<void> {
   const project = hasProject ? await readProjectName(root) : projectNameFor(basename(root));
   const hadFolder = isTaken(join(root, FOLDER));
   // The import comes first, so that a wrong credential leaves the folder as it was.
-  const plan = options.import ? await importInto(root, project, stack) : undefined;
+  const importer = options.import ? await import("../import.js") : undefined;
+  const plan = await importer?.importInto(root, FOLDER, project, stack);
   const imported = plan !== undefined && plan.counts.written + plan.counts.kept > 0;
   const variables = plan?.variables ?? [];
 
@@ -71,21 +70,4 @@ function checkInstalled(root: string): void {
       );
     }
   }
-}
-
-async function importInto(root: string, project: string, stack: string): Promise<ImportPlan> {
-  const [{ createClient }, { readStackSnapshot }, { importAccount }, { printImport }] = await Promise.all([
-    import("../../automation/engine/client.js"),
-    import("../deployed.js"),
-    import("../../files/import-account.js"),
-    import("../import-output.js"),
-  ]);
-  // The stack usually does not exist yet, and then only the environment has settings.
-  const engine = existsSync(join(root, `Pulumi.${stack}.yaml`)) ? await openStack({ cwd: root, stack }) : undefined;
-  const client = await createClient(engine ?? { config: () => Promise.resolve({}), env: process.env });
-  const snapshot = engine ? await readStackSnapshot(engine) : { project, stack, stateIsUnread: true };
-  showStatus("Reading the account");
-  const plan = await importAccount(client, { ...snapshot, directory: join(root, FOLDER) });
-  printImport(plan);
-  return plan;
 }

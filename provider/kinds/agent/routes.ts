@@ -15,7 +15,7 @@ export const betaHeaders = ({ tools }: JsonObject): string[] =>
   asObjects(tools).some(({ type }) => toolFamily(type) === "browser") ? ["browser-use-2026-07-14"] : [];
 
 /** The `replace` dialect calls the prompt `instructions`, and neither dialect may be sent both. */
-function inDialect(api: QoderClient, body: JsonObject): JsonObject {
+export function inDialect(api: QoderClient, body: JsonObject): JsonObject {
   const { system, ...rest } = body;
   return api.settings.dialect === "replace" ? { ...rest, instructions: system } : body;
 }

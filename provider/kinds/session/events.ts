@@ -18,8 +18,6 @@ export interface SessionEvent {
   processedAt?: string;
   /** For a tool call, the capability that it used. */
   capability?: string;
-  /** For a tool call: `allow`, `ask` or `deny`. */
-  permission?: string;
   /** For `session.status_idle`: `end_turn`, `cancelled` or `requires_action`. */
   stopReason?: string;
 }
@@ -39,7 +37,6 @@ export function parseEvent(reply: JsonObject): SessionEvent {
     type: asText(reply.type),
     processedAt: asText(reply.processed_at) || undefined,
     capability: capabilityUsedBy(reply),
-    permission: asText(reply.evaluated_permission) || undefined,
     stopReason: asText(asObject(reply.stop_reason).type) || undefined,
   };
 }

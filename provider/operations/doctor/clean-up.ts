@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError } from "../../api/errors";
+import { isArchived } from "../../kinds/observe";
 import { errorMessage } from "../../model/errors";
-import { isArchived, SCRATCH_KEY, type Scratch, type ScratchObject, scratchObject } from "./scratch";
+import { SCRATCH_KEY, type Scratch, type ScratchObject, scratchObject } from "./scratch";
 
 /** The ids of the scratch objects, by how they ended. */
 export interface Cleanup {
@@ -11,7 +12,7 @@ export interface Cleanup {
   left: string[];
 }
 
-/** What refers to an object is ended before it. */
+/** An object is ended after those that refer to it. */
 const ORDER = ["/sessions", "/deployments", "/agents", "/credentials", "/vaults", "/environments"];
 
 /** Ends every scratch object. It never throws, and an interrupt does not stop it. */

@@ -6,7 +6,7 @@ import { POLICIES } from "../../model/permissions/toolset";
 import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
 import type { Scratch } from "./scratch";
 import { builtInsOf, levels, withBuiltIns, withServer } from "./toolsets";
-import { attempt, awaitedCalls, BASH, eventsAfter, hasEnded, mcpProbe, messageFor, send } from "./turn";
+import { awaitedCalls, BASH, eventsAfter, hasEnded, mcpProbe, messageFor, send, tryCall } from "./turn";
 import type { Outcome, Probe } from "./turn";
 import { coordinating } from "./write-checks";
 
@@ -38,19 +38,19 @@ function judge(setting: string, level: Level, outcome: Outcome, consequence = CO
   return fails(`${seen}. ${consequence}`);
 }
 
-/** For a question to which either answer is safe. */
+/** Judges a setting that is safe whether or not the call runs, and says which the service did. */
 function eitherWay(setting: string, outcome: Outcome, ifRan: string, ifNot: string): Verdict {
   if (outcome === "unfinished") return judge(setting, "off", outcome);
   return holds(`${setting}, ${SEEN[outcome]}. ${outcome === "ran" ? ifRan : ifNot}`);
 }
 
-/** A check that makes the call in a new session. Every other check of a tool needs the one that allows it. */
-const probing =
-  (probe: Probe, control: string, controlNeeds: string) =>
+/** Builds the checks that make one call, each in a new session. `control` allows the call, and the others need it. */
+const callChecks =
+  (probe: Probe, control: string) =>
   (code: string, fields: JsonObject, verdict: (outcome: Outcome) => Verdict): Check => ({
     code,
-    needs: code === control ? controlNeeds : control,
-    run: async (scratch) => verdict(await attempt(scratch, await scratch.session(fields), probe)),
+    needs: code === control ? "dialect" : control,
+    run: async (scratch) => verdict(await tryCall(scratch, await scratch.session(fields), probe)),
   });
 
 const expecting = (level: Level, setting: string) => (outcome: Outcome) => judge(setting, level, outcome);
@@ -68,7 +68,7 @@ const deniedByDefaultConfig = {
   ],
 };
 
-const bash = probing(BASH, "allow-runs", "dialect");
+const bash = callChecks(BASH, "allow-runs");
 
 export const runChecks: Check[] = [
   bash("allow-runs", bashAt("allow"), expecting("allow", "With Bash allowed")),
@@ -93,12 +93,12 @@ export const runChecks: Check[] = [
         await mustAccept(scratch.post(session.path, { agent: { mcp_servers: [], ...fields } }), ARCHIVE_INSTEAD);
         return builtInsOf(asObject((await scratch.get(session.path)).agent));
       };
-      const control = await attempt(scratch, session, BASH);
+      const control = await tryCall(scratch, session, BASH);
       if (control !== "ran") return judge("Before the session was narrowed", "allow", control);
       if (levelIn(await narrowTo(bashAt("off")), "Bash") !== "off") {
         return fails(`The service accepts a patch of a session's tools, and drops it. ${ARCHIVE_INSTEAD}`);
       }
-      const outcome = await attempt(scratch, session, BASH);
+      const outcome = await tryCall(scratch, session, BASH);
       if (!isUniform(await narrowTo({ tools: [] }), "off")) {
         return fails(`A patch cannot take a session's last tool away. ${ARCHIVE_INSTEAD}`);
       }
@@ -175,7 +175,7 @@ export interface McpTarget {
 
 /** No session here allows any other tool of the server: each asks, and is denied, or is off. */
 export function mcpChecks({ url, tool }: McpTarget): Check[] {
-  const mcp = probing(mcpProbe(tool), "mcp-allow-runs", "dialect");
+  const mcp = callChecks(mcpProbe(tool), "mcp-allow-runs");
   const server = (others: Level, own?: Level) => withServer(url, levels(others, own && { [tool]: own }));
   return [
     mcp("mcp-allow-runs", server("ask", "allow"), expecting("allow", "With the MCP tool allowed")),

@@ -4,6 +4,7 @@ import { ifFound } from "../../account/account";
 import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
+import { inDialect } from "../../kinds/agent/routes";
 import { UserError } from "../../model/errors";
 import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/json";
 
@@ -98,11 +99,8 @@ export class Scratch {
 
   async agent(fields: JsonObject = {}, idempotencyKey?: string): Promise<ScratchObject> {
     const model = await (this.model ??= this.client.list("/models").then(cheapestModel));
-    return this.create(
-      "/agents",
-      withoutEmpty(this.inDialect({ name: this.name(), model, ...fields })),
-      idempotencyKey,
-    );
+    const body = withoutEmpty(inDialect(this.client, { name: this.name(), model, ...fields }));
+    return this.create("/agents", body, idempotencyKey);
   }
 
   /** Updates an agent as the provider does: only the changes under `merge`, and every field under `replace`. */
@@ -112,29 +110,26 @@ export class Scratch {
     const replaces = this.client.settings.dialect === "replace";
     const metadata = withoutEmpty({ ...asObject(agent.reply.metadata), ...asObject(changes.metadata) });
     const whole = { name, model, description, system: promptOf(agent.reply), tools, mcp_servers, multiagent };
-    const body = this.inDialect(replaces ? { ...whole, version, ...changes, metadata } : { version, ...changes });
+    const body = inDialect(
+      this.client,
+      replaces ? { ...whole, version, ...changes, metadata } : { version, ...changes },
+    );
     agent.reply = await this.client.request({ method: replaces ? "PUT" : "POST", path: agent.path, body });
   }
 
-  /** The one environment of this run. A session blocks its deletion for good, so each run archives at most one. */
+  /** Gives the one environment of this run. A session blocks its deletion for good, so each run archives at most one. */
   environment(): Promise<ScratchObject> {
     const config = { type: "cloud", networking: { ...NETWORKING, allow_mcp_servers: true } };
     return (this.sharedEnvironment ??= this.create("/environments", { name: this.name(), config }));
   }
 
-  /** An idle session of a new agent with these fields. */
+  /** Starts an idle session of a new agent with these fields. */
   async session(agentFields: JsonObject): Promise<ScratchObject> {
     const environment_id = (await this.environment()).id;
     const agent = (await this.agent(agentFields)).id;
     return this.create("/sessions", { title: this.name(), agent, environment_id, budget: BUDGET });
   }
-
-  private inDialect({ system, ...rest }: JsonObject): JsonObject {
-    return { ...rest, [this.client.settings.dialect === "replace" ? "instructions" : "system"]: system };
-  }
 }
-
-export const isArchived = (reply: JsonObject): boolean => Boolean(reply.archived_at) || reply.archived === true;
 
 export const promptOf = (agent: JsonObject): string => asText(agent.system) || asText(agent.instructions);
 

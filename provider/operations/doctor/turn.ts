@@ -39,16 +39,18 @@ export const messageFor = ({ prompt }: Probe): JsonObject => ({
   content: [{ type: "text", text: prompt }],
 });
 
-const stopOf = (events: JsonObject[]): JsonObject | undefined =>
+/** Finds the last event at which the turn ended or paused. */
+const lastStop = (events: JsonObject[]): JsonObject | undefined =>
   events.findLast(({ type }) =>
     ["session.status_idle", "session.status_terminated", "session.deleted"].includes(asText(type)),
   );
 
-export const hasEnded = (events: JsonObject[]): boolean => stopOf(events) !== undefined && !awaitedCalls(events).length;
+export const hasEnded = (events: JsonObject[]): boolean =>
+  lastStop(events) !== undefined && !awaitedCalls(events).length;
 
 /** The ids of the calls for which the turn has paused. */
 export function awaitedCalls(events: JsonObject[]): string[] {
-  const reason = asObject(stopOf(events)?.stop_reason);
+  const reason = asObject(lastStop(events)?.stop_reason);
   return reason.type === "requires_action" ? asTexts(reason.event_ids) : [];
 }
 
@@ -63,7 +65,7 @@ export async function eventsAfter(
   for (const deadline = Date.now() + waitMs; ; await scratch.wait()) {
     const query = { order: "asc", after_id: asText(events.at(-1)?.id) || id };
     events.push(...(await scratch.client.list(`${session.path}/events`, query)));
-    if (stopOf(events) || Date.now() >= deadline) return events;
+    if (lastStop(events) || Date.now() >= deadline) return events;
   }
 }
 
@@ -75,7 +77,7 @@ export async function send(scratch: Scratch, session: ScratchObject, events: Jso
 }
 
 /** Asks for the call, and denies whatever the turn pauses for. */
-export async function attempt(scratch: Scratch, session: ScratchObject, probe: Probe): Promise<Outcome> {
+export async function tryCall(scratch: Scratch, session: ScratchObject, probe: Probe): Promise<Outcome> {
   let latest = await send(scratch, session, [messageFor(probe)]);
   const events = [...latest];
   const denied: string[] = [];
@@ -90,7 +92,7 @@ export async function attempt(scratch: Scratch, session: ScratchObject, probe: P
   return outcomeOf(events, denied, probe);
 }
 
-/** The worst that happened to any call of the tool. A result that is not an error means that the call ran. */
+/** Gives the worst that happened to any call of the tool. A result that is not an error means that the call ran. */
 export function outcomeOf(events: JsonObject[], denied: string[], { event, tool }: Probe): Outcome {
   const calls = events.filter(({ type, name }) => type === event && (name === tool || name === MCP_PREFIX + tool));
   const results = events.filter(({ type, is_error }) => asText(type).endsWith("tool_result") && is_error !== true);
@@ -99,7 +101,7 @@ export function outcomeOf(events: JsonObject[], denied: string[], { event, tool 
 
   if (calls.some((call) => !paused(call) && (call.evaluated_permission === "allow" || succeeded(call)))) return "ran";
   if (calls.some(succeeded)) return "ranDespiteDenial";
-  const isComplete = asObject(stopOf(events)?.stop_reason).type === "end_turn";
+  const isComplete = asObject(lastStop(events)?.stop_reason).type === "end_turn";
   if (!isComplete) return "unfinished";
   if (calls.some(paused)) return "asked";
   if (calls.length > 0) return calls.every((call) => call.evaluated_permission === "deny") ? "denied" : "unfinished";

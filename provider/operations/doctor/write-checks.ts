@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { ApiError } from "../../api/errors";
+import { isArchived } from "../../kinds/observe";
 import { asList, asObject, asObjects, isEmpty, type JsonObject, jsonEqual, pick } from "../../model/json";
 import { builtInTools, CORE_TOOLS } from "../../model/permissions/built-in-tools";
 import type { PermissionTable } from "../../model/permissions/table";
 import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
-import { BUDGET, isArchived, NETWORKING, promptOf, type Scratch, type ScratchObject } from "./scratch";
+import { BUDGET, NETWORKING, promptOf, type Scratch, type ScratchObject } from "./scratch";
 import { builtInsOf, differences, levels, serverToolsOf, withBuiltIns, withServer } from "./toolsets";
 
 /** No session is started on an agent that names this server, so nothing contacts it. */
@@ -43,7 +44,7 @@ async function restrictionsComeBack(
   );
 }
 
-/** A deployment with no schedule, of an agent with no tools. */
+/** Creates a deployment that has no schedule, so that it never runs. */
 async function createDeployment(scratch: Scratch, agent: JsonObject): Promise<ScratchObject> {
   return scratch.create("/deployments", {
     name: scratch.name(),

@@ -3,7 +3,7 @@ import { ApiError } from "../../api/errors";
 import { UserError } from "../../model/errors";
 import type { Inventory } from "./inventory";
 import type { Scope } from "./scope";
-import type { RevokeAction } from "./types";
+import type { RevokeAction, RevokeReport } from "./types";
 
 /** What the writes of one revocation share. */
 export interface Run {
@@ -11,9 +11,12 @@ export interface Run {
   inventory: Inventory;
   scope: Scope;
   done: RevokeAction[];
+  failures: RevokeReport["failures"];
   warnings: Set<string>;
   /** The ids of the objects that this run gave up on. */
   abandoned: Set<string>;
+  /** Each session that this run worked on, and whether that ended well. */
+  handled: Map<string, boolean>;
 }
 
 export interface Write {
@@ -24,7 +27,7 @@ export interface Write {
 export class NotKeptError extends UserError {}
 
 const MAX_WRITES = 9;
-/** The second write may use another encoding. */
+/** If the service accepts a write and drops it, one more is sent, which may say the same in another way. */
 const MAX_ACCEPTED = 2;
 
 /**

@@ -1,4 +1,4 @@
-// What each object needs. The plan and the writes call the same functions, the writes on an object that was just read.
+// Decides what each object needs. The plan calls these functions, and each write calls them again on a fresh read.
 
 import { rosterMembers } from "../../kinds/agent/entries";
 import { type Access, accessAt, type Graph, type Pin, type Subject } from "../../model/access";
@@ -60,6 +60,7 @@ export function rosterEdit(graph: Graph, node: AgentNode, reply: JsonObject, sco
   return { fields: { multiagent: agents.length > 0 ? { ...asObject(reply.multiagent), agents } : null }, actions };
 }
 
+/** With `--pause`, a deployment that reaches a capability is paused before anything else is written. */
 export function earlyPause(graph: Graph, node: DeploymentNode, scope: Scope): RevokeAction[] {
   const holdings = scope.pause && !node.paused ? holdingsOf(graph, node, scope) : [];
   return holdings.length > 0 ? [actionOn(node, "pause", holdings)] : [];
@@ -87,6 +88,7 @@ export function sessionActions(graph: Graph, node: SessionNode, scope: Scope): R
 
 type Move = Pick<RevokeAction, "obstacle" | "gains"> & Required<Pick<RevokeAction, "pin">>;
 
+/** A pin may move to the newest version only if that lacks the capabilities and grants nothing more. */
 function judgeMove(graph: Graph, from: Pin, role: "agent" | "member", scope: Scope, owner?: string): Move {
   const pin = { id: from.agent, name: graph.nameOf(from.agent), from: from.version };
   const newest = graph.agentAt({ agent: from.agent, version: "latest" });

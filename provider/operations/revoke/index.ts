@@ -9,7 +9,7 @@ import { count } from "../../model/render";
 import type { Run } from "./converge";
 import { Inventory, type Reading } from "./inventory";
 import { agentNodeOf, type Plan, planRevocation } from "./plan";
-import { capabilitiesIn, holdersIn, holdingsIn, type Scope, subjectOf } from "./scope";
+import { capabilitiesIn, holdersIn, holdingsIn, isTarget, type Scope, subjectOf } from "./scope";
 import { hasTurnFromBeforePatch } from "./turns";
 import type { RevokeAction, RevokeHolder, RevokeReport, RevokeSettings, RevokeSubject } from "./types";
 import { namesakeWarnings, scopeWarnings, spellingWarnings } from "./warnings";
@@ -22,7 +22,9 @@ const MAX_ROUNDS = 4;
 /** A session takes several requests in a row, so many are worked on at once. The client slows down on a 429. */
 const PARALLEL = 48;
 
-const STAGES: [keyof Plan, string, (run: Run, action: RevokeAction) => Promise<void>][] = [
+type Work = (run: Run, action: RevokeAction) => Promise<void>;
+
+const STAGES: [stage: keyof Plan, label: string, work: Work][] = [
   ["pauses", "Pausing deployments", (run, { id }) => pauseDeployment(run, id)],
   ["tools", "Narrowing agents", (run, { id }) => narrowAgent(run, id)],
   ["rosters", "Moving rosters", (run, { id }) => moveMembers(run, id)],
@@ -43,17 +45,24 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
   let { graph, unread } = await read("Reading");
   const agents = all ? undefined : findTargets(inventory, names);
   const targets = agents && new Set(agents.map(({ id }) => id));
-  const capabilities = await findCapabilities(api, graph, settings.capabilities, targets);
+  const capabilities = await findCapabilities(api, graph, settings.capabilities, { agents: targets });
   const scope: Scope = { capabilities, agents: targets, pause, archiveSessions };
   const warnings = new Set(spellingWarnings(graph, scope));
-  const run: Run = { api, inventory, scope, done: [], warnings, abandoned: new Set() };
+  const run: Run = {
+    api,
+    inventory,
+    scope,
+    done: [],
+    failures: [],
+    warnings,
+    abandoned: new Set(),
+    handled: new Map(),
+  };
 
-  const failures: RevokeReport["failures"] = [];
-  /** Each session that this run worked on, and whether that ended well. */
-  const handled = new Map<string, boolean>();
+  /** Works out, from the latest reading, what is left to do and what still has a capability. */
   const survey = async (): Promise<{ plan: Plan; remaining: RevokeHolder[] }> => {
     const [plan, holders] = [planRevocation(graph, inventory.agents, scope), holdersIn(graph, scope)];
-    const turns = await openTurns(run, graph, holders, handled);
+    const turns = await openTurns(run, graph, holders);
     plan.sessions.push(
       ...turns.map(({ via: _via, cause: _cause, ...it }) => ({ ...it, action: "cancel-turn" as const })),
     );
@@ -66,24 +75,14 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
   const planned = actionsOf(plan);
   const report = (outcome: RevokeReport["outcome"]): RevokeReport => ({
     ...{ format: 1, report: "revoke", outcome, capabilities, agents, planned },
-    ...{ done: [...run.done], failures: [...failures], remaining, unread },
+    ...{ done: [...run.done], failures: [...run.failures], remaining, unread },
     warnings: [...warnings, ...namesakeWarnings(graph, scope), ...scopeWarnings(graph, scope)],
   });
   if (planned.length > 0 && confirm && !(await confirm(report("declined")))) return report("declined");
 
   for (let round = 1; round <= MAX_ROUNDS && actionsOf(plan).length > 0; round++) {
     for (const [stage, label, work] of STAGES) {
-      const actions = [...new Map(plan[stage].map((action) => [action.id, action])).values()];
-      let finished = 0;
-      const attempt = async (action: RevokeAction): Promise<void> => {
-        const { kind, id, name } = action;
-        const error = await work(run, action).catch(asUserError);
-        if (error) failures.push({ kind, id, name, message: error.message });
-        if (error) run.abandoned.add(id);
-        if (kind === "session") handled.set(id, !error);
-        onProgress?.(`${label}: ${++finished} of ${actions.length}`);
-      };
-      await mapInParallel(actions, attempt, PARALLEL);
+      await runStage(run, plan[stage], work, (progress) => onProgress?.(`${label}: ${progress}`));
     }
     // What was written must be reported even if the account can no longer be read.
     const again = await read("Checking").catch(asUserError);
@@ -94,12 +93,32 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
     ({ graph, unread } = again);
     ({ plan, remaining } = await survey());
     // An archived session is no longer listed, so one whose last turn did not stop is added here.
-    const unsure = failures.filter(({ id }) => run.done.some((it) => it.id === id && it.action === "archive"));
+    const unsure = run.failures.filter(({ id }) => run.done.some((it) => it.id === id && it.action === "archive"));
     remaining.push(
       ...unsure.map(({ message: _, ...it }) => ({ ...it, capabilities, via: [], cause: "open-turn" as const })),
     );
   }
   return report(remaining.length + unread.length === 0 ? "revoked" : "incomplete");
+}
+
+/** Works on each object that the actions name, once. A failure is recorded, and does not stop the others. */
+async function runStage(
+  run: Run,
+  planned: RevokeAction[],
+  work: Work,
+  show: (progress: string) => void,
+): Promise<void> {
+  const actions = [...new Map(planned.map((action) => [action.id, action])).values()];
+  let finished = 0;
+  const attempt = async (action: RevokeAction): Promise<void> => {
+    const { kind, id, name } = action;
+    const error = await work(run, action).catch(asUserError);
+    if (error) run.failures.push({ kind, id, name, message: error.message });
+    if (error) run.abandoned.add(id);
+    if (kind === "session") run.handled.set(id, !error);
+    show(`${++finished} of ${actions.length}`);
+  };
+  await mapInParallel(actions, attempt, PARALLEL);
 }
 
 /** Finds each agent by its id or its exact name. A deleted agent is found by its id while something still names it. */
@@ -120,7 +139,7 @@ async function findCapabilities(
   api: QoderClient,
   graph: Graph,
   typed: string[],
-  targets?: Set<string>,
+  scope: Pick<Scope, "agents">,
 ): Promise<string[]> {
   const known = namedCapabilities(graph);
   const parse = (): string[] => [...new Set(typed.map((text) => parseCapability(text, known)))];
@@ -128,23 +147,16 @@ async function findCapabilities(
     return parse();
   } catch (error) {
     if (!typed.some((text) => /:|__/.test(text))) throw error;
-    const edited = graph
-      .nodes()
-      .filter((it) => it.kind === "agent" && it.version !== 1 && (targets?.has(it.key) ?? true));
-    const versions = await mapInParallel(edited, ({ key }) => api.list(path`/agents/${key}/versions`));
-    for (const { setup } of versions.flat().map(agentNodeOf))
-      for (const name of Object.keys(setup.capabilities)) known.add(name);
+    const edited = graph.nodes().filter((it) => it.kind === "agent" && it.version !== 1 && isTarget(scope, it.key));
+    const replies = await mapInParallel(edited, ({ key }) => api.list(path`/agents/${key}/versions`));
+    const earlier = replies.flat().flatMap((reply) => Object.keys(agentNodeOf(reply).setup.capabilities));
+    for (const name of earlier) known.add(name);
     return parse();
   }
 }
 
-/** The sessions that no longer have a capability, except in a turn that began while they did. */
-async function openTurns(
-  { api, scope }: Run,
-  graph: Graph,
-  holders: RevokeHolder[],
-  handled: ReadonlyMap<string, boolean>,
-): Promise<RevokeHolder[]> {
+/** Finds the sessions that were narrowed, but may still be in a turn that began with the capability. */
+async function openTurns({ api, scope, handled }: Run, graph: Graph, holders: RevokeHolder[]): Promise<RevokeHolder[]> {
   const holding = new Set(holders.map(({ id }) => id));
   const suspects = graph.subjects().flatMap((it): RevokeHolder[] => {
     if (it.kind !== "session" || holding.has(it.key) || handled.get(it.key)) return [];

@@ -1,4 +1,4 @@
-// What a revocation would still have to reach after an apply, as warnings.
+// After an apply, this warns of the sessions and pins that still have what the apply removed.
 
 import type { QoderClient } from "../../api/client";
 import { accessOf, type Graph, referencesOf, type Source, type Subject } from "../../model/access";

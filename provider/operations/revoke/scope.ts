@@ -13,11 +13,11 @@ export interface Scope {
   archiveSessions?: boolean;
 }
 
-export const isTarget = ({ agents }: Scope, id: string): boolean => agents?.has(id) ?? true;
+export const isTarget = ({ agents }: Pick<Scope, "agents">, id: string): boolean => agents?.has(id) ?? true;
 
 export const subjectOf = ({ kind, key, name }: Subject): RevokeSubject => ({ kind, id: key, name });
 
-/** One agent's part in a subject's access that grants a revoked capability, or may. */
+/** A revoked capability that a subject has, or may have, and the agent (`source`) from which it comes. */
 export interface Holding {
   capability: string;
   source: Source;
@@ -25,7 +25,7 @@ export interface Holding {
 }
 
 /**
- * The holdings that come from a target or through one. So a coordinator that only pins a target keeps its own tools,
+ * Gives the holdings that come from a target or through one. So a coordinator that only pins a target keeps its own tools,
  * and a coordinator that is a target loses what its members give it. `owner` is the agent whose access this is.
  */
 export function holdingsIn(access: Access, scope: Scope, owner?: string): Holding[] {
@@ -62,7 +62,7 @@ export const capabilitiesIn = (holdings: readonly Holding[]): string[] => [
 export const isPatchable = ({ capability, source, certain }: Holding): boolean =>
   certain && source.role === "agent" && capability !== "delegate";
 
-/** What can run with a revoked capability. A paused deployment cannot run. */
+/** Lists what can run with a revoked capability. A paused deployment cannot run. */
 export function holdersIn(graph: Graph, scope: Scope): RevokeHolder[] {
   return graph.subjects().flatMap((subject): RevokeHolder[] => {
     const holdings = subject.kind === "deployment" && subject.paused ? [] : holdingsOf(graph, subject, scope);

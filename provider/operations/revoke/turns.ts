@@ -16,7 +16,7 @@ const endsTurn = ({ type, stopReason }: SessionEvent): boolean =>
   type === "session.status_idle" && stopReason !== "requires_action";
 const startsTurn = ({ type }: SessionEvent): boolean => type === "user.message" || type === "user.define_outcome";
 
-/** A session that waits for a confirmation is `idle`, and so may be one that just got a message. Only events tell. */
+/** A session that waits for a confirmation is `idle`, and so may be one that just got a message. So events decide. */
 function turnState(session: Session | undefined, newestFirst?: SessionEvent[]): "none" | "open" | "unknown" {
   if (!session || session.status === "terminated") return "none";
   if (session.status !== "idle") return "open";

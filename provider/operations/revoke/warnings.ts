@@ -1,4 +1,4 @@
-// What a revocation leaves alone, and its user may not expect.
+// Warns of what a revocation leaves alone, where its user may not expect that.
 
 import { accessOf, type Graph, namedCapabilities } from "../../model/access";
 import { unknownSources } from "../../model/access/access";
@@ -13,7 +13,7 @@ export function spellingWarnings(graph: Graph, { capabilities }: Scope): string[
     .map((key) => `No agent named ${key} before, and Qoder does not list a server's tools. Check its spelling.`);
 }
 
-/** A replaced agent leaves an archived or deleted one of the same name, which reports do not tell from the live one. */
+/** A replaced agent leaves an archived or deleted one of the same name, which looks like the live one in a report. */
 export function namesakeWarnings(graph: Graph, scope: Scope): string[] {
   if (!scope.agents) return [];
   const names = new Set([...scope.agents].map((id) => graph.nameOf(id)));

@@ -51,7 +51,7 @@ function editAgent(
   });
 }
 
-/** Warns if the service did something else than it was asked. The version that was read still has what was there. */
+/** Warns if the service did more or less than it was asked. The version that was read still has what was there. */
 function warnOfSideEffects(run: Run, read: AgentNode, sent: JsonObject, written: JsonObject): void {
   const { version = 0, setup } = agentNodeOf(written);
   warnOfGains(run, `agent ${read.name}`, read.setup.capabilities, setup.capabilities);
@@ -95,7 +95,7 @@ export function sendTools(
   fields: JsonObject,
   wrap: (fields: JsonObject) => JsonObject,
 ): Promise<JsonObject> {
-  // Nothing tells which of these a stack declared as secret.
+  // A stack may have declared any of these as secret, so all are masked in errors.
   const texts = asTexts([fields.instructions, ...asObjects(fields.mcp_servers).map(({ url }) => url)]);
   return sendCarrying(
     (refused) => wrap(withoutRefusedExtras(fields, refused)),
