@@ -25,7 +25,7 @@ export async function findLeftovers(api: QoderClient, removals: readonly Removal
   return [...leftoverWarnings(graph, removals), ...gaps].map(printable);
 }
 
-export function leftoverWarnings(graph: Graph, removals: readonly Removal[]): string[] {
+function leftoverWarnings(graph: Graph, removals: readonly Removal[]): string[] {
   const runners = new Map<string, { subject: Subject; source: Source }[]>();
   const sessionsNaming = new Map<string, Set<Subject>>();
   for (const subject of graph.subjects()) {
