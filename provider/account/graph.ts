@@ -198,9 +198,7 @@ export class GraphReader {
 /** What the graph's subjects name, each once. */
 function subjectsReferences(graph: Graph): Reference[] {
   const references = new Map<string, Reference>();
-  // Equal sessions share a setup, so one of them stands for all.
-  const distinct = new Map(graph.subjects().map((it) => [it.kind === "session" ? it.setup : it, it]));
-  for (const subject of distinct.values()) for (const it of referencesOf(subject)) references.set(it.key, it);
+  for (const subject of graph.distinctSubjects()) for (const it of referencesOf(subject)) references.set(it.key, it);
   return [...references.values()];
 }
 

@@ -1,27 +1,14 @@
 // Turns an object of any kind into its node in the access graph.
 
-import type { Identity, Key, Node, NodeKind } from "../model/access";
+import type { Node, NodeKind } from "../model/access";
 import { plainNode } from "../model/access/from-spec";
-import type { PlainNode } from "../model/access/nodes";
+import type { NodeFacts, PlainNode } from "../model/access/nodes";
 import type { Spec } from "../model/fields";
 import { asText, type JsonObject } from "../model/json";
-import type { Capabilities } from "../model/permissions/capabilities";
 import type { Kind, Observed } from "./kind";
 import { markerStack } from "./observe";
 
-/** What the caller knows of an object besides its spec. A kind ignores the facts that do not apply to it. */
-export interface NodeFacts extends Identity {
-  /** An agent's version. Leave it out for a version that a plan is yet to write. */
-  version?: number;
-  /** The node is an earlier version of an agent. */
-  superseded?: boolean;
-  /** The keys of the agents that the object's pins move along with. */
-  follows?: readonly Key[];
-  /** An agent's capabilities, for a spec whose tools are secret. */
-  capabilities?: Capabilities;
-  /** The URLs of a deployment's repositories that are known to have no token. */
-  tokenless?: readonly string[];
-}
+export type { NodeFacts };
 
 /** How a kind's objects appear in the access graph. */
 export interface NodeBuilder {

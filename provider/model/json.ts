@@ -50,8 +50,10 @@ export const asTexts = (value: unknown): string[] => asList(value).filter((item)
 export const textsIn = (value: unknown): string[] => asTexts(nestedValues(value));
 
 /** Orders by code unit, so that no locale can change a canonical form. */
+export const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+
 export function sortedBy<T>(items: Iterable<T>, key: (item: T) => string): T[] {
-  return [...items].sort((a, b) => (key(a) < key(b) ? -1 : Number(key(a) > key(b))));
+  return [...items].sort((a, b) => byText(key(a), key(b)));
 }
 
 /** Returns undefined for a text that is not JSON. The parser's own error is dropped, since it quotes the text. */

@@ -1,7 +1,9 @@
-// Says what a change to one object means, without following its references. The access model decides what widens.
-import { diffGrants, type Grant, type GrantChange, type Grants, isDefaultNetwork, NO_GRANTS } from "./access/grants";
+// A review says what a change to one object means, without following its references.
+// The access model decides what widens.
+import { changeKey, diffGrants, isDefaultNetwork, NO_GRANTS } from "./access/grants";
+import type { Grant, GrantChange, Grants } from "./access/grants";
 import { unreadName } from "./access/graph";
-import type { Identity, Key, Node } from "./access/nodes";
+import type { Key, Node, NodeFacts } from "./access/nodes";
 import { ownGrants } from "./access/own-grants";
 import { applyChanges, type Change, changePath, diffSpecs, keepIgnoredFields, type Scope } from "./changes";
 import { type Fields, MASK, type Spec } from "./fields";
@@ -22,7 +24,7 @@ export interface ReviewContext extends Scope {
 /** The part of a kind that says what a change means. */
 export interface Reviewable {
   fields: Fields;
-  node: { fields?: readonly string[]; build(facts: Identity & { follows?: readonly Key[] }, spec: Spec): Node };
+  node: { fields?: readonly string[]; build(facts: NodeFacts, spec: Spec): Node };
   access?: { capabilities?: (spec: Spec) => Capabilities | Unknown };
 }
 
@@ -76,7 +78,7 @@ export function reviewChange(kind: Reviewable, before: Spec, desired: Spec, cont
   return { ...result, rotated: [...new Set(result.rotated)], other: [...new Set(result.other)] };
 }
 
-/** The spec after the changes. What they leave alone stays as it is: an ignored field, or a pin that the service set. */
+/** Gives the spec after the changes. What they leave alone stays as it is: an ignored field, or a pin that the service set. */
 export function specAfter(fields: Fields, before: Spec, desired: Spec, changes: readonly Change[]): Spec {
   // Entries whose ids are unknown share one leaf, so such a field is taken whole.
   const isWhole = ({ leaf, from, to }: Change): boolean =>
@@ -105,18 +107,16 @@ function compareGrants(
   const grants: ReviewedGrant[] = diffGrants(isNew ? NO_GRANTS : had, grantsAfter(changes)).filter(
     (each) => !(isNew && isDefaultNetwork(each)),
   );
-  const identify = ({ direction, grant }: GrantChange): string =>
-    JSON.stringify([direction, grant.code, grant.target, grant.value]);
   for (const change of grants.length > 0 ? changes : []) {
-    const own = new Set(diffGrants(had, grantsAfter([change])).map(identify));
+    const own = new Set(diffGrants(had, grantsAfter([change])).map(changeKey));
     if (own.size > 0) explained.add(change);
-    for (const each of grants) if (own.has(identify(each))) each.change ??= change;
+    for (const each of grants) if (own.has(changeKey(each))) each.change ??= change;
   }
   return { grants, explained };
 }
 
 /** Hides the names and values that a grant takes from a secret field. */
-export function concealSecrets<T extends GrantChange>(fields: Fields, change: T, secret: readonly string[]): T {
+function concealSecrets<T extends GrantChange>(fields: Fields, change: T, secret: readonly string[]): T {
   const { field } = change.grant;
   if (!secret.includes(field) || fields[field]?.mask || change.grant.code === "unknown") return change;
   const conceal = (grant: Grant): Grant =>

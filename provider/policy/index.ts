@@ -2,7 +2,7 @@ import type { ResourceValidationPolicy } from "@pulumi/policy";
 import { asList, asObject, asText, isObject, UNKNOWN } from "../model/json";
 import { BOOLEAN } from "../model/options";
 import { builtInTools } from "../model/permissions/built-in-tools";
-import { type Capabilities, capabilityLevel } from "../model/permissions/capabilities";
+import { type Capabilities, capabilityLevel, keysUnder } from "../model/permissions/capabilities";
 import { definePolicy, NAMES } from "./guardrail";
 import type { GuardrailOptions } from "./guardrail";
 
@@ -53,7 +53,7 @@ const UNKNOWN_TOOLS =
   "has tools that are not known, and they may grant anything. Give tools and mcpServers known values.";
 const GUARDS_NOTHING = "is empty, so it guards nothing. List some, or leave it out.";
 
-const listed = (names: string[]): string => (names.length > 0 ? names.join(", ") : "none is configured");
+const configured = (names: string[]): string => (names.length > 0 ? names.join(", ") : "none is configured");
 
 /** No agent may run Bash without approval, whether it names Bash or has an open toolset. */
 export function noUnattendedBash(options: NoUnattendedBashOptions = {}): ResourceValidationPolicy {
@@ -95,12 +95,8 @@ function capabilityRemedy(name: string, extraBuiltInTools: readonly string[]): s
 }
 
 /** A `*` guards the default, and each tool that is an exception to it. */
-function expandWildcard(name: string, capabilities: Capabilities): string[] {
-  if (!name.endsWith("*") || capabilityLevel(capabilities, name) === "allow") return [name];
-  const isBelow = (key: string): boolean =>
-    name === "*" ? !/:|^(browser|delegate)$/.test(key) : key.startsWith(name.slice(0, -1));
-  return Object.keys(capabilities).filter(isBelow);
-}
+const expandWildcard = (name: string, capabilities: Capabilities): string[] =>
+  name.endsWith("*") && capabilityLevel(capabilities, name) !== "allow" ? keysUnder(capabilities, name) : [name];
 
 /** No agent may have a toolset that also grants the tools that the vendor adds later. */
 export function noOpenToolset(options: NoOpenToolsetOptions = {}): ResourceValidationPolicy {
@@ -134,7 +130,7 @@ export function allowedMcpHosts(options: AllowedMcpHostsOptions = {}): ResourceV
       if (mcpServers === UNKNOWN) return yield UNKNOWN_TOOLS;
       for (const server of asList(mcpServers).map(asObject)) {
         if (hosts.some((host) => isOnHost(asText(server.url), host))) continue;
-        yield `has the MCP server ${asText(server.name)} on a host that is not allowed (${listed(hosts)}).`;
+        yield `has the MCP server ${asText(server.name)} on a host that is not allowed (${configured(hosts)}).`;
       }
     },
   });
@@ -155,11 +151,11 @@ export function allowedModels(options: AllowedModelsOptions = {}): ResourceValid
     options: { models: NAMES },
     *check(inputs, { models = [] }) {
       const isAllowed = (model: unknown): boolean => models.includes(asText(isObject(model) ? model.id : model));
-      if (!isAllowed(inputs.model)) yield `uses a model that is not allowed (${listed(models)}).`;
+      if (!isAllowed(inputs.model)) yield `uses a model that is not allowed (${configured(models)}).`;
       const isRefused = (entry: unknown): boolean =>
         entry === UNKNOWN || (asObject(entry).type === "advisor" && !isAllowed(asObject(entry).model));
       if (inputs.multiagent === UNKNOWN || asList(asObject(inputs.multiagent).agents).some(isRefused)) {
-        yield `has an advisor whose model is not allowed (${listed(models)}).`;
+        yield `has an advisor whose model is not allowed (${configured(models)}).`;
       }
     },
   });

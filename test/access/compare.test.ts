@@ -1,12 +1,6 @@
 import { describe, expect, it } from "vitest";
-import {
-  compareGraphs,
-  credentialNode,
-  describeChanges,
-  describeReaches,
-  type Graph,
-  type Node,
-} from "../../provider/model/access";
+import { compareGraphs, credentialNode, describeChanges, type Graph, type Node } from "../../provider/model/access";
+import { describeReach } from "../../provider/model/access/sentences";
 import { UNKNOWN } from "../../provider/model/json";
 import { account, agent, deployment, environment, limited, mount, nightly, oldAgent, partOfAccount } from "./account";
 import { roster, session, store, tools, unrestricted, variable, vault } from "./account";
@@ -16,7 +10,7 @@ function review(before: Graph, ...changed: Node[]) {
   const after = before.with(changed);
   return [...compareGraphs(before, after).values()].flatMap((row) => [
     `${row.name}${row.widens ? " [widens]" : ""}: ${describeChanges(row.changes).join("; ")}`,
-    ...describeReaches(row, after),
+    ...row.reaches.map((reach) => describeReach(reach, after)),
   ]);
 }
 
@@ -211,7 +205,8 @@ describe("a credential", () => {
     expect(review(team().with(sessions), variable("API_KEY", "prod"))).toEqual([
       "API_KEY [widens]: gains secret API_KEY; may send API_KEY to any host",
       "reaches Deployment nightly, through prod: runs at 0 3 * * *, holds DB_PASSWORD, API_KEY, network unrestricted",
-      "reaches 2 live sessions: a, b",
+      "reaches Session a, through prod",
+      "reaches Session b, through prod",
     ]);
   });
 
@@ -233,6 +228,12 @@ describe("a credential", () => {
     expect(review(team().with([open]), same)[0]).toBe("DB_PASSWORD: may no longer send DB_PASSWORD to any host");
     expect(review(team(), same)).toEqual([]);
   });
+
+  it("widens when it names a host that only a pattern allowed", () => {
+    const before = team().with([variable("DB_PASSWORD", "prod", limited("*.example.com"))]);
+    const after = variable("DB_PASSWORD", "prod", limited("*.example.com", "db.example.com"));
+    expect(review(before, after)[0]).toBe("DB_PASSWORD [widens]: may send DB_PASSWORD to db.example.com");
+  });
 });
 
 describe("an environment", () => {
@@ -240,13 +241,32 @@ describe("an environment", () => {
 
   it.for([
     [limited("a.com"), limited("a.com", "b.com"), "gains network access to b.com"],
-    [limited("x.a.com"), limited("*.a.com"), "gains network access to *.a.com"],
     [limited("a.com"), unrestricted, "gains unrestricted network access"],
     [limited(), { ...limited(), allowMcpServers: true }, "gains network access to MCP servers"],
     [limited(), undefined, "gains network access to whatever Qoder's default allows"],
   ] as const)("from %j to %j widens with no known subject, and the way back does not", ([narrow, wide, line]) => {
     expect(changed(narrow, wide)).toEqual([`e [widens]: ${line}`]);
     expect(changed(wide, narrow)).toEqual([expect.stringMatching(/^e: loses/)]);
+  });
+
+  // Qoder may honour a pattern in `allowedHosts`, or take it for a name that no host has.
+  it.for([
+    [limited("x.a.com"), limited("*.a.com"), ["e [widens]: gains network access to *.a.com"]],
+    [limited("*.a.com"), limited("*.a.com", "x.a.com"), ["e [widens]: gains network access to x.a.com"]],
+    [limited("*.a.com"), limited("*.a.com", "*.x.a.com"), ["e [widens]: gains network access to *.x.a.com"]],
+    [
+      limited("*.a.com"),
+      limited("x.a.com"),
+      ["e [widens]: gains network access to x.a.com; loses network access to *.a.com"],
+    ],
+    [limited("*.a.com", "x.a.com"), limited("*.a.com"), []],
+    [limited("*"), limited("*", "a.com"), ["e [widens]: gains network access to a.com"]],
+    [limited("*"), unrestricted, ["e [widens]: gains unrestricted network access"]],
+    [limited("*"), { ...limited("*"), allowMcpServers: true }, ["e [widens]: gains network access to MCP servers"]],
+    [unrestricted, limited("*"), []],
+    [unrestricted, limited("*.a.com"), ["e: loses unrestricted network access"]],
+  ] as const)("from %j to %j is judged rightly whether or not patterns work", ([from, to, lines]) => {
+    expect(changed(from, to)).toEqual(lines);
   });
 
   it("widens while a host is not known", () => {

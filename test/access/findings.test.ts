@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { describeFinding, findingsOf, type Graph } from "../../provider/model/access";
+import { findingsOf, type Graph } from "../../provider/model/access";
 import {
   account,
   agent,
@@ -19,7 +19,7 @@ import {
 const found = (code: string, graph: Graph) =>
   findingsOf(graph)
     .filter((finding) => finding.code === code)
-    .map((finding) => `${finding.severity} ${finding.subject.name}: ${describeFinding(finding)}`);
+    .map((finding) => `${finding.severity} ${finding.subject.name}: ${finding.message}`);
 const saying = (pattern: RegExp) => [expect.stringMatching(pattern)];
 
 describe("exfiltration", () => {

@@ -100,11 +100,14 @@ function* ofTeam(records: Records, root: Wire | undefined, ask: Questions): Gene
   }
 }
 
+/** The service may not honour patterns, so the hosts that it admits without them are stated too. */
 function admitted(networking: Wire | undefined, ask: Questions): string[] {
-  if (networking?.type !== "limited") return ask.hosts;
-  const fits = (host: string, pattern: string) =>
-    pattern.startsWith("*") ? host.endsWith(pattern.slice(1)) : host === pattern;
-  return ask.hosts.filter((host) => networking.allowed_hosts?.some((pattern) => fits(host, pattern.toLowerCase())));
+  const listed: string[] = (networking?.allowed_hosts ?? []).map((host) => host.toLowerCase());
+  const isOpen = networking?.type !== "limited";
+  const fits = (host: string) => listed.some((pattern) => pattern.startsWith("*") && host.endsWith(pattern.slice(1)));
+  return ask.hosts.flatMap((host) =>
+    isOpen || listed.includes(host) ? [host, `${host} even without patterns`] : fits(host) ? [host] : [],
+  );
 }
 
 function* ofEnvironment(environment: Wire | undefined, ask: Questions): Generator<string> {

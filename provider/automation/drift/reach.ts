@@ -49,7 +49,9 @@ export async function readDriftReach(
     ),
   );
   // The state wraps the whole of a credential's `auth`, but the name of its secret is public.
-  const publicNames = new Set(own.map((node) => node.kind === "credential" && node.secret?.name));
+  const publicNames = new Set(
+    own.flatMap((node) => (node.kind === "credential" ? node.grants.map(({ name }) => name) : [])),
+  );
   const hidden = secrets.filter((secret) => !publicNames.has(secret));
   const masked = (reach: ReachedSubject): ReachedSubject => ({
     ...reach,

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { UserError } from "../../model/errors";
 import type { AuditFormat, AuditSettings } from "../../operations/audit/types";
-import { wholeNumber } from "../arguments";
+import { formatOption, wholeNumber } from "../arguments";
 import { addStackOptions, connect, type StackOptions } from "../context";
-import { print, printError, showStatus } from "../output";
+import { printError, showStatus } from "../output";
 
 interface Options extends StackOptions, AuditSettings {
   format: AuditFormat;
@@ -34,24 +34,36 @@ export function register(program: Command): void {
     .addOption(
       new Option("--fail-on <severity>", "exit 3 if a finding is this severe").choices(["high", "medium", "low"]),
     )
-    .addOption(
-      new Option("--format <format>", "the report's format")
-        .choices(["text", "markdown", "json", "csv"])
-        .default("text"),
-    );
+    .addOption(formatOption("markdown", "json", "csv"));
   addStackOptions(command).action(run);
 }
 
 async function run(options: Options): Promise<void> {
   showStatus("Reading the account");
-  const [{ client }, { auditAccount }, { formatAudit }, { auditExitCode }] = await Promise.all([
+  const [{ client }, { auditAccount }, { FORMATS }, { auditExitCode }] = await Promise.all([
     connect(options),
     import("../../operations/audit/index.js"),
     import("../../operations/audit/format.js"),
     import("../../operations/audit/report.js"),
   ]);
   const report = await auditAccount(client, { ...options, onProgress: showStatus });
-  print(formatAudit(report, options.format));
+  await printPieces(FORMATS[options.format](report));
   if (report.unread.length > 0) printError("The report is incomplete. It names the parts that could not be read.");
   process.exitCode = auditExitCode(report, options.failOn);
+}
+
+const BATCH_LENGTH = 32_768;
+
+/** Waits for each batch to be written, so that a slow reader does not leave the whole report in memory. */
+async function printPieces(pieces: Iterable<string>): Promise<void> {
+  const write = (text: string): Promise<unknown> => new Promise((done) => process.stdout.write(text, done));
+  showStatus("");
+  let batch = "";
+  for (const piece of pieces) {
+    batch += piece;
+    if (batch.length < BATCH_LENGTH) continue;
+    await write(batch);
+    batch = "";
+  }
+  await write(batch);
 }

@@ -73,13 +73,14 @@ export const runSpecOf = ({ reply }: Session): Spec => fromWire(pick(reply, RUN_
 /** Give all the sessions of an account one `shared` map, so that equal ones are stored once. */
 export function liveSessionNode(session: Session, shared = new Map<string, SessionSetup>()): SessionNode {
   const { id, title, createdAt, reply } = session;
-  const marker = readMarker(reply);
-  const facts = { key: id, name: title || id, managedBy: marker && markerStack(marker), createdAt };
   // Most sessions repeat another's settings word for word, and hashing them costs far less than parsing them.
   const settings = JSON.stringify([reply.agent, ...RUN_KEYS.map((key) => reply[key])]);
   const setup = memo(shared, createHash("sha256").update(settings).digest("base64"), () => {
     const showsRoster = Object.hasOwn(asObject(reply.agent), "multiagent");
-    return sessionNode({ ...facts, showsRoster }, { ...runSpecOf(session), agent: snapshotOf(session) }, shared).setup;
+    const spec = { ...runSpecOf(session), agent: snapshotOf(session) };
+    return sessionNode({ key: id, name: id, createdAt, showsRoster }, spec, shared).setup;
   });
-  return { ...facts, kind: "session", setup };
+  const marker = readMarker(reply);
+  // A literal takes a fraction of the memory that a spread does, and an account may have 100,000 sessions.
+  return { kind: "session", key: id, name: title || id, managedBy: marker && markerStack(marker), createdAt, setup };
 }

@@ -1,10 +1,10 @@
-// What changes between two graphs of one account, who makes each change, and whom it reaches.
+// This file finds what changes between two graphs of one account, which resource makes each change, and whom it reaches.
 
 import { cached, memo } from "../memo";
 import { type Access, accessOf, combined, type Source } from "./access";
-import { diffGrants, type GrantChange, identityOf, isDefaultNetwork, NO_GRANTS } from "./grants";
+import { changeKey, diffGrants, type GrantChange, isDefaultNetwork, NO_GRANTS } from "./grants";
 import type { Graph } from "./graph";
-import type { Key, Node, NodeKind, Subject } from "./nodes";
+import type { Key, Node, Subject } from "./nodes";
 import { ownGrants } from "./own-grants";
 
 export interface AccessChange extends GrantChange {
@@ -17,8 +17,6 @@ export interface Reach {
   kind: Subject["kind"];
   key: Key;
   name: string;
-  /** What the changed resource is to the subject. */
-  role: Source["role"];
   /** The names of the objects between the two. */
   via: string[];
   widens: boolean;
@@ -26,30 +24,25 @@ export interface Reach {
 
 /** All that one resource does to access. */
 export interface ResourceAccess {
-  kind: NodeKind;
-  key: Key;
   name: string;
-  action: "create" | "update" | "delete";
   widens: boolean;
   changes: AccessChange[];
   reaches: Reach[];
 }
 
-/** The resources that change access, by key. Each gain and loss is on the resource that makes it, and on no other. */
+/** Gives the resources that change access, by key. Each gain and loss is on the resource that makes it, and on no other. */
 export function compareGraphs(before: Graph, after: Graph): Map<Key, ResourceAccess> {
   const found = new Map<Key, ResourceAccess>();
-  /** What each resource changes in itself, and what it changes by pointing elsewhere. */
+  // Each resource makes the changes in its own settings, and those that come from pointing at another object.
   const made = new Map<Key, Set<string>>();
-  const record = (node: Node, change: AccessChange, source: Key): void => {
-    const { kind, key, name } = node;
-    const action: ResourceAccess["action"] = !live(before, key) ? "create" : live(after, key) ? "update" : "delete";
-    memo(found, key, () => ({ kind, key, name, action, widens: false, changes: [], reaches: [] })).changes.push(change);
-    memo(made, key, () => new Set()).add(changeKey(change, source));
+  const record = ({ key, name }: Node, change: AccessChange, origin: Key): void => {
+    memo(found, key, () => ({ name, widens: false, changes: [], reaches: [] })).changes.push(change);
+    memo(made, key, () => new Set()).add(`${changeKey(change)} ${origin}`);
   };
 
   const nodes = new Map([...before.nodes(), ...after.nodes()].map((node) => [node.key, node]));
   for (const [key, node] of nodes) {
-    const [old, now] = [live(before, key), live(after, key)];
+    const [old, now] = [before.live(key), after.live(key)];
     if (node.kind === "session" || old === now) continue;
     const changes = diffGrants(old ? ownGrants(before, old) : NO_GRANTS, now ? ownGrants(after, now) : NO_GRANTS);
     for (const change of changes) record(node, { ...change, via: [] }, key);
@@ -58,63 +51,48 @@ export function compareGraphs(before: Graph, after: Graph): Map<Key, ResourceAcc
   // Agents come first, so a deployment finds on its coordinator what that one gained through its roster.
   for (const subject of after.subjects()) {
     const reached = new Map<Key, Reach>();
-    for (const { source, change, isFelt } of inheritedChanges(before, after, subject)) {
+    for (const { source, change, isWorthTelling } of inheritedChanges(before, after, subject)) {
       const origin = source.path.at(-1) ?? "";
-      const index = source.path.findLastIndex((key) => made.get(key)?.has(changeKey(change, origin)));
+      const index = source.path.findLastIndex((key) => made.get(key)?.has(`${changeKey(change)} ${origin}`));
       const maker = source.path[index];
       if (maker === undefined || maker === subject.key) {
-        if (isFelt && subject.kind !== "session") record(subject, { ...change, via: source.via }, origin);
+        if (isWorthTelling && subject.kind !== "session") record(subject, { ...change, via: source.via }, origin);
         continue;
       }
       const { kind, key, name } = subject;
-      const role = maker === origin ? source.role : source.pin ? "agent" : "vault";
-      const reach = memo(reached, maker, () => ({
-        kind,
-        key,
-        name,
-        role,
-        via: source.via.slice(0, index),
-        widens: false,
-      }));
+      const reach = memo(reached, maker, () => ({ kind, key, name, via: source.via.slice(0, index), widens: false }));
       reach.widens ||= change.direction === "gain";
     }
     for (const [maker, reach] of reached) found.get(maker)?.reaches.push(reach);
   }
 
-  for (const resource of found.values()) resource.widens = widens(resource, before, after);
+  for (const [key, resource] of found) resource.widens = widens(key, resource, before, after);
   return found;
 }
-
-export function live(graph: Graph, key: Key): Node | undefined {
-  const node = graph.get(key);
-  return node?.ended ? undefined : node;
-}
-
-const changeKey = ({ direction, grant }: GrantChange, source: Key): string =>
-  `${direction} ${identityOf(grant)} ${source}`;
 
 /**
  * Any gain widens, whether or not a known subject has it, since an application can start a session with any agent,
  * environment and vault. But nobody can be using a new vault, and an environment with Qoder's default opens nothing.
  */
-function widens({ key, action, changes, reaches }: ResourceAccess, before: Graph, after: Graph): boolean {
+function widens(key: Key, { changes, reaches }: ResourceAccess, before: Graph, after: Graph): boolean {
   if (reaches.some((reach) => reach.widens)) return true;
   const node = after.get(key);
   if (node?.kind === "credential" && after.get(node.vault) && !before.get(node.vault)) return false;
-  return changes.some((change) => change.direction === "gain" && !(action === "create" && isDefaultNetwork(change)));
+  const isNew = !before.live(key);
+  return changes.some((change) => change.direction === "gain" && !(isNew && isDefaultNetwork(change)));
 }
 
 interface Inherited {
   source: Source;
   change: GrantChange;
-  /** Whether it is worth telling when no other resource tells it. */
-  isFelt: boolean;
+  /** Whether the subject's own row shows the change, if no other resource makes it. */
+  isWorthTelling: boolean;
 }
 
 const NO_ACCESS: Access = { sources: [] };
 
 function inheritedChanges(before: Graph, after: Graph, subject: Subject): Inherited[] {
-  const old = live(before, subject.key) as Subject | undefined;
+  const old = before.live(subject.key) as Subject | undefined;
   const [had, has] = [old ? accessOf(before, old) : NO_ACCESS, accessOf(after, subject)];
   if (subject.kind !== "session") return diffSources(had, has, ({ role }) => role !== "self");
   // A session keeps the agent and the environment that it began with. Only its vaults can change under it.
@@ -129,7 +107,7 @@ export const sourceKey = ({ role, path }: Pick<Source, "role" | "path">): string
 
 /**
  * Compares source by source, so that a pin that moves onto a gain widens even if the subject had as much from elsewhere.
- * What a whole source brings or takes with it is felt only if the subject's access changes by it.
+ * What a whole source brings or takes with it is worth telling only if the subject's access changes by it.
  */
 function diffSources(before: Access, after: Access, counts: (source: Source) => boolean): Inherited[] {
   const index = ({ sources }: Access): Map<string, Source> =>
@@ -137,14 +115,14 @@ function diffSources(before: Access, after: Access, counts: (source: Source) => 
   const [had, has] = [index(before), index(after)];
   let overall: Set<string> | undefined;
   const isOverall = (change: GrantChange): boolean => {
-    overall ??= new Set(diffGrants(combined(before), combined(after)).map((it) => changeKey(it, "")));
-    return overall.has(changeKey(change, ""));
+    overall ??= new Set(diffGrants(combined(before), combined(after)).map(changeKey));
+    return overall.has(changeKey(change));
   };
   return [...new Map([...had, ...has])].flatMap(([key, source]) =>
     diffGrants(had.get(key) ?? NO_GRANTS, has.get(key) ?? NO_GRANTS).map((change) => ({
       source,
       change,
-      isFelt: (change.direction === "gain" && had.has(key)) || isOverall(change),
+      isWorthTelling: (change.direction === "gain" && had.has(key)) || isOverall(change),
     })),
   );
 }

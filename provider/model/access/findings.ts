@@ -1,74 +1,60 @@
-// What an audit flags. A finding is a code with values, and `finding-messages.ts` words it.
+// These are the checks of an audit. A message holds users' names as they are, so whoever prints it must escape it.
 
-import { type Access, accessAt, accessOf, combined, levelIn, toolsBeyond, unknownSources } from "./access";
-import { cached } from "../memo";
-import { type GrantChange } from "./grants";
+import { memo } from "../memo";
+import { type Access, accessAt, accessOf, combined, highestLevel, toolsBeyond, unknownSources } from "./access";
+import type { GrantChange } from "./grants";
 import type { Graph } from "./graph";
 import { ANY_HOST } from "./hosts";
-import { type DeploymentNode, type Key, type NodeKind, pinsOf, referencesOf, type Subject } from "./nodes";
+import { pinsOf, referencesOf, type Subject } from "./nodes";
 import { profileOf, WEB_TOOLS } from "./profile";
+import type { AccessPart, Severity } from "./profile-types";
+import { listed, nameOfGrant, NOUNS } from "./sentences";
 
-export type Severity = "high" | "medium" | "low";
+export interface Finding {
+  code: string;
+  severity: Severity;
+  subject: Subject;
+  /** It says what is wrong, and what to do. */
+  message: string;
+}
 
-export type Fact =
-  | { code: "exfiltration"; holds: string[]; takesIn: string[]; sendsBy: string[] }
-  | { code: "stale-pin"; agent: string; version: number; beyond: GrantChange[] }
-  | { code: "stale-session"; agent: string; agentKey: Key; beyond: GrantChange[] }
-  | { code: "ineffective-policy"; toolsets: string[]; pinned?: { agent: string; version: number } }
-  | { code: "waits-for-approval"; tools: string[] }
-  | { code: "dangling"; kind: NodeKind; name: string; ended: "archived" | "deleted" }
-  | { code: "open-toolset" }
-  | { code: "unmanaged" };
+/** A check yields a message for each fault that it finds in a subject. */
+type Check = (subject: Subject, graph: Graph) => Generator<string, void>;
 
-export type Finding = Fact & { severity: Severity; subject: Subject };
-
-const SEVERITY: Record<Fact["code"], Severity> = {
-  exfiltration: "high",
-  "stale-pin": "high",
-  "stale-session": "high",
-  "ineffective-policy": "high",
-  "waits-for-approval": "medium",
-  dangling: "medium",
-  "open-toolset": "low",
-  unmanaged: "low",
-};
-
-/** Gravest first. */
+/** The gravest comes first. */
 export const SEVERITIES: readonly Severity[] = ["high", "medium", "low"];
 
-/** The findings on these subjects, gravest first. */
+const CHECKS: [code: string, severity: Severity, check: Check][] = [
+  ["exfiltration", "high", exfiltration],
+  ["stale-pin", "high", stalePins],
+  ["stale-session", "high", staleSession],
+  ["ineffective-policy", "high", ineffectivePolicies],
+  ["waits-for-approval", "medium", waitsForApproval],
+  ["dangling", "medium", danglingReferences],
+  ["open-toolset", "low", openToolset],
+  ["unmanaged", "low", unmanaged],
+];
+
+/** Gives the findings on these subjects, gravest first. */
 export function findingsOf(graph: Graph, subjects: readonly Subject[] = graph.subjects()): Finding[] {
-  const sessionFacts = new Map<Access, Fact[]>();
-  const factsOf = (subject: Subject): Fact[] => {
-    if (subject.kind === "session") {
-      const access = accessOf(graph, subject);
-      const facts = sessionFacts.get(access) ?? [...staleSession(graph, subject), ...dangling(graph, subject)];
-      sessionFacts.set(access, facts);
-      return facts;
-    }
-    const isOpen = subject.kind === "agent" && Object.hasOwn(subject.setup.capabilities, "*");
-    return [
-      ...(subject.kind === "deployment" ? [...exfiltration(accessOf(graph, subject)), ...waits(graph, subject)] : []),
-      ...stalePins(graph, subject),
-      ...ineffectivePolicies(graph, subject),
-      ...dangling(graph, subject),
-      ...(isOpen ? [{ code: "open-toolset" as const }] : []),
-      ...(subject.managedBy ? [] : [{ code: "unmanaged" as const }]),
-    ];
-  };
-  const all = subjects.flatMap((subject) =>
-    factsOf(subject).map((fact): Finding => ({ ...fact, severity: SEVERITY[fact.code], subject })),
-  );
+  // Equal sessions share their access, so they are checked once.
+  const checked = new Map<Access, Omit<Finding, "subject">[]>();
+  const all = subjects.flatMap((subject) => {
+    const found = memo(checked, accessOf(graph, subject), () =>
+      CHECKS.flatMap(([code, severity, check]) =>
+        [...check(subject, graph)].map((message) => ({ code, severity, message })),
+      ),
+    );
+    return found.map(({ code, severity, message }) => ({ code, severity, subject, message }));
+  });
   return SEVERITIES.flatMap((severity) => all.filter((finding) => finding.severity === severity));
 }
 
-const grantedIn = cached((access: Access): string[] =>
-  Object.entries(combined(access).capabilities).flatMap(([name, level]) => (level === "deny" ? [] : [name])),
-);
-
-function exfiltration(access: Access): Fact[] {
+function* exfiltration(subject: Subject, graph: Graph): Generator<string, void> {
+  if (subject.kind !== "deployment") return;
+  const access = accessOf(graph, subject);
   const { secrets, data, network, unknown } = profileOf(access);
-  const ifUnknown = (part: (typeof unknown)[number], what: string): string[] => (unknown.includes(part) ? [what] : []);
+  const ifUnknown = (part: AccessPart, what: string): string[] => (unknown.includes(part) ? [what] : []);
   const unknownTools = ifUnknown("capabilities", "unknown tools");
   // A tunnel leads to MCP servers, and package managers to their registries. Neither opens the sandbox to any host.
   const isSandboxOpen =
@@ -76,58 +62,98 @@ function exfiltration(access: Access): Fact[] {
     unknownSources(access, "network").some(({ role }) => role === "environment");
   const senders = [...WEB_TOOLS, ...(isSandboxOpen ? ["Bash"] : [])];
   const fetches = (name: string): boolean => [...senders, "ImageSearch"].includes(name) || name.includes(":");
+  const granted = Object.entries(combined(access).capabilities).flatMap(([name, it]) => (it === "deny" ? [] : [name]));
 
   const holds = [...secrets, ...data].map(({ name }) => name);
   holds.push(...ifUnknown("secrets", "unknown secrets"), ...ifUnknown("data", "unknown data"));
-  const takesIn = [...grantedIn(access).filter(fetches), ...unknownTools];
-  const sendsBy = [...senders.filter((name) => levelIn(access, name).level === "allow"), ...unknownTools];
-  const isExposed = [holds, takesIn, sendsBy].every(({ length }) => length > 0);
-  return isExposed ? [{ code: "exfiltration", holds: [...new Set(holds)], takesIn, sendsBy }] : [];
-}
-
-function waits(graph: Graph, deployment: DeploymentNode): Fact[] {
-  if (!deployment.schedule || deployment.paused) return [];
-  // Each agent asks for itself, even if another in the roster runs the same tool unasked.
-  const tools = accessOf(graph, deployment).sources.flatMap(({ capabilities }) =>
-    Object.keys(capabilities).filter((name) => capabilities[name] === "ask" || name.startsWith("custom:")),
+  const takesIn = [...granted.filter(fetches), ...unknownTools];
+  const sendsBy = [...senders.filter((name) => highestLevel(access, name).level === "allow"), ...unknownTools];
+  if ([holds, takesIn, sendsBy].some(({ length }) => length === 0)) return;
+  yield (
+    `It holds ${listed(holds)}, takes in outside content through ${listed(takesIn)}, and can send to ` +
+    `any host unasked through ${listed(sendsBy)}. Remove those tools, limit its environment's network if ` +
+    "Bash is the way out, or move the secrets and data to a deployment of their own."
   );
-  return tools.length > 0 ? [{ code: "waits-for-approval", tools: [...new Set(tools)] }] : [];
 }
 
-function stalePins(graph: Graph, subject: Subject): Fact[] {
+const nameOfGain = ({ grant, counterpart }: GrantChange): string =>
+  nameOfGrant(grant) + (grant.code === "capability" && counterpart ? " unasked" : "");
+
+function* stalePins(subject: Subject, graph: Graph): Generator<string, void> {
+  if (subject.kind === "session") return;
   const role = subject.kind === "agent" ? "member" : "agent";
-  return pinsOf(subject).flatMap(({ agent, version }): Fact[] => {
-    if (typeof version !== "number" || !graph.get(agent)) return [];
+  for (const { agent, version } of pinsOf(subject)) {
+    if (typeof version !== "number" || !graph.get(agent)) continue;
     const now = accessAt(graph, { agent, version: "latest" }, role);
-    const beyond = toolsBeyond(accessAt(graph, { agent, version }, role), now);
-    return beyond.length > 0 ? [{ code: "stale-pin", agent: graph.nameOf(agent), version, beyond }] : [];
-  });
+    const beyond = toolsBeyond(accessAt(graph, { agent, version }, role), now).map(nameOfGain);
+    if (beyond.length === 0) continue;
+    const name = graph.nameOf(agent);
+    yield (
+      `It pins version ${version} of ${name}, which grants more than ${name} does now: ${listed(beyond)}. ` +
+      "Move the pin to the current version."
+    );
+  }
 }
 
-function staleSession(graph: Graph, session: Subject & { kind: "session" }): Fact[] {
-  const { agent } = session.setup.agent;
-  const isDeleted = graph.endOf({ kind: "agent", key: agent }) === "deleted";
-  if (isDeleted || !graph.get(agent)) return [];
-  const beyond = toolsBeyond(accessOf(graph, session), accessAt(graph, { agent, version: "latest" }, "agent"));
-  return beyond.length > 0 ? [{ code: "stale-session", agent: graph.nameOf(agent), agentKey: agent, beyond }] : [];
+function* staleSession(subject: Subject, graph: Graph): Generator<string, void> {
+  if (subject.kind !== "session") return;
+  const agent = graph.get(subject.setup.agent.agent);
+  if (!agent || agent.ended === "deleted") return;
+  const now = accessAt(graph, { agent: agent.key, version: "latest" }, "agent");
+  const beyond = toolsBeyond(accessOf(graph, subject), now).map(nameOfGain);
+  if (beyond.length === 0) return;
+  yield (
+    `It may do more than ${agent.name} does now: ${listed(beyond)}. Archive the session, or take each ` +
+    `capability from it with pulumi-qoder revoke CAPABILITY --agent ${agent.key}.`
+  );
 }
 
 /** An agent answers for its current version. An earlier one is reported on whatever still pins it. */
-function ineffectivePolicies(graph: Graph, subject: Subject): Fact[] {
-  const own = subject.kind === "agent" ? subject.ineffective : [];
-  const pinned = pinsOf(subject).flatMap((pin): Fact[] => {
-    const { superseded, ineffective: toolsets = [], name = "", version = 0 } = graph.agentAt(pin) ?? {};
-    return superseded && toolsets.length > 0
-      ? [{ code: "ineffective-policy", toolsets, pinned: { agent: name, version } }]
-      : [];
-  });
-  return own.length > 0 ? [{ code: "ineffective-policy", toolsets: own }, ...pinned] : pinned;
+function* ineffectivePolicies(subject: Subject, graph: Graph): Generator<string, void> {
+  if (subject.kind === "session") return;
+  const fault = "a restriction stands only in default_config, which Qoder does not enforce";
+  if (subject.kind === "agent" && subject.ineffective.length > 0) {
+    yield (
+      `In its tools ${fault}: ${listed(subject.ineffective)}. ` +
+      "Apply it with this package, or set a policy on each built-in tool and permission_policy on each MCP toolset."
+    );
+  }
+  for (const pinned of pinsOf(subject).map((pin) => graph.agentAt(pin))) {
+    if (!pinned?.superseded || pinned.ineffective.length === 0) continue;
+    yield (
+      `It pins version ${pinned.version} of ${pinned.name}, in which ${fault}: ${listed(pinned.ineffective)}. ` +
+      "Move the pin to a version that sets each policy."
+    );
+  }
 }
 
-function dangling(graph: Graph, subject: Subject): Fact[] {
-  const references = new Map(referencesOf(subject).map((reference) => [reference.key, reference]));
-  return [...references.values()].flatMap((reference): Fact[] => {
+function* waitsForApproval(subject: Subject, graph: Graph): Generator<string, void> {
+  if (subject.kind !== "deployment" || !subject.schedule || subject.paused) return;
+  // Each agent asks for itself, even if another in the roster runs the same tool unasked.
+  const tools = accessOf(graph, subject).sources.flatMap(({ capabilities }) =>
+    Object.keys(capabilities).filter((name) => capabilities[name] === "ask" || name.startsWith("custom:")),
+  );
+  if (tools.length === 0) return;
+  yield (
+    `It runs on a schedule, and a call of ${listed(tools)} waits for an answer with no time limit. ` +
+    "Allow or remove those tools, or have an application answer its sessions."
+  );
+}
+
+function* danglingReferences(subject: Subject, graph: Graph): Generator<string, void> {
+  const remedy = subject.kind === "session" ? "Archive the session" : "Name a live one, or remove the reference";
+  for (const [key, reference] of new Map(referencesOf(subject).map((it) => [it.key, it]))) {
     const ended = graph.endOf(reference);
-    return ended ? [{ code: "dangling", kind: reference.kind, name: graph.nameOf(reference.key), ended }] : [];
-  });
+    if (ended) yield `It names the ${NOUNS[reference.kind]} ${graph.nameOf(key)}, which was ${ended}. ${remedy}.`;
+  }
+}
+
+function* openToolset(subject: Subject): Generator<string, void> {
+  if (subject.kind !== "agent" || !Object.hasOwn(subject.setup.capabilities, "*")) return;
+  yield "It is granted every built-in tool that Qoder adds later. List the tools that it needs in enabledTools.";
+}
+
+function* unmanaged({ kind, managedBy }: Subject): Generator<string, void> {
+  if (kind === "session" || managedBy) return;
+  yield "No stack marks it, so its changes pass no review. Import it into a stack, or archive it.";
 }

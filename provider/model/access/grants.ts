@@ -1,50 +1,31 @@
 // Access is a set of grants. This file says what a grant is, and when one set holds more than another.
 
 import { type Capabilities, type CapabilityChange, compareCapabilities, isGain } from "../permissions/capabilities";
+import type { Level } from "../permissions/table";
 import { ANY_HOST, patternsOver } from "./hosts";
 
-export type Level = CapabilityChange["to"];
-
-/**
- * | Code | `target` | `value` |
- * | --- | --- | --- |
- * | `capability` | its key, as in `Bash` | the level |
- * | `skill` | its key | its type |
- * | `server`, `raw-tool` | its name | a fingerprint |
- * | `member` | an agent's key, or `self` or `advisor` | for the latter two, a fingerprint |
- * | `pin` | the agent's key | the version |
- * | `agent`, `environment`, `vault`, `tunnel` | its key | |
- * | `secret` | which secret | |
- * | `secret-host` | which secret | a host that it may go to |
- * | `mount`, `write` | what is mounted | for a repeated mount, its count |
- * | `host` | | a host that the sandbox reaches |
- * | `network` | one of an environment's `opens` | |
- * | `schedule` | | the cron expression and the zone |
- * | `active` | | |
- * | `budget` | | credits, or `Infinity` |
- * | `unknown` | the field | why it is not known |
- */
+/** Each comment gives the grant's `target`, and after a semicolon its `value`. */
 export type GrantCode =
-  | "capability"
-  | "skill"
-  | "server"
-  | "raw-tool"
-  | "member"
-  | "pin"
-  | "agent"
-  | "environment"
-  | "vault"
-  | "tunnel"
-  | "secret"
-  | "secret-host"
-  | "mount"
-  | "write"
-  | "host"
-  | "network"
-  | "schedule"
-  | "active"
-  | "budget"
-  | "unknown";
+  | "capability" // its key, as in `Bash`; the level
+  | "skill" // its key; its type
+  | "server" // its name; a fingerprint
+  | "raw-tool" // its name; a fingerprint
+  | "member" // an agent's key, `self` or `advisor`; for the latter two, a fingerprint
+  | "pin" // the agent's key; the version
+  | "agent" // its key
+  | "environment" // its key
+  | "vault" // its key
+  | "tunnel" // its key
+  | "secret" // which secret
+  | "secret-host" // which secret; a host that it may go to
+  | "mount" // what is mounted; for a repeated mount, its count
+  | "write" // what is mounted
+  | "host" // none; a host that the sandbox reaches
+  | "network" // `mcpServers`, `packageManagers`, `default` or `selfHosted`
+  | "schedule" // none; the cron expression and the zone
+  | "active" // none
+  | "budget" // none; credits, or `Infinity`
+  | "unknown"; // the field; why it is not known
 
 /** One thing that is permitted. Its code, target and value identify it. */
 export interface Grant {
@@ -61,6 +42,8 @@ export interface Grant {
   host?: string;
   /** For a pin: it follows an agent of the stack. */
   follows?: boolean;
+  /** The host `*` is an entry of `allowedHosts`, and not an unrestricted network. */
+  inList?: boolean;
 }
 
 /** What one object grants. Capabilities stay a map, since a `*` in it has exceptions. */
@@ -83,21 +66,30 @@ export interface GrantChange {
 export const isDefaultNetwork = ({ grant }: GrantChange): boolean =>
   grant.code === "network" && grant.target === "default";
 
-export const identityOf = ({ code, target, value }: Grant): string => JSON.stringify([code, target, value]);
+const identityOf = ({ code, target, value, inList = false }: Grant): string =>
+  JSON.stringify([code, target, value, inList]);
 
-/** Tells whether the grants permit all that another does. An unknown permits nothing here, so it never hides a gain. */
-export function coverageOf(grants: readonly Grant[]): (grant: Grant) => boolean {
+/** Tells apart the changes of one object. */
+export const changeKey = ({ direction, grant }: GrantChange): string => `${direction} ${identityOf(grant)}`;
+
+/**
+ * Returns a test of whether the grants permit all that another does. An unknown permits nothing here, so it never hides
+ * a gain. Qoder does not say whether it honours a pattern in `allowedHosts`, so by default a pattern permits only itself.
+ */
+export function coverageOf(grants: readonly Grant[], { patternsWork = false } = {}): (grant: Grant) => boolean {
   const held = new Set(grants.map(identityOf));
   const has = (grant: Grant): boolean => held.has(identityOf(grant));
+  const hasHost = (grant: Grant): boolean =>
+    has(grant) ||
+    has({ ...grant, value: ANY_HOST, inList: false }) ||
+    (patternsWork && patternsOver(grant.value).some((value) => has({ ...grant, value, inList: value === ANY_HOST })));
   return (grant) => {
     switch (grant.code) {
       case "host":
       case "secret-host":
-        return patternsOver(grant.value).some((value) => has({ ...grant, value }));
+        return hasHost(grant);
       case "network":
-        return (
-          has(grant) || (grant.target !== "selfHosted" && has({ ...grant, code: "host", target: "", value: ANY_HOST }))
-        );
+        return has(grant) || (grant.target !== "selfHosted" && hasHost(makeGrant("host", "", { value: ANY_HOST })));
       case "budget":
         return grants.some(({ code, value }) => code === "budget" && Number(value) >= Number(grant.value));
       default:
@@ -116,36 +108,33 @@ function bySetting(grants: readonly Grant[]): Map<string | undefined, Grant> {
   return new Map(grants.flatMap((grant) => (settingOf(grant) ? [[settingOf(grant), grant]] : [])));
 }
 
-export const capabilityGrant = (name: string, level: Level): Grant => ({
-  code: "capability",
-  target: name,
-  value: level,
-  field: "tools",
-  name,
-});
+/** The grant is named after its target, unless `rest` has a name. */
+export function makeGrant(code: GrantCode, field: string, rest: Partial<Grant> = {}): Grant {
+  return { code, field, target: "", value: "", name: rest.target ?? "", ...rest };
+}
 
-export const unknownGrant = (field: string, reason: string): Grant => ({
-  code: "unknown",
-  target: field,
-  value: reason,
-  field,
-  name: field,
-});
+export const unknownGrant = (field: string, value: string): Grant =>
+  makeGrant("unknown", field, { target: field, value });
+
+export const unknownGrants = (reasons: Record<string, string> = {}): Grant[] =>
+  Object.entries(reasons).map(([field, reason]) => unknownGrant(field, reason));
 
 export function capabilityChange(change: CapabilityChange): GrantChange {
   const { name, from, to } = change;
+  const grantAt = (value: Level): Grant => makeGrant("capability", "tools", { target: name, value });
   const [high, low] = isGain(change) ? [to, from] : [from, to];
   return {
     direction: isGain(change) ? "gain" : "loss",
-    grant: capabilityGrant(name, high),
-    ...(low !== "off" && { counterpart: capabilityGrant(name, low) }),
+    grant: grantAt(high),
+    ...(low !== "off" && { counterpart: grantAt(low) }),
   };
 }
 
-/** Every gain and loss from `before` to `after`, gains first. */
+/** Lists every gain and loss from `before` to `after`, gains first. */
 export function diffGrants(before: Grants, after: Grants): GrantChange[] {
   if (before === after) return [];
-  const [had, has] = [coverageOf(before.grants), coverageOf(after.grants)];
+  // A host counts as gained unless it was surely allowed, and as lost only if no pattern may still allow it.
+  const [had, has] = [coverageOf(before.grants), coverageOf(after.grants, { patternsWork: true })];
   const [earlier, later] = [bySetting(before.grants), bySetting(after.grants)];
   // A pin grants nothing itself. Moving one by hand counts as a gain, since the new version passed no review here.
   const isHarmlessPin = (grant: Grant): boolean =>
@@ -178,3 +167,6 @@ export function diffGrants(before: Grants, after: Grants): GrantChange[] {
     ...lost.map((grant) => change("loss", grant, later)),
   ];
 }
+
+export const gainsBetween = (before: Grants, after: Grants): GrantChange[] =>
+  diffGrants(before, after).filter(({ direction }) => direction === "gain");

@@ -30,24 +30,25 @@ export class Graph {
   }
 
   /**
-   * The graph in which these nodes are added, or stand in place of those with their keys. An agent's earlier version
+   * Gives the graph in which these nodes are added, or stand in place of those with their keys. An agent's earlier version
    * stays for the pins that name it. To end an object, give its node with `ended`.
    */
   with(changed: readonly Node[]): Graph {
+    if (changed.length === 0) return this;
     const replaced = new Set(changed.filter((node) => node.kind !== "agent" || !node.superseded).map(({ key }) => key));
-    const kept = this.all.flatMap((node): Node[] => {
-      if (!replaced.has(node.key)) return [node];
+    const kept = this.all.flatMap((node): Node | Node[] => {
+      if (!replaced.has(node.key)) return node;
       return node.kind === "agent" ? [{ ...node, superseded: true }] : [];
     });
     return new Graph([...kept, ...changed], this.listed);
   }
 
-  /** Every object, and each agent at its current version only. */
+  /** Lists every object, and each agent at its current version only. */
   nodes(): Node[] {
     return [...this.current.values()];
   }
 
-  /** What can run: agents first, then deployments, then sessions. */
+  /** Lists what can run: agents first, then deployments, then sessions. */
   subjects(): Subject[] {
     const live = this.nodes().filter(({ ended }) => !ended);
     return (["agent", "deployment", "session"] as const).flatMap((kind) =>
@@ -55,8 +56,21 @@ export class Graph {
     );
   }
 
+  /** Like `subjects`, but one session stands for all those that share its setup. */
+  distinctSubjects(): Subject[] {
+    const distinct = new Map<object, Subject>();
+    for (const subject of this.subjects()) distinct.set(subject.kind === "session" ? subject.setup : subject, subject);
+    return [...distinct.values()];
+  }
+
   get(key: Key): Node | undefined {
     return this.current.get(key);
+  }
+
+  /** Gives the object, unless it is archived or deleted. */
+  live(key: Key): Node | undefined {
+    const node = this.get(key);
+    return node?.ended ? undefined : node;
   }
 
   agentAt({ agent, version }: Pin): AgentNode | undefined {
@@ -68,7 +82,7 @@ export class Graph {
     return this.credentials.get(vault) ?? [];
   }
 
-  /** How an object is known to have ended, if it has. */
+  /** Says how an object is known to have ended, if it has. */
   endOf({ kind, key }: Reference): Node["ended"] {
     const node = this.get(key);
     return node ? node.ended : this.listed.includes(kind) && !isUnknownKey(key) ? "deleted" : undefined;
@@ -79,7 +93,7 @@ export class Graph {
   }
 
   /**
-   * The pinned versions that access depends on and the graph lacks, each once. A version that was read may pin others,
+   * Lists the pinned versions that access depends on and the graph lacks, each once. A version that was read may pin others,
    * so add what was read and ask again, until only those are left that could not be read.
    */
   missingVersions(): AgentVersion[] {
@@ -91,7 +105,7 @@ export class Graph {
       missing.set(versionKey(agent, version), { agent, version });
     };
     const needWithRoster = (pin: Pin): void => [pin, ...(this.agentAt(pin)?.setup.members ?? [])].forEach(need);
-    for (const subject of this.subjects()) {
+    for (const subject of this.distinctSubjects()) {
       if (subject.kind === "agent") pinsOf(subject).forEach(need);
       else if (subject.kind === "deployment") pinsOf(subject).forEach(needWithRoster);
       else if (!subject.setup.showsRoster) needWithRoster(subject.setup.agent);

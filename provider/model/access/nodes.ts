@@ -1,6 +1,7 @@
-// The objects of an account, reduced to what bears on access. No node holds a secret value or more of a URL than its host.
+// A node is an object of an account, reduced to its grants. It holds no secret value, and of a URL only the host.
 
 import type { Capabilities } from "../permissions/capabilities";
+import type { Grant, GrantCode } from "./grants";
 
 /** An object's id or, while a plan does not know the id, a stand-in such as the URN. */
 export type Key = string;
@@ -32,6 +33,23 @@ export interface Identity {
   unknown?: UnknownFields;
 }
 
+/** A kind ignores the facts that do not apply to it. */
+export interface NodeFacts extends Identity {
+  /** An agent's version. Leave it out for a version that a plan is yet to write. */
+  version?: number;
+  /** The node is an earlier version of an agent, which only pins reach. */
+  superseded?: boolean;
+  /** The keys of the stack's agents that the object's pins move along with. */
+  follows?: readonly Key[];
+  /** An agent's capabilities, for a spec whose tools are secret. */
+  capabilities?: Capabilities;
+  /** The URLs of a deployment's repositories that are known to have no token. Any other counts as having one. */
+  tokenless?: readonly string[];
+}
+
+/** A grant whose target is another object has no `name`, and takes that object's name from the graph. */
+export type NodeGrant = Omit<Grant, "name"> & { name?: string };
+
 /** A reference to one version of an agent. */
 export interface Pin {
   agent: Key;
@@ -46,79 +64,38 @@ export interface Member extends Pin {
   snapshot?: AgentSetup;
 }
 
-/** Something whose content is compared and never shown. */
-export interface Fingerprinted {
-  name: string;
-  fingerprint: string;
-}
-
 /** What one version of an agent, or a session's copy of one, grants. */
 export interface AgentSetup {
   capabilities: Capabilities;
-  servers: (Fingerprinted & { host: string })[];
-  skills: { key: Key; type: string }[];
-  /** The tools of types that this package does not know. */
-  rawTools: Fingerprinted[];
+  grants: NodeGrant[];
+  /** The other agents on its roster. */
   members: Member[];
-  /** The roster's entries that name no other agent: `self`, an advisor, or one of a newer type. */
-  otherMembers: Fingerprinted[];
-  unknown: UnknownFields;
 }
 
-export const delegatesToSelf = ({ otherMembers }: AgentSetup): boolean =>
-  otherMembers.some(({ name }) => name === "self");
-
-export interface AgentNode extends Identity {
+export interface AgentNode extends Identity, Pick<NodeFacts, "version" | "superseded"> {
   kind: "agent";
-  /** Absent for a version that a plan is yet to write. */
-  version?: number;
-  /** It is an earlier version, which only pins reach. */
-  superseded?: boolean;
   setup: AgentSetup;
-  /** The toolsets with a restriction that stands only in `default_config`. */
+  /** The toolsets with a restriction only in `default_config`, as `built-in` or `mcp:<server>`. Only a reply shows them. */
   ineffective: string[];
-}
-
-export interface Mount {
-  type: "file" | "memoryStore" | "repository" | "bucket" | "other";
-  /** The key of a file or a memory store. For the rest, a fingerprint. */
-  key: Key;
-  /** What to call a mount that is no object of the account. */
-  name?: string;
-  writable: boolean;
-  /** Where a repository's token goes, unless it is known to have none. */
-  tokenHost?: string;
-}
-
-/** What a deployment or a session gives its agent to work with. */
-export interface RunSetup {
-  environment?: Key;
-  vaults: Key[];
-  mounts: Mount[];
-  /** The names of its environment variables. */
-  variables: string[];
-  tunnel?: string;
-  /** In credits. `Infinity` without a budget. */
-  budget: number;
-  unknown: UnknownFields;
 }
 
 export interface DeploymentNode extends Identity {
   kind: "deployment";
   agent?: Pin;
-  run: RunSetup;
   schedule?: { expression: string; timezone: string };
   paused: boolean;
+  grants: NodeGrant[];
 }
 
-/** All of a session that equal sessions share. */
+/** Equal sessions share one of these. */
 export interface SessionSetup {
   agent: Pin;
   agentName: string;
   snapshot: AgentSetup;
   /** Without it, the roster is that of the agent's pinned version. */
   showsRoster: boolean;
-  run: RunSetup;
+  /** What the session hands its agent to work with. */
+  grants: NodeGrant[];
 }
 
 export interface SessionNode extends Identity {
@@ -130,18 +107,13 @@ export interface SessionNode extends Identity {
 
 export interface EnvironmentNode extends Identity {
   kind: "environment";
-  /** Host names, which may begin with `*.`. A lone `*` is any host. */
-  hosts: string[];
-  /** `default` stands for Qoder's limits for an environment that sets none, which are not documented. */
-  opens: ("mcpServers" | "packageManagers" | "default" | "selfHosted")[];
-  buckets: Mount[];
+  grants: NodeGrant[];
 }
 
 export interface CredentialNode extends Identity {
   kind: "credential";
   vault: Key;
-  /** A variable by its name, or a server by its host. Absent if it is not known. */
-  secret?: Fingerprinted & { type: "variable" | "server"; hosts: string[] };
+  grants: NodeGrant[];
 }
 
 /** An object that grants nothing itself. A vault whose credentials were not read has `unknown.credentials`. */
@@ -160,35 +132,32 @@ export interface Reference {
   key: Key;
 }
 
-/** The versions of agents that a node names. */
+/** Gives the grants that a node was built with. A plain node has none. */
+export function storedGrants(node: Node): NodeGrant[] | undefined {
+  return "setup" in node ? node.setup.grants : "grants" in node ? node.grants : undefined;
+}
+
+export const targetsOf = (grants: NodeGrant[], code: GrantCode): Key[] =>
+  grants.filter((grant) => grant.code === code).map(({ target }) => target);
+
+export const delegatesToSelf = ({ grants }: AgentSetup): boolean => targetsOf(grants, "member").includes("self");
+
+/** Gives the versions of agents that a node names. */
 export function pinsOf(node: Node): Pin[] {
   if (node.kind === "agent") return node.setup.members;
   if (node.kind === "deployment") return node.agent ? [node.agent] : [];
   return node.kind === "session" ? [node.setup.agent, ...node.setup.snapshot.members] : [];
 }
 
-/** The objects of the account that a node names. */
+/** Gives the objects of the account that a node names. */
 export function referencesOf(node: Node): Reference[] {
-  const to = (kind: NodeKind, keys: Key[]): Reference[] => keys.map((key) => ({ kind, key }));
-  // The vendor's own skills are not the account's.
-  const skills = (setup: AgentSetup): Reference[] =>
-    setup.skills.flatMap(({ key, type }) => (type === "qoder" ? [] : to("skill", [key])));
-  const used = ({ environment, vaults, mounts }: RunSetup): Reference[] => [
-    ...to("environment", environment ? [environment] : []),
-    ...to("vault", vaults),
-    ...mounts.flatMap(({ type, key }) => (type === "file" || type === "memoryStore" ? to(type, [key]) : [])),
-  ];
-  const agents = pinsOf(node).flatMap(({ agent }) => to("agent", [agent]));
-  switch (node.kind) {
-    case "agent":
-      return [...agents, ...skills(node.setup)];
-    case "deployment":
-      return [...agents, ...used(node.run)];
-    case "session":
-      return [...agents, ...skills(node.setup.snapshot), ...used(node.setup.run)];
-    case "credential":
-      return to("vault", [node.vault]);
-    default:
-      return [];
-  }
+  if (node.kind === "credential") return [{ kind: "vault", key: node.vault }];
+  const grants = [...(node.kind === "session" ? node.setup.snapshot.grants : []), ...(storedGrants(node) ?? [])];
+  const others = grants.flatMap(({ code, type, target: key, value }): Reference[] => {
+    // The vendor's own skills are not the account's.
+    if (code === "environment" || code === "vault" || (code === "skill" && value !== "qoder"))
+      return [{ kind: code, key }];
+    return code === "mount" && (type === "file" || type === "memoryStore") ? [{ kind: type, key }] : [];
+  });
+  return [...pinsOf(node).map(({ agent }): Reference => ({ kind: "agent", key: agent })), ...others];
 }

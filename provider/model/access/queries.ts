@@ -1,38 +1,18 @@
-// Which subjects can do something, reach a host, or hold a secret.
+// A query asks which subjects can do something, reach a host, or hold a secret.
 
 import { builtInTools } from "../permissions/built-in-tools";
-import { capabilityLevel, mcpKey } from "../permissions/capabilities";
+import { capabilityLevel, keysUnder, mcpKey } from "../permissions/capabilities";
 import { UserError } from "../errors";
 import { printable } from "../text";
-import { type Access, accessOf, combined, type Part, unknownSources } from "./access";
+import { type Access, accessOf, combined, unknownSources } from "./access";
 import type { Graph } from "./graph";
 import { hostOfUrl, hostsOverlap, normalizeHost } from "./hosts";
-import { profileOf } from "./profile";
+import { targetsOf } from "./nodes";
+import { profileOf, secretsIn } from "./profile";
+import type { AccessPart, AuditQuery, Match } from "./profile-types";
 
-/** A subject must meet every condition that is given. */
-export interface Query {
-  /** A result of `parseCapability`. `mcp:github/*` asks for any tool of that server. */
-  can?: string;
-  /** Counts only what needs no approval. By itself, it asks for any capability that needs none. */
-  unasked?: boolean;
-  /** A result of `parseHost`. */
-  reaches?: string;
-  /** A result of `parseSecretName`. */
-  holds?: string;
-}
-
-/** One way in which a subject meets a condition. */
-export interface Match {
-  condition: "can" | "reaches" | "holds";
-  /** The capability, host or secret that meets it. */
-  name: string;
-  via: string[];
-  /** False if it counts only because something is not known. */
-  certain: boolean;
-}
-
-/** How the access meets the query, or `undefined` if it does not. */
-export function matchQuery(access: Access, { can, unasked = false, reaches, holds }: Query): Match[] | undefined {
+/** Says how the access meets a query whose values have been parsed, or gives `undefined` if it does not. */
+export function matchQuery(access: Access, { can, unasked = false, reaches, holds }: AuditQuery): Match[] | undefined {
   const results = [
     can !== undefined || (unasked && reaches === undefined) ? matchCan(access, can, unasked) : undefined,
     reaches === undefined ? undefined : matchReaches(access, reaches, unasked),
@@ -42,15 +22,19 @@ export function matchQuery(access: Access, { can, unasked = false, reaches, hold
 }
 
 /** Falls back on what is unknown when nothing else meets the condition. */
-function orUnknown(found: Match[], access: Access, part: Part, match: Pick<Match, "condition" | "name">): Match[] {
+function orUnknown(
+  found: Match[],
+  access: Access,
+  part: AccessPart,
+  match: Pick<Match, "condition" | "name">,
+): Match[] {
   if (found.length > 0) return found;
   return unknownSources(access, part).map(({ via }) => ({ ...match, via, certain: false }));
 }
 
 function matchCan(access: Access, can: string | undefined, unasked: boolean): Match[] {
-  const held = Object.keys(combined(access).capabilities);
-  const names =
-    can === undefined ? held : can.endsWith("/*") ? held.filter((it) => it.startsWith(can.slice(0, -1))) : [can];
+  const held = combined(access).capabilities;
+  const names = can === undefined ? Object.keys(held) : can.endsWith("/*") ? keysUnder(held, can) : [can];
   const found = names.flatMap((name) =>
     access.sources
       .filter(({ capabilities }) =>
@@ -71,8 +55,10 @@ function matchReaches(access: Access, wanted: string, unasked: boolean): Match[]
 function matchHolds(access: Access, wanted: string): Match[] {
   const match = (name: string, via: string[]): Match => ({ condition: "holds", name, via, certain: true });
   const vaults = access.sources.filter(({ role, path, via }) => role === "vault" && [path[0], via[0]].includes(wanted));
-  const secrets = profileOf(access).secrets.filter(
-    ({ type, name, path }) => path[1] === wanted || name === (type === "variable" ? wanted : normalizeHost(wanted)),
+  const secrets = access.sources.flatMap((source) =>
+    secretsIn(source).filter(
+      ({ type, name }) => source.path[1] === wanted || name === (type === "variable" ? wanted : normalizeHost(wanted)),
+    ),
   );
   const found = [
     ...secrets.map(({ name, via }) => match(name, via)),
@@ -84,20 +70,16 @@ function matchHolds(access: Access, wanted: string): Match[] {
   return orUnknown(found, access, "secrets", { condition: "holds", name: wanted });
 }
 
-/** Whether the access has the capability at any level, or may have it. */
-export const holdsCapability = (access: Access, name: string): boolean => matchCan(access, name, false).length > 0;
-
-/** Every capability that a subject names, with each MCP server's `*` even where all its tools are off. */
+/** Lists every capability that a subject names, with each MCP server's `*` even where all its tools are off. */
 export function namedCapabilities(graph: Graph): Set<string> {
   const distinct = new Set(graph.subjects().map((subject) => accessOf(graph, subject)));
-  return new Set(
-    [...distinct]
-      .map(combined)
-      .flatMap(({ capabilities, grants }) => [
-        ...Object.keys(capabilities),
-        ...grants.filter(({ code }) => code === "server").map(({ target }) => mcpKey(target)),
-      ]),
-  );
+  const names = [...distinct]
+    .flatMap(({ sources }) => sources)
+    .flatMap(({ capabilities, grants }) => [
+      ...Object.keys(capabilities),
+      ...targetsOf(grants, "server").map((it) => mcpKey(it)),
+    ]);
+  return new Set(names);
 }
 
 /** Takes a host, a pattern such as `*.example.com`, or a URL, of which only the host is kept. */
@@ -118,7 +100,7 @@ export function parseSecretName(text: string): string {
 const FORMS = "mcp:<server>/<tool>, mcp:<server>/*, custom:<name>";
 
 /**
- * The key of the capability that a user typed. `known` comes from `namedCapabilities`. A name that fits
+ * Gives the key of the capability that a user typed. `known` comes from `namedCapabilities`. A name that fits
  * none is refused, since an answer of "nobody" to a misspelt name would pass for good news.
  */
 export function parseCapability(text: string, known: Iterable<string>): string {

@@ -1,20 +1,13 @@
-// Holds a later plan, or an apply, to the access that a saved plan showed.
+// These functions hold a later plan, or an apply, to the access that a saved plan showed.
 
-import { memo } from "../memo";
-import { type Capabilities, isGain, capabilityLevel } from "../permissions/capabilities";
+import { groupBy } from "../memo";
+import { type Capabilities, capabilityLevel } from "../permissions/capabilities";
+import { grantsMore, type Level } from "../permissions/table";
 import { accessOf, type Source } from "./access";
-import { type AccessChange, live, sourceKey } from "./compare";
-import {
-  capabilityGrant,
-  coverageOf,
-  diffGrants,
-  type Grant,
-  type GrantChange,
-  type Grants,
-  NO_GRANTS,
-} from "./grants";
+import { type AccessChange, sourceKey } from "./compare";
+import { capabilityChange, coverageOf, gainsBetween, type Grant, type GrantChange, NO_GRANTS } from "./grants";
 import { type Graph, isUnknownKey } from "./graph";
-import type { Key, Node, NodeKind } from "./nodes";
+import { type Key, type Node, type NodeKind, targetsOf } from "./nodes";
 import { ownGrants } from "./own-grants";
 
 /** One source of a subject's access in which the plan shows a gain. */
@@ -52,7 +45,7 @@ export function saveAccess(before: Graph, after: Graph): SavedAccess {
     subject: node.key,
     role: has.role,
     path: has.path,
-    before: had.capabilities,
+    before: had,
     after: has.capabilities,
     gains: gained.map(({ grant }) => withoutSecret(grant, has, after)).filter(({ code }) => code !== "capability"),
     ...(has.role === "self" && isIdle(node) && { idle: true as const }),
@@ -61,17 +54,18 @@ export function saveAccess(before: Graph, after: Graph): SavedAccess {
 }
 
 const isIdle = (node: Node): boolean =>
-  node.kind === "deployment" && (node.paused || !(node.schedule ?? node.run.unknown.schedule));
+  node.kind === "deployment" &&
+  (node.paused || !(node.schedule ?? targetsOf(node.grants, "unknown").includes("schedule")));
 
 /** A pinned version is read from the service, where a server's URL is plain even if the program keeps it secret. */
 function withoutSecret(grant: Grant, { path }: Source, graph: Graph): Grant {
   const origin = graph.get(path.at(-1) ?? "");
-  const isSecret = grant.code === "server" && origin?.kind === "agent" && origin.setup.unknown.mcpServers;
-  return isSecret ? { ...grant, value: "", host: undefined } : grant;
+  const isSecret = origin?.kind === "agent" && targetsOf(origin.setup.grants, "unknown").includes("mcpServers");
+  return grant.code === "server" && isSecret ? { ...grant, value: "", host: undefined } : grant;
 }
 
 /**
- * The gains from `before` to `after` that `saved` did not show as gains. Access that a subject keeps needs no showing.
+ * Lists the gains from `before` to `after` that `saved` did not show as gains. Access that a subject keeps needs no showing.
  * `standIns` gives, for each object that has been created since, the key that stood for it in the saved plan. With
  * `only`, no other object is judged.
  */
@@ -82,13 +76,11 @@ export function accessBeyond(
   standIns: ReadonlyMap<Key, Key> = new Map(),
   only?: Key,
 ): Excess[] {
-  const savedKey = (key: Key): Key => standIns.get(key) ?? key;
-  const bySubject = new Map<Key, SavedSource[]>();
-  for (const source of saved.sources) memo(bySubject, source.subject, () => []).push(source);
+  const bySubject = groupBy(saved.sources, ({ subject }) => subject);
 
   return growingSources(before, after, only).flatMap(({ node, had, has, gained }) => {
     const { kind, key, name } = node;
-    const shown = bySubject.get(savedKey(key)) ?? [];
+    const shown = bySubject.get(standIns.get(key) ?? key) ?? [];
     const plan = findSource(shown, has, standIns) ?? sourceOfCreated(bySubject, shown, has, standIns);
     const wasShown = shownIn(plan?.gains ?? [], standIns);
     // A schedule that was shown paused, or an unpause that was shown with no schedule, allows no run by itself.
@@ -97,7 +89,7 @@ export function accessBeyond(
     const grants = gained.filter(
       ({ grant }) => grant.code !== "capability" && (startsRuns(grant) || !wasShown(withoutSecret(grant, has, after))),
     );
-    const levels = levelsBeyond(had.capabilities, has.capabilities, plan?.before ?? {}, plan?.after ?? {});
+    const levels = levelsBeyond(had, has.capabilities, plan?.before ?? {}, plan?.after ?? {});
     return [...levels, ...grants].map((change) => ({
       kind,
       key,
@@ -159,18 +151,13 @@ function levelsBeyond(
 ): GrantChange[] {
   const names = new Set([had, has, planBefore, planAfter].flatMap(Object.keys));
   return [...names].flatMap((name): GrantChange[] => {
-    const grantsMore = (from: Capabilities, to: Capabilities): boolean =>
-      isGain({ name, from: capabilityLevel(from, name), to: capabilityLevel(to, name) });
+    const levelIn = (capabilities: Capabilities): Level => capabilityLevel(capabilities, name);
+    const [from, to] = [levelIn(had), levelIn(has)];
     // The second test catches a grant that the plan took for existing, and that someone has revoked since.
-    if (!grantsMore(had, has) || !(grantsMore(planAfter, has) || grantsMore(had, planBefore))) return [];
-    const from = capabilityLevel(had, name);
-    const grant = capabilityGrant(name, capabilityLevel(has, name));
-    return [{ direction: "gain", grant, ...(from !== "off" && { counterpart: capabilityGrant(name, from) }) }];
+    const isUnplanned = grantsMore(levelIn(planAfter), to) || grantsMore(from, levelIn(planBefore));
+    return grantsMore(from, to) && isUnplanned ? [capabilityChange({ name, from, to })] : [];
   });
 }
-
-const gains = (before: Grants, after: Grants): GrantChange[] =>
-  diffGrants(before, after).filter(({ direction }) => direction === "gain");
 
 /**
  * Sessions come and go between a plan and its apply, so they are left out. A plan reaches them only through credentials
@@ -180,7 +167,7 @@ function growingSources(
   before: Graph,
   after: Graph,
   only?: Key,
-): { node: Node; had: Grants; has: Source; gained: GrantChange[] }[] {
+): { node: Node; had: Capabilities; has: Source; gained: GrantChange[] }[] {
   const sourcesOf = (graph: Graph, node: Node | undefined): readonly Source[] => {
     if (!node || node.kind === "session") return [];
     if (node.kind === "agent" || node.kind === "deployment") return accessOf(graph, node).sources;
@@ -188,10 +175,11 @@ function growingSources(
   };
   const nodes = only === undefined ? after.nodes() : [after.get(only) ?? []].flat();
   return nodes.flatMap((node) => {
-    const earlier = new Map(sourcesOf(before, live(before, node.key)).map((source) => [sourceKey(source), source]));
-    return sourcesOf(after, live(after, node.key))
-      .map((has) => ({ node, has, had: earlier.get(sourceKey(has)) ?? NO_GRANTS }))
-      .map((source) => ({ ...source, gained: gains(source.had, source.has) }))
-      .filter(({ gained }) => gained.length > 0);
+    const earlier = new Map(sourcesOf(before, before.live(node.key)).map((source) => [sourceKey(source), source]));
+    return sourcesOf(after, after.live(node.key)).flatMap((has) => {
+      const had = earlier.get(sourceKey(has)) ?? NO_GRANTS;
+      const gained = gainsBetween(had, has);
+      return gained.length > 0 ? [{ node, had: had.capabilities, has, gained }] : [];
+    });
   });
 }

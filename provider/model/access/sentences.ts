@@ -1,14 +1,15 @@
-// Words the model's codes. The results hold users' names as they are, so whoever prints them must escape them.
+// These functions put grants into words. The results hold users' names as they are, so whoever prints them must escape them.
 
 import { memo } from "../memo";
 import { mcpPrefix } from "../permissions/capabilities";
 import { accessOf } from "./access";
-import type { Reach, ResourceAccess } from "./compare";
+import type { Reach } from "./compare";
 import type { Grant, GrantChange } from "./grants";
 import type { Graph } from "./graph";
 import { ANY_HOST } from "./hosts";
 import type { NodeKind, Subject } from "./nodes";
-import { type Profile, profileOf, type Route } from "./profile";
+import { profileOf } from "./profile";
+import type { Profile, Route } from "./profile-types";
 
 /** `via` is absent for a change that is known to be the resource's own. */
 type AccessChange = GrantChange & { via?: string[] };
@@ -34,7 +35,7 @@ export const SUBJECT_TYPES: Record<Subject["kind"], string> = {
   session: "Session",
 };
 
-/** The distinct names, cut short when there are many. */
+/** Joins the distinct names, cut short when there are many. */
 export function listed(names: readonly string[], most = 8): string {
   const distinct = [...new Set(names)];
   const more = distinct.length > most ? ` and ${distinct.length - most} more` : "";
@@ -60,7 +61,7 @@ const OPENINGS: Record<string, string> = {
   selfHosted: "whatever its own hosts allow",
 };
 
-/** A grant as the object of "gains" or "loses". */
+/** Names a grant, as the object of "gains" or "loses". */
 export function nameOfGrant(grant: Grant): string {
   const { name, target, value } = grant;
   switch (grant.code) {
@@ -103,25 +104,25 @@ export function nameOfGrant(grant: Grant): string {
   }
 }
 
-const UNKNOWNS: Record<string, (field: string) => string> = {
-  pending: (field) => `${field} is not known until the apply, and may grant anything`,
-  secret: (field) => `${field} is secret, and may grant anything`,
-  "secret-changed": (field) => `changes ${field}, which is secret and may grant anything`,
-  "was-secret": (field) => `changes ${field}, which was secret and may grant anything`,
-  unread: (field) => `${field} was not read, and may grant anything`,
+/** Says why a field counts as granting anything. */
+function describeUnknown({ name: field, value: reason }: Grant): string {
+  if (reason === "secret-changed") return `changes ${field}, which is secret and may grant anything`;
+  if (reason === "was-secret") return `changes ${field}, which was secret and may grant anything`;
+  const why =
+    reason === "pending" ? "is not known until the apply" : reason === "secret" ? "is secret" : "was not read";
+  return `${field} ${why}, and may grant anything`;
+}
+
+const VERBS = {
+  present: { gains: "gains", loses: "loses", is: "is", has: "has", changes: "changes", moves: "moves" },
+  past: { gains: "gained", loses: "lost", is: "was", has: "had", changes: "changed", moves: "moved" },
 };
 
 /** A clause as its text before and after the name, so that changes that share both can be told in one. */
 type Clause = [before: string, name?: string, after?: string, afterSeveral?: string];
 
 function clauseOf({ direction, grant, counterpart }: AccessChange, tense: Tense): Clause {
-  const verb = (present: string, past: string): string => (tense === "present" ? present : past);
-  const [gains, loses, is, changes] = [
-    verb("gains", "gained"),
-    verb("loses", "lost"),
-    verb("is", "was"),
-    verb("changes", "changed"),
-  ];
+  const { gains, loses, is, has, changes, moves } = VERBS[tense];
   const isGain = direction === "gain";
   const { name, value } = grant;
   switch (grant.code) {
@@ -135,7 +136,7 @@ function clauseOf({ direction, grant, counterpart }: AccessChange, tense: Tense)
         : [`${gains} `, label, " (asks first)", " (ask first)"];
     }
     case "unknown":
-      return [UNKNOWNS[value]?.(name) ?? name];
+      return [describeUnknown(grant)];
     case "active":
       return [`${is} ${isGain ? "unpaused" : "paused"}`];
     case "schedule":
@@ -144,13 +145,13 @@ function clauseOf({ direction, grant, counterpart }: AccessChange, tense: Tense)
       ];
     case "budget": {
       const [from, to] = (isGain ? [counterpart, grant] : [grant, counterpart]).map((it) => it?.value ?? "Infinity");
-      if (to === "Infinity") return [counterpart ? `${verb("has", "had")} its budget removed` : "has no budget"];
+      if (to === "Infinity") return [counterpart ? `${has} its budget removed` : "has no budget"];
       if (from === "Infinity") return [`${is} limited to ${to} credits`];
-      return [`${verb("has", "had")} its budget ${isGain ? "raised" : "lowered"} from ${from} to ${to} credits`];
+      return [`${has} its budget ${isGain ? "raised" : "lowered"} from ${from} to ${to} credits`];
     }
     case "pin": {
       const [from, to] = [counterpart?.value, value].map((it) => (it === "current" ? "its newest" : it));
-      return [`${verb("moves", "moved")} its pin on ${name} from version ${from} to ${to}`];
+      return [`${moves} its pin on ${name} from version ${from} to ${to}`];
     }
     case "secret-host":
       return [`may ${isGain ? "" : "no longer "}send ${nameOfSecret(grant)} to `, nameOfHost(value)];
@@ -186,28 +187,19 @@ function impliedBy(changes: readonly AccessChange[]): (change: AccessChange) => 
   };
 }
 
-/** Lower comes first: gains before losses, a resource's own before those through others, and the widest of each first. */
-function gravity({ direction, grant, counterpart, via = [] }: AccessChange): number {
-  const isCapability = grant.code === "capability";
-  const gain =
-    grant.code === "unknown" && grant.value === "pending"
-      ? 0
-      : !isCapability
-        ? 4
-        : grant.value === "ask"
-          ? 3
-          : counterpart
-            ? 2
-            : 1;
-  const loss = !isCapability ? 22 : counterpart ? 20 : 21;
-  return (direction === "gain" ? gain : loss) + (via.length > 0 ? 10 : 0);
+/** A lower rank comes first: gains before losses, a resource's own before those through others, and the widest first. */
+function rank({ direction, grant, counterpart, via = [] }: AccessChange): number {
+  const offset = via.length > 0 ? 10 : 0;
+  if (direction === "loss") return offset + (grant.code !== "capability" ? 22 : counterpart ? 20 : 21);
+  if (grant.code !== "capability") return offset + (grant.code === "unknown" && grant.value === "pending" ? 0 : 4);
+  return offset + (grant.value === "ask" ? 3 : counterpart ? 2 : 1);
 }
 
-/** One clause for each sort of change, gains first: `gains Bash (runs unasked)`, `is unpaused`. */
+/** Gives one clause for each sort of change, gains first: `gains Bash (runs unasked)`, `is unpaused`. */
 export function describeChanges(changes: readonly AccessChange[], tense: Tense = "present"): string[] {
   const isImplied = impliedBy(changes);
   const groups = new Map<string, { clause: Clause; through: string; names: Set<string> }>();
-  for (const change of changes.filter((it) => !isImplied(it)).sort((a, b) => gravity(a) - gravity(b))) {
+  for (const change of changes.filter((it) => !isImplied(it)).sort((a, b) => rank(a) - rank(b))) {
     const clause = clauseOf(change, tense);
     // A credential's name repeats its secret's, so the path ends at the vault.
     const via = (change.via ?? []).slice(0, change.grant.field === "auth" ? 1 : undefined);
@@ -218,16 +210,6 @@ export function describeChanges(changes: readonly AccessChange[], tense: Tense =
   return [...groups.values()].map(({ clause: [before, , one = "", several = one], through, names }) =>
     [before, [...names].join(", "), names.size > 1 ? several : one, through].join(""),
   );
-}
-
-/** A line for each agent and deployment that a resource's change reaches, and one for all sessions. */
-export function describeReaches({ reaches }: ResourceAccess, after: Graph): string[] {
-  const sessions = reaches.filter(({ kind }) => kind === "session").map(({ name }) => name);
-  const count = `${sessions.length} live session${sessions.length === 1 ? "" : "s"}`;
-  return [
-    ...reaches.filter(({ kind }) => kind !== "session").map((reach) => describeReach(reach, after)),
-    ...(sessions.length > 0 ? [`reaches ${count}: ${listed(sessions, 5)}`] : []),
-  ];
 }
 
 export function describeReach({ kind, key, name, via }: Reach, after: Graph): string {

@@ -1,10 +1,10 @@
-// Which of an agent's tools no session called, and the toolsets without them.
+// This file finds the tools of an agent that no session called, and writes its toolsets without them.
 
 import type { JsonObject } from "../json";
-import { type Capabilities, capabilityLevel, mcpKey } from "../permissions/capabilities";
+import { type Capabilities, capabilityLevel, isBuiltInKey, keysUnder, mcpKey } from "../permissions/capabilities";
 import { type Level, permissionTable, type PermissionTable } from "../permissions/table";
 import { BROWSER_TOOLSET, emptyToolbox, writeToolbox } from "../permissions/toolbox";
-import type { AgentSetup } from "./nodes";
+import { type AgentSetup, targetsOf } from "./nodes";
 
 /** What one agent did in the sessions of a period, as their own agent or as a roster member. */
 export interface Usage {
@@ -23,11 +23,8 @@ export interface Unused {
   kept: string[];
 }
 
-const isBuiltIn = (key: string): boolean => !key.includes(":") && !["*", "browser", "delegate"].includes(key);
-const serverPrefix = (key: string): string => key.slice(0, key.indexOf("/") + 1);
-
 /** No result means that no tool is known to be unused. */
-export function unusedTools({ capabilities, servers }: AgentSetup, { called, offered }: Usage): Unused | undefined {
+export function unusedTools({ capabilities, grants }: AgentSetup, { called, offered }: Usage): Unused | undefined {
   const granted = Object.keys(capabilities).filter((key) => capabilities[key] !== "deny");
   const isJudged = (key: string): boolean => !["*", "delegate"].includes(key) && !key.startsWith("unknown:");
   // A tool that was granted after those sessions began had no chance to be called.
@@ -35,7 +32,7 @@ export function unusedTools({ capabilities, servers }: AgentSetup, { called, off
   // A server's default stays if any of its tools was called, since Qoder may let a denying default beat a tool's config.
   const wasCalled = (key: string): boolean =>
     key.startsWith("mcp:") && key.endsWith("/*")
-      ? [...called].some((it) => it.startsWith(serverPrefix(key)))
+      ? [...called].some((it) => it.startsWith(key.slice(0, -1)))
       : called.has(key);
   const unused = granted.filter((key) => isJudged(key) && wasOffered(key) && !wasCalled(key));
   if (unused.length === 0) return undefined;
@@ -48,13 +45,13 @@ export function unusedTools({ capabilities, servers }: AgentSetup, { called, off
     );
   const box = emptyToolbox();
   // A built-in that is newer than this package is granted by `*`. If it was called, the closed list names it.
-  const builtIns = [...granted, ...called].filter((key) => isBuiltIn(key) && levelOf(key) !== "off");
+  const builtIns = [...granted, ...called].filter((key) => isBuiltInKey(key) && key !== "*" && levelOf(key) !== "off");
   box.builtIn = table("off", builtIns);
   if (levelOf("browser") !== "off") box.browserType = BROWSER_TOOLSET;
-  for (const { name } of servers) {
-    const wildcard = mcpKey(name);
-    const named = Object.keys(capabilities).filter((key) => key.startsWith(serverPrefix(wildcard)) && key !== wildcard);
-    box.mcp.set(name, table(levelOf(wildcard), named, serverPrefix(wildcard)));
+  for (const server of targetsOf(grants, "server")) {
+    const wildcard = mcpKey(server);
+    const named = keysUnder(capabilities, wildcard).filter((key) => key !== wildcard);
+    box.mcp.set(server, table(levelOf(wildcard), named, wildcard.slice(0, -1)));
   }
   const kept = granted.filter((key) => /^(custom|unknown):/.test(key) && !unused.includes(key));
   return { capabilities: unused, toolsets: writeToolbox(box), kept };

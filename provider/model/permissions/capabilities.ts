@@ -54,8 +54,15 @@ export function capabilityLevel(capabilities: Capabilities, key: string): Level 
 
 function coveringWildcard(key: string): string | undefined {
   if (key.startsWith("mcp:")) return `${key.slice(0, key.indexOf("/"))}/*`;
-  return key.includes(":") || key === "browser" || key === "delegate" || CORE_TOOLS.includes(key) ? undefined : "*";
+  return isBuiltInKey(key) && !CORE_TOOLS.includes(key) ? "*" : undefined;
 }
+
+/** Whether the key is that of a built-in tool, or `*`, which stands for all of them. */
+export const isBuiltInKey = (key: string): boolean => !key.includes(":") && key !== "browser" && key !== "delegate";
+
+/** Lists the keys of a map that `*` or `mcp:<server>/*` stands for, including the wildcard's own. */
+export const keysUnder = (capabilities: Capabilities, wildcard: string): string[] =>
+  Object.keys(capabilities).filter(wildcard === "*" ? isBuiltInKey : (key) => key.startsWith(wildcard.slice(0, -1)));
 
 export interface CapabilityChange {
   name: string;

@@ -2,20 +2,19 @@ import { printable } from "../../model/text";
 import type { AuditReport } from "./types";
 import { COLUMNS, groupFindings, groupSubjects, headline, phrasesOf, titleOfGroup } from "./wording";
 
-export function toText(report: AuditReport): string {
-  const subjects = groupSubjects(report.subjects).map((group) => {
+export function* toText(report: AuditReport): Generator<string> {
+  const print = (...lines: string[]): string => lines.map((line) => `${printable(line)}\n`).join("");
+  for (const group of groupSubjects(report.subjects)) {
     const [phrases, { managedBy }] = [phrasesOf(group[0]), group[0]];
-    const parts = COLUMNS.filter((column) => phrases[column].length > 0);
-    return [
-      titleOfGroup(group) + (managedBy ? `, managed by ${managedBy}` : ""),
-      ...parts.map((column) => `    ${`${column}:`.padEnd(10)}${phrases[column].join("; ")}`),
-    ];
-  });
-  const findings = groupFindings(report).flatMap(({ severity, code, title, message }) => [
-    `[${severity}] ${code}: ${title}`,
-    `    ${message}`,
-  ]);
-  const unread = report.unread.map(({ part, reason }) => `Could not read ${part}: ${reason}`);
-  const blocks = [...subjects, findings, unread, [headline(report)]].filter((lines) => lines.length > 0);
-  return `${blocks.map((lines) => lines.map(printable).join("\n")).join("\n\n")}\n`;
+    const columns = COLUMNS.filter((column) => phrases[column].length > 0);
+    const lines = columns.map((column) => `    ${`${column}:`.padEnd(10)}${phrases[column].join("; ")}`);
+    yield print(titleOfGroup(group) + (managedBy ? `, managed by ${managedBy}` : ""), ...lines, "");
+  }
+  for (const { severity, code, title, message } of groupFindings(report)) {
+    yield print(`[${severity}] ${code}: ${title}`, `    ${message}`);
+  }
+  if (report.findings.length > 0) yield "\n";
+  for (const { part, reason } of report.unread) yield print(`Could not read ${part}: ${reason}`);
+  if (report.unread.length > 0) yield "\n";
+  yield print(headline(report));
 }

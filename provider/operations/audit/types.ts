@@ -1,24 +1,12 @@
 // The report is plain data: `--format json` prints it as it is. It holds no secret value, and of a URL only the host.
 
-export type AuditSeverity = "high" | "medium" | "low";
-
-/** A subject must meet every condition that is given. */
-export interface AuditQuery {
-  /** A capability, as in `Bash` or `mcp:github/delete_repo`. `mcp:github/*` is any tool of that server. */
-  can?: string;
-  /** Counts only what needs no approval. */
-  unasked?: boolean;
-  /** A host, or a pattern such as `*.example.com`. */
-  reaches?: string;
-  /** A variable's name, a server's host, a vault's name or id, or a credential's id. */
-  holds?: string;
-}
+import type { AuditQuery, Match, Profile, Severity } from "../../model/access/profile-types";
 
 export type AuditFormat = "text" | "markdown" | "json" | "csv";
 
 export interface AuditSettings extends AuditQuery {
   /** The report does not pass if a finding is at least this severe. */
-  failOn?: AuditSeverity;
+  failOn?: Severity;
   /** Also finds the granted tools that no session of the last so many days called. */
   usage?: number;
   /** Gets a line that says how far the audit has come. */
@@ -26,7 +14,7 @@ export interface AuditSettings extends AuditQuery {
 }
 
 /** Something that can run. Each `via` names the objects that lead from it to a grant, and is empty for its own. */
-export interface AuditSubject {
+export interface AuditSubject extends Profile {
   kind: "agent" | "deployment" | "session";
   id: string;
   name: string;
@@ -34,19 +22,6 @@ export interface AuditSubject {
   managedBy: string | null;
   /** `deny` marks an exception under a granted `*`. */
   capabilities: Record<string, { level: "allow" | "ask" | "deny"; via: string[] }>;
-  /** `type` is `variable`, `server` or `repository`. A host of `*` is any. */
-  secrets: { type: string; name: string; hosts: string[]; via: string[] }[];
-  /** `type` is `file`, `memoryStore`, `repository`, `bucket` or `other`. */
-  data: { type: string; name: string; access: "read" | "write"; via: string[] }[];
-  /** Where the hosts are not `certain`, `host` is `*`. */
-  network: {
-    host: string;
-    by: "environment" | "tool" | "server" | "tunnel" | "packageManagers" | "default" | "selfHosted";
-    name?: string;
-    asks: boolean;
-    certain: boolean;
-    via: string[];
-  }[];
   /** Null for an agent. A `budget` is in credits, and null if there is none. */
   autonomy: {
     schedule: { expression: string; timezone: string } | null;
@@ -61,15 +36,13 @@ export interface AuditSubject {
     version?: number | string;
     from?: string;
   }[];
-  /** The parts that are not wholly known, and so count as the most. */
-  unknown: ("capabilities" | "secrets" | "data" | "network" | "autonomy")[];
-  /** How it meets the query. A match is not `certain` if it counts only because something is unknown. */
-  matches: { condition: "can" | "reaches" | "holds"; name: string; via: string[]; certain: boolean }[];
+  /** How it meets the query. */
+  matches: Match[];
 }
 
 export interface AuditFinding {
   code: string;
-  severity: AuditSeverity;
+  severity: Severity;
   /** The subject's id. */
   subject: string;
   /** What is wrong, and what to do. */

@@ -1,4 +1,4 @@
-// The wording that the text, Markdown and CSV forms share. Each form escapes it in its own way.
+// The text, Markdown and CSV forms share this wording. Each form escapes it in its own way.
 
 import {
   listed,
@@ -26,7 +26,7 @@ export function headline({ query, checked, subjects, findings, unread }: AuditRe
 
 export const COLUMNS = ["matches", "unasked", "asks", "secrets", "data", "network", "autonomy", "unknown"] as const;
 
-/** Each part of a subject's access as a list of phrases. */
+/** Gives each part of a subject's access as a list of phrases. */
 export function phrasesOf(subject: AuditSubject): Record<(typeof COLUMNS)[number], string[]> {
   const at = (level: string): string[] => {
     const held = Object.entries(subject.capabilities).filter(([, it]) => it.level === level);
@@ -74,22 +74,21 @@ export type Group = [AuditSubject, ...AuditSubject[]];
 
 export function groupSubjects(subjects: readonly AuditSubject[]): Group[] {
   // Equal sessions share their parts, so each is serialised once.
-  const texts = new Map<object, string>();
-  const contentOf = ({ id, name, managedBy, ...content }: AuditSubject): string =>
-    memo(texts, content.capabilities, () => JSON.stringify({ ...content, autonomy: undefined }));
+  const keys = new Map<object, string>();
+  const contentOf = ({ id, name, managedBy, ...content }: AuditSubject): string => JSON.stringify(content);
   const keyOf = (it: AuditSubject): string =>
-    it.kind === "session" ? `${it.autonomy?.budget} ${contentOf(it)}` : it.id;
+    it.kind === "session" ? memo(keys, it.capabilities, () => contentOf(it)) : it.id;
   return [...groupBy(subjects, keyOf).values()] as Group[];
 }
 
-/** One subject by its type, name and id, or several sessions by their count and first ids. */
+/** Names one subject by its type, name and id, or several sessions by their count and first ids. */
 export function titleOfGroup(group: Group): string {
   const named = ({ name, id }: AuditSubject): string => (name === id ? id : `${name} (${id})`);
   if (group.length === 1) return `${SUBJECT_TYPES[group[0].kind]} ${named(group[0])}`;
   return `${count(group.length, "session")}: ${listed(group.map(named), 5)}`;
 }
 
-/** The findings, with those that say the same of several sessions as one. */
+/** Gives the findings, with those that say the same of several sessions as one. */
 export function groupFindings({ subjects, findings }: AuditReport): (AuditFinding & { title: string })[] {
   const byId = new Map(subjects.map((subject) => [subject.id, subject]));
   const keyOf = ({ subject, message }: AuditFinding): string =>
