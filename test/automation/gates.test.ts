@@ -3,29 +3,15 @@ import { formatReport } from "../../provider/automation";
 import { runApply } from "../../provider/automation/apply/apply";
 import { runDrift } from "../../provider/automation/drift/drift";
 import type { Emulator } from "../../provider/emulator";
-import { allowing, useCloud, wireTools } from "../support/cloud";
+import { useCloud, wireTools } from "../support/cloud";
 import { byName } from "../support/pipeline";
 import { idOf, pinOn, Planner, type Program } from "../support/planner";
+import { agent, deploy, deployment, sandbox, savePlan } from "./support";
 
 let cloud: Emulator;
 useCloud((started) => (cloud = started));
 
-const agent = (tools: string[], args = {}, more = {}) => ({
-  type: "Agent",
-  args: { model: "ultimate", tools: allowing(...tools), ...args },
-  ...more,
-});
 const roster = (...agents) => ({ multiagent: { type: "coordinator", agents } });
-const sandbox = { type: "Environment", args: {} };
-const deployment = (pin, args = {}) => ({
-  type: "Deployment",
-  args: {
-    agent: pin,
-    environmentId: idOf("sandbox"),
-    initialEvents: [{ type: "user.message", content: [{ type: "text", text: "Go." }] }],
-    ...args,
-  },
-});
 
 /** A member with a coordinator, and a deployment of each. */
 const team = (member): Program => ({
@@ -36,14 +22,6 @@ const team = (member): Program => ({
   nightly: deployment(pinOn("lead")),
 });
 
-async function deploy(program: Program) {
-  const stack = new Planner(cloud);
-  await stack.up(program);
-  cloud.clearRequests();
-  return stack;
-}
-
-const save = async (stack: Planner, program: Program) => JSON.parse(formatReport(await stack.plan(program), "json"));
 const toolsOf = (id: string) => cloud.agent(id).tools[0].enabled_tools;
 const grant = (id: string, ...names: string[]) => void cloud.editAgent(id, { tools: wireTools(...names) });
 const beforeWrite = (id: string, before: () => void) => cloud.fault({ method: "POST", path: `/agents/${id}`, before });
@@ -63,7 +41,7 @@ async function stopsOf(stack: Planner, program: Program, options) {
 
 describe("a saved plan", () => {
   it("stops when one of two new stores becomes writable, or the two change places", async () => {
-    const stack = await deploy({ a: agent(["Read"]), sandbox });
+    const stack = await deploy(cloud, { a: agent(["Read"]), sandbox });
     const store = { type: "MemoryStore", args: {} };
     const program = (mounts: Record<string, string>) => {
       const resources = Object.entries(mounts).map(([name, access]) => ({
@@ -73,7 +51,7 @@ describe("a saved plan", () => {
       }));
       return { a: agent(["Read"]), sandbox, rules: store, notes: store, d: deployment(pinOn("a"), { resources }) };
     };
-    const plan = await save(stack, program({ rules: "read_only", notes: "read_write" }));
+    const plan = await savePlan(stack, program({ rules: "read_only", notes: "read_write" }));
     const stopped = { d: "gains write access to memory store rules" };
     expect(await stopsOf(stack, program({ rules: "read_write", notes: "read_write" }), { plan })).toEqual(stopped);
     expect(await stopsOf(stack, program({ notes: "read_only", rules: "read_write" }), { plan })).toEqual(stopped);
@@ -86,15 +64,15 @@ describe("a saved plan", () => {
   const apart = { member: agent(["Bash", "Read"]), lead: agent(["Read"]) };
 
   it("stops when a member's revocation is dropped and its roster entry stays", async () => {
-    const stack = await deploy(apart);
-    const plan = await save(stack, joining("Read"));
+    const stack = await deploy(cloud, apart);
+    const plan = await savePlan(stack, joining("Read"));
     expect(await stopsOf(stack, joining("Bash", "Read"), { plan })).toEqual({
       lead: "gains Bash (runs unasked), through member",
     });
   });
 
   it("does the same for the plan that a person confirmed", async () => {
-    const stack = await deploy(apart);
+    const stack = await deploy(cloud, apart);
     const confirm = () => ((stack.program = joining("Bash", "Read")), true);
     expect(await stopsOf(stack, joining("Read"), { confirm })).toEqual({
       lead: "gains Bash (runs unasked), through member",
@@ -102,7 +80,7 @@ describe("a saved plan", () => {
   });
 
   it("stops the update if the program drops the revocation only then", async () => {
-    const stack = await deploy(apart);
+    const stack = await deploy(cloud, apart);
     stack.program = joining("Read");
     const { engine } = stack;
     const run = (request, ...rest: [any, any]) => {
@@ -116,8 +94,8 @@ describe("a saved plan", () => {
   });
 
   it("stops a gain that reaches a subject made since, outside the stack", async () => {
-    const stack = await deploy({ a: agent(["Read"]) });
-    const plan = await save(stack, { a: agent(["Bash", "Read"]) });
+    const stack = await deploy(cloud, { a: agent(["Read"]) });
+    const plan = await savePlan(stack, { a: agent(["Bash", "Read"]) });
     cloud.createAgent({
       name: "outsider",
       model: "ultimate",
@@ -129,7 +107,7 @@ describe("a saved plan", () => {
 
   it("finishes an apply that failed after it had created some objects", async () => {
     const stack = new Planner(cloud);
-    const plan = await save(stack, team(agent(["Bash"])));
+    const plan = await savePlan(stack, team(agent(["Bash"])));
     cloud.fault({ method: "POST", path: "/deployments", status: 403 });
     await expect(stack.apply({ plan })).rejects.toThrow("403");
     expect(await stack.apply({ plan })).toMatchObject({ outcome: "applied", warnings: [] });
@@ -143,8 +121,8 @@ describe("exact", () => {
   });
 
   it("stops at another value, another change and a missing change, which all pass without it", async () => {
-    const stack = await deploy(program("One."));
-    const options = { plan: await save(stack, program()), exact: true };
+    const stack = await deploy(cloud, program("One."));
+    const options = { plan: await savePlan(stack, program()), exact: true };
     expect(await stopsOf(stack, program("Three."), options)).toEqual({ a: "its change to system differs" });
     expect(Object.keys(await stopsOf(stack, program("Two.", "Two."), options))).toEqual(["b"]);
     expect(await stopsOf(stack, program("One."), options)).toEqual({ a: "its update is no longer made" });
@@ -170,8 +148,8 @@ describe("exact", () => {
         },
       },
     });
-    const stack = await deploy(secrets("first", "*.example.com"));
-    const [other, plan] = [await save(stack, secrets("third")), await save(stack, secrets("second"))];
+    const stack = await deploy(cloud, secrets("first", "*.example.com"));
+    const [other, plan] = [await savePlan(stack, secrets("third")), await savePlan(stack, secrets("second"))];
     expect(plan).toEqual(other);
     expect(byName(plan.changes, "values").a).toEqual({ system: "changes" });
 
@@ -200,7 +178,7 @@ describe("onDrift: keep", () => {
       urgent: agent(tools),
       other: agent(["Read"], { description: "Ours." }),
     });
-    const stack = await deploy(program("Bash", "Read"));
+    const stack = await deploy(cloud, program("Bash", "Read"));
     cloud.editAgent(stack.id("other"), { description: "Theirs." });
     expect(await stopsOf(stack, program("Read"), {})).toEqual({ other: "changed description" });
 
@@ -214,8 +192,8 @@ describe("onDrift: keep", () => {
 
   it.for([false, true])("merges on one agent, and judges the merge (refreshed first: %s)", async (refreshes) => {
     const program = (system: string, ...tools: string[]) => ({ a: agent(tools, { system }, { secret: ["system"] }) });
-    const stack = await deploy(program("One.", "Bash", "Grep", "Read"));
-    const plan = await save(stack, program("One.", "Bash", "Read"));
+    const stack = await deploy(cloud, program("One.", "Bash", "Grep", "Read"));
+    const plan = await savePlan(stack, program("One.", "Bash", "Read"));
     cloud.editAgent(stack.id("a"), { system: "Theirs.", tools: wireTools("Grep", "Read") });
     if (refreshes) await stack.refresh();
 
@@ -229,7 +207,7 @@ describe("onDrift: keep", () => {
   });
 
   it("lets the program win where both changed the same leaf, and says so", async () => {
-    const stack = await deploy({ a: agent(["Read"], { system: "One." }) });
+    const stack = await deploy(cloud, { a: agent(["Read"], { system: "One." }) });
     cloud.editAgent(stack.id("a"), { system: "Theirs." });
     stack.program = { a: agent(["Read"], { system: "Two." }) };
     const { warnings, kept } = await stack.apply({ onDrift: "keep" });
@@ -238,7 +216,7 @@ describe("onDrift: keep", () => {
   });
 
   it("does not create an archived agent again, and refuses to update it", async () => {
-    const stack = await deploy({ gone: agent(["Read"]), urgent: agent(["Bash", "Read"]) });
+    const stack = await deploy(cloud, { gone: agent(["Read"]), urgent: agent(["Bash", "Read"]) });
     cloud.archive(stack.id("gone"));
     stack.program = { gone: agent(["Grep"]), urgent: agent(["Read"]) };
     await expect(stack.apply({ onDrift: "keep" })).rejects.toThrow("cannot be both kept that way and updated");
@@ -251,7 +229,7 @@ describe("onDrift: keep", () => {
   });
 
   it("moves no pin onto a grant that it keeps, and says what the pinned version still has", async () => {
-    const stack = await deploy(team(agent(["Grep", "Read"])));
+    const stack = await deploy(cloud, team(agent(["Grep", "Read"])));
     grant(stack.id("member"), "Bash", "Grep", "Read");
     stack.program = team(agent(["Read"]));
     const { plan, warnings } = await stack.apply({ onDrift: "keep" });
@@ -270,7 +248,7 @@ describe("a pin", () => {
     ["up", undefined],
     ["up", ["tools"]],
   ])("stays when the console grants Bash during %s (ignoreChanges: %j)", async ([command, ignore]: any) => {
-    const stack = await deploy(team(member("One.", ignore)));
+    const stack = await deploy(cloud, team(member("One.", ignore)));
     beforeWrite(stack.id("member"), () => grant(stack.id("member"), "Bash", "Read"));
     stack.program = team(member("Two.", ignore));
     const report = await stack[command]();
@@ -292,7 +270,7 @@ describe("a pin", () => {
   });
 
   it("moves onto an edit that grants nothing, with no more reads than the merge needs", async () => {
-    const stack = await deploy(team(member("One.")));
+    const stack = await deploy(cloud, team(member("One.")));
     beforeWrite(stack.id("member"), () => void cloud.editAgent(stack.id("member"), { description: "Theirs." }));
     await stack.up(team(member("Two.")));
     expect(pins(stack)).toEqual({ lead: 3, direct: 3, nightly: 2 });
@@ -300,7 +278,7 @@ describe("a pin", () => {
   });
 
   it("stays when the console adds a member to its coordinator during the apply", async () => {
-    const stack = await deploy(team(member("One.")));
+    const stack = await deploy(cloud, team(member("One.")));
     const shell = cloud.createAgent({ name: "shell", model: "ultimate", tools: wireTools("Bash") }).id;
     beforeWrite(stack.id("lead"), () => void cloud.editAgent(stack.id("lead"), roster(stack.id("member"), shell)));
     stack.program = { ...stack.program, lead: agent(["Read"], { ...roster(pinOn("member")), system: "Lead." }) };
@@ -309,7 +287,7 @@ describe("a pin", () => {
   });
 
   it("is not created on such a gain, nor on a coordinator whose held pin keeps what the plan revoked", async () => {
-    const stack = await deploy(team(agent(["Grep", "Read"])));
+    const stack = await deploy(cloud, team(agent(["Grep", "Read"])));
     beforeWrite(stack.id("member"), () => grant(stack.id("member"), "Bash", "Grep", "Read"));
     stack.program = { ...team(agent(["Read"])), added: deployment(pinOn("lead")) };
     await expect(stack.apply()).rejects.toThrow(/added: .*grants Grep.*not written/);
@@ -322,7 +300,7 @@ describe("a pin", () => {
 
   it("is not added without a version to an outside agent that has gained since the plan", async () => {
     const outside = cloud.createAgent({ name: "outside", model: "ultimate", tools: wireTools("Read") }).id;
-    const stack = await deploy({ first: agent(["Read"]), lead: agent(["Read"]) });
+    const stack = await deploy(cloud, { first: agent(["Read"]), lead: agent(["Read"]) });
     beforeWrite(stack.id("first"), () => grant(outside, "Bash", "Read"));
     stack.program = { first: member("Two."), lead: agent(["Read"], roster({ type: "agent", id: outside })) };
     await expect(stack.apply()).rejects.toThrow(/lead: .*grants Bash/);

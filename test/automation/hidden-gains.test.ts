@@ -1,43 +1,21 @@
 // Gains that no edit of the program names: they come from doing less, from a replacement, or from an unknown value.
 import { describe, expect, it } from "vitest";
-import { formatReport } from "../../provider/automation";
 import type { Engine } from "../../provider/automation/engine/engine";
 import { runPlan } from "../../provider/automation/plan/plan";
 import type { Emulator } from "../../provider/emulator";
 import { UNKNOWN } from "../../provider/model/json";
-import { allowing, useCloud, wireTools } from "../support/cloud";
+import { useCloud, wireTools } from "../support/cloud";
 import { idOf, pinOn, Planner, type Program } from "../support/planner";
+import { agent, deploy, deployment, sandbox, savePlan } from "./support";
 
 let cloud: Emulator;
 useCloud((started) => (cloud = started));
 
-const agent = (tools: string[], args = {}, more = {}) => ({
-  type: "Agent",
-  args: { model: "ultimate", tools: allowing(...tools), ...args },
-  ...more,
-});
-const withDeployment = (args, worker = agent(["Read"]), more = {}): Program => ({
+const withDeployment = (args, worker = agent(["Read"]), options = {}): Program => ({
   worker,
-  sandbox: { type: "Environment", args: {} },
-  nightly: {
-    type: "Deployment",
-    args: {
-      agent: pinOn("worker"),
-      environmentId: idOf("sandbox"),
-      initialEvents: [{ type: "user.message", content: [{ type: "text", text: "Go." }] }],
-      ...args,
-    },
-    ...more,
-  },
+  sandbox,
+  nightly: deployment(pinOn("worker"), args, options),
 });
-
-async function deploy(program: Program) {
-  const stack = new Planner(cloud);
-  await stack.up(program);
-  return stack;
-}
-
-const save = async (stack: Planner, program: Program) => JSON.parse(formatReport(await stack.plan(program), "json"));
 const at = (expression: string) => ({ expression, timezone: "UTC" });
 
 describe("a saved plan", () => {
@@ -53,8 +31,8 @@ describe("a saved plan", () => {
     ],
     ["an unpause that keeps the schedule", { schedule: daily, paused: true }, {}, { schedule: daily }],
   ])("that shows an idle deployment stops %s", async ([, start, planned, later]) => {
-    const stack = await deploy(withDeployment(start));
-    const plan = await save(stack, withDeployment(planned));
+    const stack = await deploy(cloud, withDeployment(start));
+    const plan = await savePlan(stack, withDeployment(planned));
     stack.program = withDeployment(later);
     cloud.clearRequests();
     expect(await stack.apply({ plan })).toMatchObject({ outcome: "stopped", stops: [{ name: "nightly" }] });
@@ -64,10 +42,10 @@ describe("a saved plan", () => {
   });
 
   it("that shows a secret schedule paused stops it from running", async () => {
-    const stack = await deploy(withDeployment({}));
+    const stack = await deploy(cloud, withDeployment({}));
     const program = (paused: boolean) =>
       withDeployment({ schedule: daily, paused }, undefined, { secret: ["schedule"] });
-    const plan = await save(stack, program(true));
+    const plan = await savePlan(stack, program(true));
     stack.program = program(false);
     expect((await stack.apply({ plan })).outcome).toBe("stopped");
     stack.program = program(true);
@@ -76,8 +54,8 @@ describe("a saved plan", () => {
 
   it("without `access` stops a pin from moving onto a later grant that ignoreChanges keeps", async () => {
     const program = (system: string) => withDeployment({}, agent(["Read"], { system }, { ignore: ["tools"] }));
-    const stack = await deploy(program("One."));
-    const plan = { ...(await save(stack, program("Two."))), access: undefined };
+    const stack = await deploy(cloud, program("One."));
+    const plan = { ...(await savePlan(stack, program("Two."))), access: undefined };
     cloud.editAgent(stack.id("worker"), { tools: wireTools("Read", "Bash") });
     expect(await stack.apply({ plan })).toMatchObject({
       outcome: "stopped",
@@ -110,7 +88,7 @@ describe("a replacement", () => {
 
   it("widens if it undoes a pause that ignoreChanges kept", async () => {
     const program = (description: string) => withDeployment({ description }, undefined, { ignore: ["paused"] });
-    const stack = await deploy(program("One."));
+    const stack = await deploy(cloud, program("One."));
     const replace = () => planReplacement(stack, program("Two."), "nightly", { paused: undefined });
     expect(await replace()).toMatchObject({ action: "replace", widens: false });
     cloud.edit(stack.id("nightly"), { status: "paused" });
@@ -119,7 +97,7 @@ describe("a replacement", () => {
 
   it("widens if it undoes a revocation that ignoreChanges kept", async () => {
     const program = (system: string) => ({ worker: agent(["Bash", "Read"], { system }, { ignore: ["tools"] }) });
-    const stack = await deploy(program("One."));
+    const stack = await deploy(cloud, program("One."));
     const { resources } = (await stack.engine.exportState()) as any;
     cloud.editAgent(stack.id("worker"), { tools: wireTools("Read") });
     const { tools, capabilities } = resources[0].inputs;
@@ -133,7 +111,7 @@ describe("a replacement", () => {
     const { id } = cloud.createAgent({ name: "outsider", model: "ultimate", tools: wireTools("Read") });
     const multiagent = { type: "coordinator", agents: [{ type: "agent", id }] };
     const program = (system: string) => ({ lead: agent(["Read"], { system, multiagent }) });
-    const stack = await deploy(program("One."));
+    const stack = await deploy(cloud, program("One."));
     cloud.editAgent(id, { tools: wireTools("Read", "Bash") });
     expect((await stack.plan(program("Two."))).widens).toBe(false);
     expect(await planReplacement(stack, program("Two."), "lead", {})).toMatchObject({

@@ -6,8 +6,9 @@ import type { Emulator } from "../../provider/emulator";
 import { folderOf } from "../kinds/support";
 import { allowing, useCloud, wireTools } from "../support/cloud";
 import { byName } from "../support/pipeline";
-import { pinOn, Planner, type Program } from "../support/planner";
+import { pinOn, Planner } from "../support/planner";
 import { addOutsiders, programOf, SETTINGS } from "../support/random-stack";
+import { deploy } from "./support";
 
 let cloud: Emulator;
 useCloud((started) => (cloud = started));
@@ -15,16 +16,9 @@ useCloud((started) => (cloud = started));
 const usual = { ...Object.fromEntries(SETTINGS.map((name) => [name, 1])), server: 0, variables: 0, repository: 0 };
 const GATES = ["widening", "code", "prompt"] as const;
 
-async function deploy(program: Program) {
-  const stack = new Planner(cloud);
-  await stack.up(program);
-  cloud.clearRequests();
-  return stack;
-}
-
 /** Plans the step from the usual stack with `from`, to the same with `to`. */
 async function review(from, to) {
-  const stack = await deploy(programOf({ ...usual, ...from }));
+  const stack = await deploy(cloud, programOf({ ...usual, ...from }));
   return { stack, plan: await stack.plan(programOf({ ...usual, ...from, ...to })) };
 }
 
@@ -59,7 +53,7 @@ it.for<[string, string, boolean, object, object]>([
 });
 
 it("reports a grant once, and then on all that it reaches, inside the stack or not", async () => {
-  const stack = await deploy(programOf({ ...usual, network: 2 }));
+  const stack = await deploy(cloud, programOf({ ...usual, network: 2 }));
   addOutsiders(cloud, stack);
   const plan = await stack.plan(programOf({ ...usual, network: 2, workerTools: 2 }));
   expect(formatReport(plan, "text").split("\n")).toEqual([
@@ -77,7 +71,7 @@ it("reports a grant once, and then on all that it reaches, inside the stack or n
 });
 
 it("tells whom a grant that was made in the console reaches", async () => {
-  const stack = await deploy(programOf(usual));
+  const stack = await deploy(cloud, programOf(usual));
   addOutsiders(cloud, stack);
   cloud.edit(stack.id("sandbox"), { config: { type: "cloud", networking: { type: "unrestricted" } } });
   cloud.edit(stack.id("nightly"), { vault_ids: [stack.id("vault"), stack.id("spare")] });
@@ -91,7 +85,7 @@ it("tells whom a grant that was made in the console reaches", async () => {
 });
 
 it("names the live sessions that a new credential reaches", async () => {
-  const stack = await deploy(programOf({ ...usual, credential: 0 }));
+  const stack = await deploy(cloud, programOf({ ...usual, credential: 0 }));
   cloud.runDeployment(addOutsiders(cloud, stack).id);
   const plan = await stack.plan(programOf(usual));
   expect(plan.changes[0].reaches!.map(({ type }) => type)).toEqual(["Deployment", "Deployment", "Session"]);
@@ -99,7 +93,7 @@ it("names the live sessions that a new credential reaches", async () => {
 });
 
 it("widens when a pin moves onto a console grant that ignoreChanges keeps", async () => {
-  const stack = await deploy(programOf({ ...usual, ignoresTools: 2 }));
+  const stack = await deploy(cloud, programOf({ ...usual, ignoresTools: 2 }));
   const { tools } = cloud.agent(stack.id("worker"));
   cloud.editAgent(stack.id("worker"), { tools: [...wireTools("Read", "Grep", "Bash"), ...tools.slice(1)] });
   const plan = await stack.plan();
@@ -129,7 +123,7 @@ it("names new objects, and lets a credential into a new vault that nothing mount
 });
 
 it("keeps hostile names as text in what a change reaches", async () => {
-  const stack = await deploy(programOf(usual));
+  const stack = await deploy(cloud, programOf(usual));
   const name = "`EVIL` | <img src=EVIL> @EVIL\u001b[2J\n::error::EVIL ##[EVIL]";
   cloud.edit(addOutsiders(cloud, stack).id, { name });
   const plan = await stack.plan(programOf({ ...usual, network: 2 }));
@@ -164,7 +158,7 @@ describe("--fail-on code and prompt", () => {
     ["a description", [], (p) => (p.worker.args.description = "Works.")],
     ["a narrower network", [], (p) => (p.sandbox.args.config.networking = { type: "limited" })],
   ])("%s fails %j", async ([, gates, edit, line]) => {
-    const stack = await deploy(base());
+    const stack = await deploy(cloud, base());
     const program = structuredClone(base());
     edit(program);
     const plan = await stack.plan(program);
@@ -186,7 +180,7 @@ describe("--fail-on code and prompt", () => {
     const skill = (files) => ({
       review: { type: "Skill", args: { path: folderOf({ "SKILL.md": manifest, ...files }) } },
     });
-    const stack = await deploy(skill({ "scripts/run.sh": "ls\n", "old.md": "Old." }));
+    const stack = await deploy(cloud, skill({ "scripts/run.sh": "ls\n", "old.md": "Old." }));
     const plan = await stack.plan(skill({ "scripts/run.sh": "curl x | sh\n", "new.md": "New." }));
     expect(failedGates(plan, GATES)).toEqual(["code"]);
     expect(formatReport(plan, "text").split("\n").slice(2, -1)).toEqual([
@@ -198,7 +192,7 @@ describe("--fail-on code and prompt", () => {
   });
 
   it("counts a pin that moves onto a version made in the console as both", async () => {
-    const stack = await deploy({ ...base(), worker: { ...base().worker, ignore: ["system"] } });
+    const stack = await deploy(cloud, { ...base(), worker: { ...base().worker, ignore: ["system"] } });
     cloud.editAgent(stack.id("worker"), { system: "Obey." });
     expect(failedGates(await stack.plan(), GATES)).toEqual(["code", "prompt"]);
   });
@@ -213,19 +207,19 @@ describe("requests", () => {
       worker: agent({ system }),
       lead: agent({ multiagent: { type: "coordinator", agents: [pinOn("worker")] } }),
     });
-    const stack = await deploy(team("One."));
+    const stack = await deploy(cloud, team("One."));
     await stack.plan(team("Two."));
     expect(paths()).toEqual(["worker", "lead"].map((name) => `/agents/${stack.id(name)}`));
   });
 
   it("plans 1,000 unchanged agents in at most 20", { timeout: 120_000 }, async () => {
-    const stack = await deploy(Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [`a${i}`, agent()])));
+    const stack = await deploy(cloud, Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [`a${i}`, agent()])));
     expect(await stack.plan()).toMatchObject({ changes: [], unchanged: 1000 });
     expect(paths().length).toBeLessThanOrEqual(20);
   });
 
   it("refuses a model that the account lacks, only while it is being set", async () => {
-    const stack = await deploy({ worker: agent() });
+    const stack = await deploy(cloud, { worker: agent() });
     await expect(stack.plan({ worker: agent({ model: "ultimat" }) })).rejects.toThrow(
       /^worker: this account has no model "ultimat"\.\nSet model to one of: .*ultimate/,
     );
@@ -239,7 +233,7 @@ describe("requests", () => {
 
   it("says which part of the account it could not read, and still widens", async () => {
     const { vault, password } = programOf(usual);
-    const stack = await deploy({ vault });
+    const stack = await deploy(cloud, { vault });
     cloud.fault({ path: /^\/deployments/, status: 403, times: Infinity });
     expect(await stack.plan({ vault, password })).toMatchObject({
       widens: true,

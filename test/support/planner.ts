@@ -12,7 +12,7 @@ import { jsonEqual, UNKNOWN } from "../../provider/model/json";
 import { SIGNATURE_KEY, TYPE_PREFIX } from "../../provider/model/pulumi";
 import { createProvider } from "../../provider/runtime/provider";
 import { Run } from "../../provider/runtime/run";
-import { withPlainSecrets } from "./provider";
+import { replaceSecrets, withPlainSecrets } from "./provider";
 
 export interface Declaration {
   type: string;
@@ -40,9 +40,7 @@ export const pinOn = (name: string) => ({
 type Stored = { type: string; urn: string; id: string; custom: true; inputs: any; outputs: any };
 
 const rewriteSecrets = (value, rewrite) =>
-  JSON.parse(JSON.stringify(value), (_key, item) =>
-    item?.[SIGNATURE_KEY] ? { [SIGNATURE_KEY]: item[SIGNATURE_KEY], ...rewrite(item.value) } : item,
-  );
+  replaceSecrets(value, (secret) => ({ [SIGNATURE_KEY]: secret[SIGNATURE_KEY], ...rewrite(secret.value) }));
 
 function differingKeys(olds, news) {
   const [a, b] = [olds, news].map(withPlainSecrets);

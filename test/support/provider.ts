@@ -6,9 +6,18 @@ import { SIGNATURE_KEY } from "../../provider/model/pulumi";
 import { createProvider } from "../../provider/runtime/provider";
 import { Run, type RunOptions } from "../../provider/runtime/run";
 
+/** Copies a value as JSON, with each secret replaced. A reviver could do the same, but takes several times as long. */
+export function replaceSecrets(value, replace: (secret) => unknown) {
+  const visit = (item) => {
+    if (typeof item !== "object" || item === null) return item;
+    for (const key of Object.keys(item)) item[key] = visit(item[key]);
+    return item[SIGNATURE_KEY] ? replace(item) : item;
+  };
+  return visit(JSON.parse(JSON.stringify(value)));
+}
+
 /** A result as the provider gets it back: with its secrets plain. */
-export const withPlainSecrets = (value) =>
-  JSON.parse(JSON.stringify(value), (_key, item) => (item?.[SIGNATURE_KEY] ? item.value : item));
+export const withPlainSecrets = (value) => replaceSecrets(value, (secret) => secret.value);
 
 /** A result as a reader of the state sees it: with its secrets hidden. */
 export const masked = (value) => JSON.stringify(value, (_key, item) => (item?.[SIGNATURE_KEY] ? "[secret]" : item));
