@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
@@ -13,7 +14,13 @@ const onTheEngine = (name: string) => ({
   },
 });
 
-export default defineConfig({
+/** The files whose property tests `npm test` runs only in part. */
+const slicedTests = () =>
+  readdirSync("test", { recursive: true, encoding: "utf8" })
+    .map((file) => `test/${file}`)
+    .filter((file) => file.endsWith(".test.ts") && readFileSync(file, "utf8").includes("/support/slice"));
+
+export default defineConfig(({ mode }) => ({
   test: {
     // The default leaves a core idle, which on two cores is half of them.
     maxWorkers: availableParallelism(),
@@ -23,8 +30,9 @@ export default defineConfig({
         extends: true,
         test: {
           name: "unit",
-          include: ["test/**/*.test.ts"],
+          include: mode === "full" ? slicedTests() : ["test/**/*.test.ts"],
           exclude: ["test/{engine,release}/**"],
+          provide: { allCases: mode === "full" },
           // Loading the provider and its libraries again for each file would cost more than most files' tests.
           isolate: false,
           testTimeout: 60_000,
@@ -34,4 +42,4 @@ export default defineConfig({
       onTheEngine("release"),
     ],
   },
-});
+}));

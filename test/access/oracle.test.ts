@@ -8,6 +8,7 @@ import { environment } from "../../provider/kinds/environment";
 import * as access from "../../provider/model/access";
 import { growth, type Records, recordsOf } from "../support/access-oracle";
 import { useCloud, wireTools } from "../support/cloud";
+import { slice } from "../support/slice";
 
 let cloud: Emulator;
 useCloud((started) => (cloud = started));
@@ -99,6 +100,7 @@ const mayWidenAlone = (edit: number) =>
   [4, 5, 7, 11].includes(edit) || (edit === 1 && cloud.agents().some(({ multiagent }) => multiagent));
 
 it("widens whenever the oracle finds that access grew, and holds a plan to itself", () => {
+  const numRuns = slice(30);
   const seen = { grew: 0, passed: 0 };
   const steps = fc.array(fc.tuple(fc.noBias(fc.nat(13)), fc.noBias(fc.nat(3))), { minLength: 12, maxLength: 20 });
   const property = fc.property(steps, (chosen) => {
@@ -122,6 +124,6 @@ it("widens whenever the oracle finds that access grew, and holds a plan to itsel
       else if (gains.length === 0) seen.passed++;
     }
   });
-  fc.assert(property, { seed: 12, numRuns: 30, endOnFailure: true });
-  expect(Math.min(seen.grew, seen.passed)).toBeGreaterThan(50);
+  fc.assert(property, { seed: 12, numRuns, endOnFailure: true });
+  expect(Math.min(seen.grew, seen.passed)).toBeGreaterThan((numRuns * 5) / 3);
 });

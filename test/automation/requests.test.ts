@@ -56,6 +56,9 @@ it("applies, plans and changes 1,000 agents with few requests beyond the writes"
   const program = (stack.program = repeat(1000, (i) => ({ [`a${i}`]: agent() })));
   expect(await requestsOf(() => stack.apply())).toBeLessThanOrEqual(1020);
   expect(cloud.agents()).toHaveLength(1000);
+  cloud.clearRequests();
+  expect(await stack.plan()).toMatchObject({ changes: [], unchanged: 1000 });
+  expect(cloud.requests.length).toBeLessThanOrEqual(20);
   expect(await requestsOf(() => stack.plan({ ...program, a0: agent("Review well.") }))).toBeLessThanOrEqual(20);
   expect(await requestsOf(() => stack.up())).toBe(1);
 }, 180_000);

@@ -212,12 +212,6 @@ describe("requests", () => {
     expect(paths()).toEqual(["worker", "lead"].map((name) => `/agents/${stack.id(name)}`));
   });
 
-  it("plans 1,000 unchanged agents in at most 20", { timeout: 120_000 }, async () => {
-    const stack = await deploy(cloud, Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [`a${i}`, agent()])));
-    expect(await stack.plan()).toMatchObject({ changes: [], unchanged: 1000 });
-    expect(paths().length).toBeLessThanOrEqual(20);
-  });
-
   it("refuses a model that the account lacks, only while it is being set", async () => {
     const stack = await deploy(cloud, { worker: agent() });
     await expect(stack.plan({ worker: agent({ model: "ultimat" }) })).rejects.toThrow(

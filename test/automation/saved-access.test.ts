@@ -7,6 +7,7 @@ import { accessIn, type Records, recordsOf } from "../support/access-oracle";
 import { useCloud } from "../support/cloud";
 import { Planner } from "../support/planner";
 import { ACCESS, addOutsiders, anySettings, consoleEdits, programOf, SETTINGS } from "../support/random-stack";
+import { slice } from "../support/slice";
 
 let cloud: Emulator;
 useCloud((started) => (cloud = started));
@@ -84,6 +85,7 @@ it(
   "leaves no subject with access that the saved plan did not show and it did not have",
   { timeout: 300_000 },
   async () => {
+    const numRuns = slice(16);
     const seen = { stopped: 0, gained: 0 };
     const onDrift = fc.noBias(fc.constantFrom(undefined, "revert", "keep"));
     const property = fc.asyncProperty(history, onDrift, async (steps, onDrift) => {
@@ -96,8 +98,8 @@ it(
       if (outcome === "stopped") seen.stopped++;
       if (gained.length > 0) seen.gained++;
     });
-    await fc.assert(property, { seed: 12, numRuns: 16, endOnFailure: true });
-    expect(Math.min(seen.stopped, seen.gained)).toBeGreaterThan(1);
+    await fc.assert(property, { seed: 12, numRuns, endOnFailure: true });
+    expect(Math.min(seen.stopped, seen.gained)).toBeGreaterThan(numRuns / 16);
   },
 );
 
@@ -119,6 +121,7 @@ function writes(moments: readonly Records[]) {
 }
 
 it("with exact, writes the saved changes or nothing", { timeout: 300_000 }, async () => {
+  const numRuns = slice(12, 5);
   const seen = { applied: 0, stopped: 0, declined: 0 };
   const withPrompts = fc.tuple(history, edits(SETTINGS, 1, 2));
   const property = fc.asyncProperty(withPrompts, async ([steps, more]) => {
@@ -127,6 +130,6 @@ it("with exact, writes the saved changes or nothing", { timeout: 300_000 }, asyn
     if (outcome === "applied") expect(writes(done), text).toEqual(writes(shown));
     seen[outcome]++;
   });
-  await fc.assert(property, { seed: 12, numRuns: 12, endOnFailure: true });
-  expect(Math.min(seen.applied, seen.stopped)).toBeGreaterThan(1);
+  await fc.assert(property, { seed: 12, numRuns, endOnFailure: true });
+  expect(Math.min(seen.applied, seen.stopped)).toBeGreaterThan(numRuns / 12);
 });

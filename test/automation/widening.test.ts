@@ -9,6 +9,7 @@ import { useCloud } from "../support/cloud";
 import { Planner } from "../support/planner";
 import { ACCESS, addOutsiders, anySettings, consoleEdits, HARMLESS } from "../support/random-stack";
 import { programOf, SETTINGS } from "../support/random-stack";
+import { slice } from "../support/slice";
 
 let cloud: Emulator;
 useCloud((started) => (cloud = started));
@@ -38,6 +39,7 @@ async function planAndApply(stack: Planner, settings) {
 }
 
 it("stops every plan after which any access has grown", { timeout: 300_000 }, async () => {
+  const numRuns = slice(8);
   const seen = { grew: 0, passed: 0 };
   const round = fc.record({
     byHand: fc.array(fc.tuple(fc.noBias(fc.nat(7)), choice), { maxLength: 1 }),
@@ -58,8 +60,8 @@ it("stops every plan after which any access has grown", { timeout: 300_000 }, as
       }
     },
   );
-  await fc.assert(property, { seed: 12, numRuns: 8, endOnFailure: true });
-  expect(Math.min(seen.grew, seen.passed)).toBeGreaterThan(10);
+  await fc.assert(property, { seed: 12, numRuns, endOnFailure: true });
+  expect(Math.min(seen.grew, seen.passed)).toBeGreaterThan(numRuns * 1.25);
 });
 
 it("stops each single step up, and passes each single step down", { timeout: 300_000 }, async () => {
@@ -98,6 +100,6 @@ it(
         }
       },
     );
-    await fc.assert(property, { seed: 12, numRuns: 6, endOnFailure: true });
+    await fc.assert(property, { seed: 12, numRuns: slice(6), endOnFailure: true });
   },
 );

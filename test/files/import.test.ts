@@ -13,6 +13,7 @@ import { parseSource } from "../../provider/files/yaml/source";
 import { agent } from "../../provider/kinds/agent";
 import { hasIneffectiveDefault } from "../../provider/kinds/agent/unsupported";
 import { parseObject } from "../../provider/kinds/observe";
+import { slice } from "../support/slice";
 import { makeFleet, NEWER_TYPE } from "./fleet";
 import { contentsOf, folderWith, startCloud, TOOLSET } from "./support";
 
@@ -73,7 +74,7 @@ it("writes any value so that it reads back exactly", () => {
       const plain = JSON.parse(JSON.stringify({ name: "a", ...value }));
       expect(parseSource("a.yaml", Buffer.from(renderYaml(plain)).toString(), () => true).data).toEqual(plain);
     }),
-    { seed: 1, numRuns: 1500 },
+    { seed: 1, numRuns: slice(1500) },
   );
 });
 

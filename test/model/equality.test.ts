@@ -10,8 +10,9 @@ import { reviewChange } from "../../provider/model/review";
 import { DECLARED } from "../../provider/model/permissions/toolset";
 import { asArgs, edit, permissions } from "../support/generators";
 import { BUNDLED, CALLS, documented, NEWER, outcomes, promises } from "../support/oracle";
+import { slice } from "../support/slice";
 
-const options = { seed: 20260401, numRuns: 1500 };
+const options = { seed: 20260401, numRuns: slice(1500) };
 const specOf = (wire) => agent.inputs.normalize(asArgs(wire));
 const equal = (a, b) => diffSpecs(agent.fields, specOf(a), specOf(b), EVERYTHING).length === 0;
 const builtIn = (keys) => ({ tools: [{ type: "agent_toolset_20260401", ...keys }] });
@@ -76,7 +77,7 @@ describe("against an independent reading of the vendor's rules", () => {
       }),
       options,
     );
-    expect(spelledApart).toBeGreaterThan(25);
+    expect(spelledApart).toBeGreaterThan(options.numRuns / 60);
   });
 });
 

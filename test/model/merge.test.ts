@@ -6,6 +6,7 @@ import { EVERYTHING, changePath } from "../../provider/model/changes";
 import { merge } from "../../provider/model/merge";
 import { edit, permissions } from "../support/generators";
 import { outcomes } from "../support/oracle";
+import { slice } from "../support/slice";
 
 const merged = (base, ours, theirs) =>
   merge(
@@ -16,6 +17,7 @@ const merged = (base, ours, theirs) =>
 const allowing = (...names) => ({ tools: [{ type: "agent_toolset_20260401", enabled_tools: names }] });
 
 it("ends each capability as ours if we changed it, else as theirs", () => {
+  const numRuns = slice(3000);
   let judged = 0;
   fc.assert(
     fc.property(permissions, edit, edit, (base, ourEdit, theirEdit) => {
@@ -27,9 +29,9 @@ it("ends each capability as ours if we changed it, else as theirs", () => {
       const [was, our, their] = [base, ours, theirs].map(outcomes);
       expect(outcomes(agentToWire(spec))).toEqual(was.map((level, i) => (our[i] === level ? their[i] : our[i])));
     }),
-    { seed: 409, numRuns: 3000 },
+    { seed: 409, numRuns },
   );
-  expect(judged).toBeGreaterThan(2700);
+  expect(judged).toBeGreaterThan(numRuns * 0.9);
 });
 
 it("has nothing left to write when it is run again on its own result", () => {
@@ -39,7 +41,7 @@ it("has nothing left to write when it is run again on its own result", () => {
       fc.pre(agent.inputs.crossFieldErrors!(spec).length === 0);
       expect(merged(base, ourEdit(base), agentToWire(spec)).pending).toEqual([]);
     }),
-    { seed: 504, numRuns: 1000 },
+    { seed: 504, numRuns: slice(1000) },
   );
 });
 

@@ -19,8 +19,9 @@ import {
   outcomes,
   promises,
 } from "../support/oracle";
+import { slice } from "../support/slice";
 
-const options = { seed: 20261227, numRuns: 500 };
+const options = { seed: 20261227, numRuns: slice(500) };
 const rank = (level) => ["off", "ask", "allow"].indexOf(level);
 const LEVELS = { allow: "allow", ask: "ask", deny: "off" };
 const mcpServers = [{ name: "github", url: "https://mcp.example.com/" }];

@@ -4,6 +4,7 @@ import { environment } from "../../provider/kinds/environment";
 import { EVERYTHING } from "../../provider/model/changes";
 import { merge } from "../../provider/model/merge";
 import { startSubject } from "../kinds/support";
+import { slice } from "../support/slice";
 import { argumentsFor } from "./support";
 
 async function start(type: string) {
@@ -116,7 +117,7 @@ describe("an environment", () => {
         const isKept = (part) => winner(part) === theirs && theirs.includes(part) !== base.includes(part);
         expect(merged.kept.length > 0).toBe(parts.some(isKept));
       }),
-      { seed: 12, numRuns: 1000 },
+      { seed: 12, numRuns: slice(1000) },
     );
   });
 });

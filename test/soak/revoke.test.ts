@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { useCloud } from "../support/cloud";
+import { slice } from "../support/slice";
 import { incident, play } from "./revoke-incident";
 
-// `npm test` runs a slice. `npm run soak` sets these. An incident costs about as much as five histories of applies.
-const numRuns = Math.ceil(Number(process.env.SOAK_HISTORIES ?? 125) / 5);
+// `npm run soak` sets these. An incident costs about as much as five histories of applies.
+const numRuns = Math.ceil(Number(process.env.SOAK_HISTORIES ?? slice(250)) / 5);
 const seed = Number(process.env.SOAK_SEED ?? 1);
 
 let cloud;

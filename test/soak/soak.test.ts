@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { useCloud } from "../support/cloud";
+import { slice } from "../support/slice";
 import { history, play } from "./history";
 
-// `npm test` runs a slice. `npm run soak` sets these.
-const numRuns = Number(process.env.SOAK_HISTORIES ?? 150);
+// `npm run soak` sets these.
+const numRuns = Number(process.env.SOAK_HISTORIES ?? slice(150));
 const seed = Number(process.env.SOAK_SEED ?? 1);
 
 let cloud;
