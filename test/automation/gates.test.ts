@@ -143,12 +143,12 @@ describe("exact", () => {
             type: "environment_variable",
             secretName: "KEY",
             secretValue: value,
-            networking: { type: "limited", allowedHosts: [host] },
+            networking: { type: "limited", allowedHosts: host.split(",") },
           },
         },
       },
     });
-    const stack = await deploy(cloud, secrets("first", "*.example.com"));
+    const stack = await deploy(cloud, secrets("first", "a.example.com,b.example.com"));
     const [other, plan] = [await savePlan(stack, secrets("third")), await savePlan(stack, secrets("second"))];
     expect(plan).toEqual(other);
     expect(byName(plan.changes, "values").a).toEqual({ system: "changes" });
