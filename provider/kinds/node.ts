@@ -21,16 +21,16 @@ export interface NodeBuilder {
   build(facts: NodeFacts, spec: Spec, reply?: JsonObject): Node;
 }
 
-/** The builder for a kind whose objects grant nothing themselves. */
+/** Gives the builder for a kind whose objects grant nothing themselves. */
 export const plainNodes = (kind: PlainNode["kind"]): NodeBuilder => ({
   kind,
   build: (facts) => plainNode(kind, facts),
 });
 
-/** The node of a desired object. Its spec may hold unknown values. */
+/** Gives the node of a desired object. Its spec may hold unknown values. */
 export const desiredNode = (kind: Kind, facts: NodeFacts, spec: Spec): Node => kind.node.build(facts, spec);
 
-/** The node of a live or recorded object. It keeps no reference to the reply. */
+/** Gives the node of a live or recorded object. It keeps no reference to the reply. */
 export function liveNode(kind: Kind, live: Observed, facts: Partial<NodeFacts> = {}): Node {
   const { id, spec, computed, marker, archived, reply } = live;
   const known: NodeFacts = {

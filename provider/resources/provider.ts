@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { FINGERPRINT_KEY, fingerprintOf, PROVIDER_KEY, resolveSettings, type Settings } from "../api/settings";
-import { UserError } from "../model/errors";
+import { asUserError, UserError } from "../model/errors";
 import { optionErrors, type OptionType } from "../model/options";
 import { PROVIDER_PACKAGE } from "../model/pulumi";
 import { printable } from "../model/text";
@@ -97,7 +97,7 @@ function settingsFrom(name: string, config: Record<string, unknown>): Settings {
       "Give token or serviceAccountKey. A provider takes neither from the config or the environment.",
     );
   } catch (error) {
-    throw error instanceof UserError ? new UserError(printable(`${name}: ${error.message}`)) : error;
+    throw new UserError(printable(`${name}: ${asUserError(error).message}`));
   }
 }
 

@@ -1,9 +1,9 @@
 import { asObject, asObjects, isObject, type JsonObject, omit, jsonEqual } from "../../model/json";
-import { camelCase, snakeCase } from "../../model/text";
+import { snakeCase } from "../../model/text";
 import { carry, type Refused } from "../carry";
-import type { Observed } from "../kind";
+import type { Observed, Raw } from "../kind";
 import { toCamel, toSnake } from "../wire";
-import { mountKey, TOKEN_KEYS } from "./definition";
+import { type DeploymentSpec, mountKey, TOKEN_KEYS } from "./definition";
 
 // The keys that this package manages, or knows to be read-only, in each object that an update replaces whole.
 const SCHEDULE_KEYS = ["type", "expression", "timezone", "upcoming_runs_at", "last_run_at"];
@@ -11,8 +11,8 @@ const BUDGET_KEYS = ["type", "max_credit_cost"];
 const WIRE_TOKEN_KEYS = TOKEN_KEYS.map(snakeCase);
 const LIST_KEYS = {
   resources: ["type", "file_id", "memory_store_id", "access", "instructions", "url", "checkout", ...WIRE_TOKEN_KEYS],
-  initial_events: ["type", "content", "description", "rubric"],
-};
+  initialEvents: ["type", "content", "description", "rubric"],
+} satisfies Raw<DeploymentSpec>;
 
 /** Two entries with the same identity are one entry, before and after a change. An event has only its `type`. */
 const identity = (entry: JsonObject): string => mountKey(asObject(toCamel(entry)));
@@ -22,11 +22,12 @@ export function withUnmanagedKeys(patch: JsonObject, { spec, reply = {} }: Obser
   const whole = { ...patch };
   if (isObject(patch.schedule)) whole.schedule = carry(patch.schedule, reply.schedule, SCHEDULE_KEYS, refused);
   if (isObject(patch.budget)) whole.budget = carry(patch.budget, reply.budget, BUDGET_KEYS, refused);
-  for (const [key, known] of Object.entries(LIST_KEYS)) {
+  for (const [field, known] of Object.entries(LIST_KEYS)) {
+    const key = snakeCase(field);
     if (patch[key] === undefined) continue;
     // The spec's entries are in the reply's order. `mount_path` and `max_iterations` are managed only if it has them.
     const [sent, live] = [asObjects(patch[key]), asObjects(reply[key])];
-    const managed = asObjects(toSnake(spec[camelCase(key)]));
+    const managed = asObjects(toSnake(spec[field]));
     const positions = matchEntries(sent, managed);
     whole[key] = sent.map((entry, index) => {
       const at = positions[index] ?? -1;

@@ -46,7 +46,7 @@ export function parseSession(reply: JsonObject): Session {
 /** Whether the session can still act. An idle one can. */
 export const isLive = ({ status, archivedAt }: Session): boolean => status !== "terminated" && !archivedAt;
 
-/** The session's own copy of its agent, as an agent's spec with `id` and `version`. */
+/** Gives the session's own copy of its agent, as an agent's spec with `id` and `version`. */
 export function snapshotOf({ reply }: Session): Spec {
   const agent = asObject(reply.agent);
   const spec: Spec = withOwnPins(agentFromWire(agent), agent);
@@ -67,10 +67,10 @@ export function snapshotOf({ reply }: Session): Spec {
 
 const RUN_KEYS = ["environment_id", "vault_ids", "resources", "environment_variables", "tunnel_id", "budget"];
 
-/** What the session gives its agent to work with, in the fields of a deployment's spec. */
+/** Gives what the session's agent has to work with, in the fields of a deployment's spec. */
 export const runSpecOf = ({ reply }: Session): Spec => fromWire(pick(reply, RUN_KEYS));
 
-/** Give all the sessions of an account one `shared` map, so that equal ones are stored once. */
+/** Gives a session's node. Pass one `shared` map for all of an account's sessions, so that equal ones are stored once. */
 export function liveSessionNode(session: Session, shared = new Map<string, SessionSetup>()): SessionNode {
   const { id, title, createdAt, reply } = session;
   // Most sessions repeat another's settings word for word, and hashing them costs far less than parsing them.
