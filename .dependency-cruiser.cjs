@@ -45,7 +45,7 @@ const rules = [
   {
     name: "no-io-in-the-pure-layers",
     from: { path: within("model", "state") },
-    to: { path: "^(fs|net|https?|child_process)(/|$)|node_modules/undici/" },
+    to: { path: "^(fs|net|https?|child_process)(/|$)" },
   },
   {
     name: "no-cycles-between-files",

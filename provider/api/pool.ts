@@ -1,9 +1,10 @@
-import type * as Undici from "undici";
+import * as http from "node:http";
+import * as https from "node:https";
 import { errorMessage } from "../model/errors";
-import { proxyUrl } from "./proxy";
-import { type Env, isLoopback } from "./settings";
+import { proxyFor } from "./proxy";
+import type { Env } from "./settings";
 
-/** One part of a multipart body. A blob is streamed, and read again if the request is sent again. */
+/** One part of a multipart body. A blob is read again if the request is sent again. */
 export type Part = { name: string; value: string } | { name: string; filename: string; blob: Blob };
 
 export interface Outgoing {
@@ -35,15 +36,17 @@ export type Outcome = Reply | NetworkFailure;
 /** This fits a page of 100 agents whose 100,000-character prompts are escaped at 12 bytes a character. */
 export const MAX_REPLY_MB = 128;
 const MAX_CONNECT_MS = 10_000;
+/** An idle connection is closed sooner than most servers would close it, so that no write meets one that is closing. */
+const MAX_IDLE_MS = 4000;
 
-// undici is slow to load and most previews make no request, so it is loaded on first use.
-// eslint-disable-next-line @typescript-eslint/no-require-imports
-export const undici = (): typeof Undici => require("undici") as typeof Undici;
+const moduleFor = ({ protocol }: URL) => (protocol === "https:" ? https : http);
 
-/** Makes single attempts over kept-alive connections. It follows no redirect, and when idle holds no process open. */
+/**
+ * Makes single attempts over kept-alive connections. It follows no redirect, and when idle holds no process open.
+ * It does not use `fetch` or undici, whose first request costs a process about 250 ms and 50 MiB.
+ */
 export class Pool {
-  private direct?: Undici.Dispatcher;
-  private proxied?: Undici.Dispatcher;
+  private readonly agentsByOrigin = new Map<string, Promise<http.Agent>>();
 
   constructor(
     private readonly timeoutMs: number,
@@ -51,80 +54,89 @@ export class Pool {
   ) {}
 
   async attempt(request: Outgoing): Promise<Outcome> {
-    const dispatcher = this.dispatcherFor(request.url);
-    const abort = new AbortController();
-    let timer: NodeJS.Timeout | undefined;
-    // The deadline is raced, because undici obeys a signal only once it has a connection, which a proxy may never give.
-    const deadline = new Promise<NetworkFailure>((resolve) => {
-      timer = setTimeout(() => {
-        resolve({ kind: "timeout", cause: `${this.timeoutMs / 1000} s` });
-        abort.abort();
-      }, this.timeoutMs);
-    });
-    try {
-      return await Promise.race([deadline, sendRequest(dispatcher, request, abort.signal).catch(classifyFailure)]);
-    } finally {
-      clearTimeout(timer);
-    }
+    const { method, url, headers, body } = request;
+    const content = Array.isArray(body) ? await encodeForm(body) : { body, headers: {} };
+    if (!content) return { kind: "unreadable", cause: "" };
+    if (!this.agentsByOrigin.has(url.origin)) this.agentsByOrigin.set(url.origin, this.newAgent(url));
+    const agent = await this.agentsByOrigin.get(url.origin);
+    const outgoing = moduleFor(url).request(url, { agent, method, headers: { ...headers, ...content.headers } });
+    return outcomeOf(outgoing.end(content.body), request, this.timeoutMs);
   }
 
   async close(): Promise<void> {
-    const { direct, proxied } = this;
-    this.direct = this.proxied = undefined;
-    await Promise.all([direct?.destroy(), proxied?.destroy()]);
+    const agents = Promise.allSettled(this.agentsByOrigin.values());
+    this.agentsByOrigin.clear();
+    for (const agent of await agents) if (agent.status === "fulfilled") agent.value.destroy();
   }
 
-  private dispatcherFor(url: URL): Undici.Dispatcher {
-    const options = {
-      // The attempt's own deadline replaces these two timeouts.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      connectTimeout: Math.min(this.timeoutMs, MAX_CONNECT_MS),
-      maxResponseSize: MAX_REPLY_MB * 2 ** 20,
-    };
-    if (isLoopback(url)) return (this.direct ??= new (undici().Agent)(options));
-    return (this.proxied ??= new (undici().EnvHttpProxyAgent)({
-      ...options,
-      httpProxy: proxyUrl(this.env, "http_proxy", "HTTP_PROXY"),
-      httpsProxy: proxyUrl(this.env, "https_proxy", "HTTPS_PROXY"),
-      noProxy: this.env.no_proxy || this.env.NO_PROXY || "",
-    }));
+  private async newAgent(url: URL): Promise<http.Agent> {
+    const proxy = proxyFor(url, this.env);
+    if (!proxy) return new (moduleFor(url).Agent)({ keepAlive: true, timeout: MAX_IDLE_MS });
+    const { tunnelAgent } = await import("./tunnel.js");
+    return tunnelAgent(proxy, Math.min(this.timeoutMs, MAX_CONNECT_MS), MAX_IDLE_MS);
   }
 }
 
-async function sendRequest(dispatcher: Undici.Dispatcher, request: Outgoing, signal: AbortSignal): Promise<Reply> {
-  const { method, url, headers, body } = request;
-  const reply = await dispatcher.request({
-    method,
-    origin: url.origin,
-    path: url.pathname + url.search,
-    headers,
-    body: Array.isArray(body) ? toFormData(body) : body,
-    signal,
-  });
-  const head = { kind: "reply", status: reply.statusCode, headers: reply.headers } as const;
-  if (request.binary && head.status < 300) return { ...head, text: "", bytes: await reply.body.bytes() };
-  return { ...head, text: await reply.body.text() };
-}
-
-function toFormData(parts: Part[]): Undici.FormData {
-  const form = new (undici().FormData)();
+/** Encodes the whole body first, so that its length is known. Returns undefined if a file has changed or is gone. */
+async function encodeForm(parts: Part[]): Promise<{ body: Buffer; headers: Outgoing["headers"] } | undefined> {
+  const form = new FormData();
   for (const part of parts) {
-    if ("blob" in part) form.append(part.name, part.blob, part.filename);
-    else form.append(part.name, part.value);
+    if ("value" in part) {
+      form.append(part.name, part.value);
+      continue;
+    }
+    // The file is read here, because on Node 24 a `Response` that cannot read one crashes the process.
+    const bytes = await part.blob.arrayBuffer().catch(() => undefined);
+    if (!bytes) return undefined;
+    form.append(part.name, new Blob([bytes], { type: part.blob.type }), part.filename);
   }
-  return form;
+  const encoded = new Response(form);
+  return { body: Buffer.from(await encoded.arrayBuffer()), headers: Object.fromEntries(encoded.headers) };
 }
 
-function classifyFailure(error: unknown): NetworkFailure {
-  const { name, code = "", syscall } = error as NodeJS.ErrnoException;
+async function outcomeOf(outgoing: http.ClientRequest, { url, binary }: Outgoing, timeoutMs: number): Promise<Outcome> {
+  // No byte of the request leaves before the tunnel is open and the certificate has been checked.
+  let connected = false;
+  outgoing.once("socket", (socket) => {
+    const isSecure = url.protocol === "https:";
+    connected = outgoing.reusedSocket || !(isSecure || socket.connecting);
+    if (!connected) socket.once(isSecure ? "secureConnect" : "connect", () => (connected = true));
+  });
+
+  let timers: NodeJS.Timeout[] = [];
+  const outcome = await new Promise<Outcome>((resolve) => {
+    const fail = (error: unknown) => resolve(classifyFailure(error, connected));
+    outgoing.on("error", fail).on("response", (response) => void readReply(response, binary).then(resolve, fail));
+    timers = [
+      setTimeout(() => resolve({ kind: "timeout", cause: `${timeoutMs / 1000} s` }), timeoutMs),
+      setTimeout(() => connected || fail(`no connection in ${MAX_CONNECT_MS / 1000} s`), MAX_CONNECT_MS),
+    ];
+  });
+  timers.forEach(clearTimeout);
+  // If the request and its reply are both complete, this leaves the connection open for the next one.
+  outgoing.destroy();
+  return outcome;
+}
+
+async function readReply(response: http.IncomingMessage, binary = false): Promise<Outcome> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_REPLY_MB * 2 ** 20) return { kind: "oversized", cause: "" };
+    chunks.push(chunk);
+  }
+  const bytes = Buffer.concat(chunks);
+  const head = { kind: "reply", status: response.statusCode!, headers: response.headers } as const;
+  return binary && head.status < 300
+    ? { ...head, text: "", bytes }
+    : { ...head, text: new TextDecoder().decode(bytes) };
+}
+
+function classifyFailure(error: unknown, connected: boolean): NetworkFailure {
+  const { code = "" } = error as NodeJS.ErrnoException;
   // With several addresses to try, Node reports all the failed connections as one AggregateError with no message.
   const cause = errorMessage(error) || code;
-  const neverConnected = syscall === "connect" || syscall === "getaddrinfo" || error instanceof AggregateError;
-  // Our own abort comes after the deadline has won the race, so one seen here is a proxy that refused the tunnel.
-  const noTunnel = /^UND_ERR_(ABORTED|PRX_)/.test(code);
-  if (neverConnected || noTunnel || code === "UND_ERR_CONNECT_TIMEOUT") return { kind: "unreachable", cause };
-  if (name === "NotReadableError") return { kind: "unreadable", cause };
-  if (/CERT|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION/.test(code)) return { kind: "untrusted", cause };
-  return { kind: code === "UND_ERR_RES_EXCEEDED_MAX_SIZE" ? "oversized" : "broken", cause };
+  if (connected) return { kind: "broken", cause };
+  return { kind: /CERT|UNABLE_TO_VERIFY|ERR_SSL|EPROTO/.test(code) ? "untrusted" : "unreachable", cause };
 }

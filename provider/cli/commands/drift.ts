@@ -17,16 +17,12 @@ export function register(program: Command): void {
 
 async function run(options: PipelineOptions & DriftOptions): Promise<void> {
   showStatus("Looking for drift");
-  // The engine's two reads run while this process loads its code, and its HTTP library.
+  // The engine's two reads run while this process loads its code.
   const opened = openStack(options).then((engine) => {
     void startReads(engine);
     return engine;
   });
-  const [engine, { runDrift }] = await Promise.all([
-    opened,
-    import("../../automation/drift/drift.js"),
-    import("../../api/pool.js").then(({ undici }) => undici()),
-  ]);
+  const [engine, { runDrift }] = await Promise.all([opened, import("../../automation/drift/drift.js")]);
   const report = await runDrift(engine, options);
   await printReport(report, options);
   process.exitCode = report.drifted ? EXIT.changes : EXIT.clean;

@@ -28,7 +28,7 @@ async function readBody(incoming: IncomingMessage): Promise<Body & { logged: unk
   if (!contentType?.startsWith("multipart/")) {
     // The service cuts a long body off, so that it fails as bad JSON.
     const text = bytes.toString("utf8", 0, 4 * megabyte);
-    const json = parseJson(text);
+    const json = text ? parseJson(text) : undefined;
     return { text, json, logged: json };
   }
   const parts = new Map<string, NonNullable<Parts[string]>>();

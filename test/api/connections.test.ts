@@ -1,0 +1,158 @@
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer as createHttpServer } from "node:http";
+import { createServer as createHttpsServer } from "node:https";
+import { connect, createServer } from "node:net";
+import { resolve } from "node:path";
+import { promisify } from "node:util";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { proxyFor } from "../../provider/api/proxy";
+import { clientFor, createAgent, failureOf, listAgents, serve } from "./support";
+
+const pem = resolve("test/fixtures/loopback.pem");
+const identity = { key: readFileSync(pem), cert: readFileSync(pem) };
+
+/** Listens on loopback for one test, and records the connections. */
+async function listen(server) {
+  const sockets: any[] = [];
+  server.on("connection", (socket) => sockets.push(socket.on("error", () => {})));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return { port: server.address().port, sockets };
+}
+
+/** A TLS service that answers every request, except that it hangs up on /drop. */
+async function startService() {
+  const paths: string[] = [];
+  const server = createHttpsServer(identity, (request, response) => {
+    paths.push(request.url!);
+    if (request.url === "/drop") response.destroy();
+    else response.end("{}");
+  });
+  return { ...(await listen(server)), paths };
+}
+
+/** A proxy that joins every tunnel to one loopback port, whichever host was asked for. */
+async function startProxy(scheme: string, servicePort: number) {
+  const asked: string[] = [];
+  const join = (socket) => socket.pipe(connect(servicePort, "127.0.0.1").on("error", () => {})).pipe(socket);
+  const socks = async (socket) => {
+    const ask = async (answer: number[]) =>
+      (await once(socket, "data").finally(() => socket.write(Buffer.from(answer))))[0];
+    await ask([5, 2]);
+    const login = await ask([1, 0]);
+    const target = await ask([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
+    asked.push(
+      `${login.subarray(2, 4)}:${login.subarray(5)} ${target.subarray(5, -2)}:${target.readUInt16BE(target.length - 2)}`,
+    );
+    join(socket);
+  };
+  const server = { http: createHttpServer(), https: createHttpsServer(identity), socks5: createServer(socks) }[scheme]!;
+  server.on("connect", ({ url, headers }, socket) => {
+    asked.push(`${atob(headers["proxy-authorization"].replace("Basic ", ""))} ${url}`);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    join(socket);
+  });
+  return { asked, url: `${scheme}://me:canary%40@127.0.0.1:${(await listen(server)).port}` };
+}
+
+it.for(["http", "https", "socks5", "no"])("reuses a trusted connection through %s proxy", async (scheme) => {
+  const service = await startService();
+  const proxy = scheme === "no" ? undefined : await startProxy(scheme, service.port);
+  // Node reads NODE_EXTRA_CA_CERTS only when it starts.
+  const program = `
+    const { QoderClient } = require(${JSON.stringify(resolve("dist/api/client"))});
+    const { resolveSettings } = require(${JSON.stringify(resolve("dist/api/settings"))});
+    const client = new QoderClient(resolveSettings(() => undefined, process.env));
+    const post = (path) => client.request({ method: "POST", path, body: {} }).catch(({ ambiguous }) => ({ ambiguous }));
+    (async () => {
+      const results = [];
+      for (const path of ["/drop", "/a", "/b", "/drop", "/c"]) results.push(await post(path));
+      await new Promise(setImmediate);
+      const holding = process.getActiveResourcesInfo().filter((kind) => /TCP|Timeout/.test(kind));
+      console.log(JSON.stringify({ results, holding }));
+    })();`;
+  const env = {
+    QODER_BASE_URL: proxy ? "https://qoder.invalid" : `https://127.0.0.1:${service.port}`,
+    QODER_PAT: "pt-test-token",
+    NODE_EXTRA_CA_CERTS: pem,
+    DEBUG: "*",
+    https_proxy: proxy?.url,
+  };
+
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, ["-e", program], { env });
+
+  expect(JSON.parse(stdout)).toEqual({ results: [{ ambiguous: true }, {}, {}, { ambiguous: true }, {}], holding: [] });
+  expect(service.paths).toEqual(["/drop", "/a", "/b", "/drop", "/c"]);
+  expect(service.sockets).toHaveLength(3);
+  if (proxy) expect(proxy.asked).toEqual(Array(3).fill("me:canary@ qoder.invalid:443"));
+  expect(stderr).not.toMatch(/canary|pt-test-token/);
+});
+
+it.for([true, false])("sends nothing to a service that it does not trust (proxy: %s)", async (isProxied) => {
+  const { port, paths } = await startService();
+  const baseUrl = isProxied ? "https://qoder.invalid" : `https://127.0.0.1:${port}`;
+  const env = { https_proxy: (await startProxy("http", port)).url };
+  const error = await failureOf(clientFor({}, { baseUrl, token: "pt-1" }, { env }).request(createAgent()));
+  expect(error).toMatchObject({ ambiguous: false, message: expect.stringMatching(/trusted.*NODE_EXTRA_CA_CERTS/) });
+  expect(paths).toEqual([]);
+});
+
+it("does not retry an https address that answers in plain http", async () => {
+  const { env, origin } = await serve(() => {});
+  const error = await failureOf(clientFor(env, { baseUrl: origin.replace("http", "https") }).request(createAgent()));
+  expect(error).toMatchObject({ ambiguous: false, message: expect.stringMatching(/trusted connection(?!.*attempts)/) });
+});
+
+it("repeats a create whose handshake never ended, and knows that it did nothing", async () => {
+  const { port, sockets } = await listen(createServer());
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const failure = failureOf(
+    clientFor({}, { baseUrl: `https://127.0.0.1:${port}`, token: "pt-1" }).request(createAgent()),
+  );
+  for (let attempts = 1; attempts <= 5; attempts++) {
+    while (sockets.length < attempts) await new Promise(setImmediate);
+    vi.advanceTimersByTime(10_000);
+  }
+  expect(await failure).toMatchObject({ ambiguous: false, message: expect.stringMatching(/in 10 s \(5 attempts\)/) });
+});
+
+it("hangs up on a proxy that never answers", async () => {
+  const { port, sockets } = await listen(createServer((socket) => socket.resume()));
+  const config = { baseUrl: "https://qoder.invalid", token: "pt-1", timeoutSeconds: 0.2 };
+  const client = clientFor({}, config, { retryDelayMs: 0, env: { https_proxy: `http://127.0.0.1:${port}` } });
+  await expect(client.request(listAgents)).rejects.toThrow("timed out");
+  await expect.poll(() => new Set(sockets.map(({ destroyed }) => destroyed))).toEqual(new Set([true]));
+});
+
+it("states the length of a body, and reads a reply that starts with a BOM", async () => {
+  const { env } = await serve(({ headers }, response) => response.end(`\uFEFF${JSON.stringify(headers)}`));
+  for (const content of [{}, { body: {} }, { form: [{ name: "a", value: "b" }] }]) {
+    const headers = await clientFor(env).request({ method: "POST", path: "/", ...content });
+    expect(headers["content-length"]).toMatch(/^\d+$/);
+  }
+});
+
+it.for([
+  ["", "secure"],
+  ["*", ""],
+  ["other.invalid, QODER.invalid", ""],
+  [".qoder.invalid", ""],
+  ["*.api.qoder.invalid", ""],
+  ["qoder.invalid:443", ""],
+  ["qoder.invalid:8443", "secure"],
+  ["der.invalid,,", "secure"],
+] as const)("chooses the proxy under NO_PROXY=%j", ([NO_PROXY, proxy]) => {
+  const env = { HTTPS_PROXY: "http://secure", http_proxy: "http://plain", NO_PROXY };
+  expect(proxyFor(new URL("https://api.qoder.invalid"), env)).toBe(proxy && `http://${proxy}`);
+});
+
+it("uses http_proxy for https too, but never https_proxy for http", () => {
+  expect(proxyFor(new URL("https://qoder.invalid"), { http_proxy: "http://plain" })).toBe("http://plain");
+  expect(proxyFor(new URL("http://qoder.invalid"), { https_proxy: "http://secure" })).toBe("");
+});
