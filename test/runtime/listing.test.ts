@@ -9,7 +9,9 @@ const others = (count) => Array.from({ length: count }, (_, i) => cloud.createAg
 
 /** Calls the provider for each item, `parallel` at a time, in one run. The engine's default on two cores is 8. */
 async function inOneRun(items, call, parallel = 8) {
-  const { run, provider } = startRun(cloud);
+  // A busy Node server accepts one connection on each turn of its event loop, so the last of 64 waits for most of the
+  // run. On a loaded machine that can pass the default timeout, and the retry would be counted.
+  const { run, provider } = startRun(cloud, { config: { timeoutSeconds: 3600 } });
   const [agents, queue, results] = [provider(), items.entries(), [] as any[]];
   cloud.clearRequests();
   const work = async () => {
