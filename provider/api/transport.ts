@@ -44,6 +44,7 @@ export class Transport {
   private readonly limiter: Limiter;
   private readonly delayMs: number;
   private readonly debug: boolean;
+  private closed = false;
 
   constructor(timeoutSeconds: number, options: TransportOptions = {}) {
     const { retryDelayMs = DEFAULT_RETRY_DELAY_MS, env = process.env } = options;
@@ -67,7 +68,7 @@ export class Transport {
         return tokens!.renew(token);
       }
       const reason = retryReason(outcome);
-      if (!reason || (ambiguous && !call.repeatable)) return false;
+      if (!reason || this.closed || (ambiguous && !call.repeatable)) return false;
       const inWindow = reason === "throttled" && waitedMs < this.delayMs * WAITS.rateLimitWindow;
       if (++failures[reason] >= ATTEMPTS[reason] && !inWindow) return false;
       const backoff = backoffMs(failures[reason], this.delayMs, this.delayMs * WAITS.maxBackoff);
@@ -83,7 +84,9 @@ export class Transport {
         const requestId = error instanceof ApiError ? error.requestId : undefined;
         throw new ApiError(errorMessage(error), { ambiguous, requestId });
       });
-      const outcome = await this.sendOnce(call, token, attempts);
+      const generation = await this.limiter.turn();
+      if (this.closed) throw new ApiError(`The connection to ${service.name} has been closed.`, { ambiguous });
+      const outcome = await this.sendOnce(call, token, attempts, generation);
       const result = successBody(call, outcome);
       if (result) return result;
       ambiguous ||= call.method !== "GET" && mayHaveActed(outcome);
@@ -96,11 +99,18 @@ export class Transport {
     await sleep(backoffMs(attempt, this.delayMs * WAITS.firstPause, this.delayMs * WAITS.maxPause));
   }
 
+  /** When one of several parallel reads fails, the caller closes this, and the others must not go on by themselves. */
   close(): Promise<void> {
+    this.closed = true;
     return this.pool.close();
   }
 
-  private async sendOnce(call: Call, token: string | undefined, attempts: number): Promise<Outcome> {
+  private async sendOnce(
+    call: Call,
+    token: string | undefined,
+    attempts: number,
+    generation: number,
+  ): Promise<Outcome> {
     const headers = {
       accept: call.binary ? "*/*" : "application/json",
       "user-agent": "pulumi-qoder",
@@ -108,7 +118,6 @@ export class Transport {
       ...(token && { authorization: `Bearer ${token}` }),
       ...call.headers,
     };
-    const generation = await this.limiter.turn();
     const startedAt = performance.now();
     const outcome = await this.pool.attempt({ ...call, headers });
     if (this.debug) {

@@ -74,6 +74,16 @@ describe("retries", () => {
     expect(cloud.requests).toHaveLength(attempts);
   });
 
+  it("neither repeats nor starts a request once the client is closed", async () => {
+    const cloud = await startCloud();
+    const client = clientFor(cloud.env);
+    cloud.fault({ before: () => client.close(), drop: true });
+
+    await expect(client.request(listAgents)).rejects.toThrow("GET");
+    await expect(client.request(createAgent())).rejects.toThrow("The connection to Qoder has been closed.");
+    expect(cloud.requests).toHaveLength(1);
+  });
+
   it("gives up on a server that never answers, or never finishes", async () => {
     for (const handler of [() => {}, (_, response) => response.write("{")]) {
       const { env } = await serve(handler);
