@@ -34,7 +34,7 @@ const bare = `exports.id = new qoder.Agent("reviewer", { model: "auto" }).id;`;
 it(`takes an agent through its whole life (${dialect})`, async () => {
   await using stack = await startStack({ dialect });
   const { cloud } = stack;
-  const { id, ...outputs } = (await stack.up(full(built))).outputs;
+  const { id, ...outputs } = (await stack.up(full(built), { settles: false })).outputs;
   expect(outputs).toEqual({
     version: 1,
     capabilities: {

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { updates, wireTools } from "../support/cloud";
+import { named } from "../support/pipeline";
 import { engineDialect as dialect, startStack } from "../support/stack";
 
 const reviewer = (system: string, options = "{}") => `
@@ -42,27 +43,25 @@ it(`loses no console edit in silence (${dialect})`, async () => {
   expect(cloud.agent(id)).toMatchObject({ system: "Three.", description: "", version: version + 1 });
 });
 
-it("holds ignoreChanges with and without a refresh", async () => {
+it("holds ignoreChanges with and without a refresh, and records an object whose change did not take", async () => {
   await using stack = await startStack();
   const { cloud } = stack;
-  const ignoring = `{ ignoreChanges: ["tools", 'metadata["cost.centre"]'] }`;
-  const { id } = (await stack.up(reviewer("One.", ignoring), { settles: false })).outputs;
+  // The failing agent waits for the other, so that its failure does not keep the other from being created.
+  const program = (system: string) => `
+    ${reviewer(system, `{ ignoreChanges: ["tools", 'metadata["cost.centre"]'] }`)}
+    new qoder.Agent("partial", { model: "auto", system: "One.", description: exports.id });`;
+  const withoutPrompt = ({ body }) => cloud.createAgent({ ...body, system: "" });
+  cloud.fault({ method: "POST", path: "/agents", skip: 1, body: withoutPrompt });
+  await expect(stack.up(program("One."))).rejects.toThrow("does not have system as declared");
+  const { id } = named(stack, "reviewer");
+
   for (const [system, tool, args] of [
     ["Two.", "Grep", []],
     ["Three.", "Glob", ["--refresh"]],
   ] as const) {
     cloud.editAgent(id, { tools: wireTools(tool), metadata: { "cost.centre": tool } });
-    await stack.up(reviewer(system, ignoring), { args: [...args] });
+    await stack.up(program(system), { args: [...args] });
     expect(cloud.agent(id)).toMatchObject({ system, tools: wireTools(tool), metadata: { "cost.centre": tool } });
+    expect(cloud.agents().filter(({ name }) => name === "partial")).toMatchObject([{ system: "One.", version: 2 }]);
   }
-});
-
-it("fails on a change that did not take, and records the object all the same", async () => {
-  await using stack = await startStack();
-  const { cloud } = stack;
-  const withoutPrompt = ({ body }) => cloud.createAgent({ ...body, system: "" });
-  cloud.fault({ method: "POST", path: "/agents", body: withoutPrompt });
-  await expect(stack.up(reviewer("One."))).rejects.toThrow("does not have system as declared");
-  await stack.up();
-  expect(cloud.agents()).toMatchObject([{ system: "One.", version: 2 }]);
 });

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { REPOSITORY, type Row, say, type Step, table } from "../kinds/table";
 import { type Stack, startStack } from "../support/stack";
 import { runVendorScript } from "../vendor-sdk/run";
@@ -9,15 +9,25 @@ describe("every kind", () => {
   let ids: Record<string, string>;
   const declared = new Map<Row, Step>();
   const printed: string[] = [];
+  let runSoFar = async () => {};
 
   beforeAll(async () => {
     stack = await startStack();
   });
   afterAll(() => stack[Symbol.asyncDispose]());
-  afterEach(async () => {
-    expect(printed.splice(0).join("\n") + JSON.stringify(await stack.state())).not.toContain("canary");
-    stack.cloud.clearRequests();
-  });
+
+  /** A test that starts where the one before it ended. If it is run alone, it first runs those before it. */
+  function itThen(title: string, body: () => Promise<void>) {
+    const earlier = runSoFar;
+    let done: Promise<void>;
+    async function run() {
+      await earlier();
+      await body();
+      expect(printed.splice(0).join("\n") + JSON.stringify(await stack.state())).not.toContain("canary");
+      stack.cloud.clearRequests();
+    }
+    it(title, (runSoFar = () => (done ??= run())));
+  }
 
   /** Declares each row's step for a phase, or else its last one. */
   function declare(phase: "create" | "update" | "replace", { more = "", adopt = {} } = {}) {
@@ -63,7 +73,7 @@ describe("every kind", () => {
   const having = (key: keyof Row) => table.filter((row) => row[key]);
   const renewedSince = (before: typeof ids) => table.filter(({ name }) => ids[name] !== before[name]);
 
-  it("is previewed without a request, created, and settles", async () => {
+  itThen("is previewed without a request, created, and settles", async () => {
     declare("create");
     const { changes, output } = await preview();
     expect(changes).toEqual({ create: table.length + 1 });
@@ -72,19 +82,19 @@ describe("every kind", () => {
     await up();
   });
 
-  it("is read back by the vendor's client", async () => {
+  itThen("is read back by the vendor's client", async () => {
     const account = await runVendorScript("read_account", stack.cloud);
     for (const { collection, name } of table) expect(account[collection]).toMatchObject([{ id: ids[name] }]);
     expect(account.skill_versions).toMatchObject([{ skill_id: ids.review, name: "review" }]);
   });
 
-  it("has no diff after a refresh, whatever the service moved", async () => {
+  itThen("has no diff after a refresh, whatever the service moved", async () => {
     for (const { name, moves } of having("moves")) stack.cloud.edit(ids[name], moves!);
     expect((await stack.refresh()).output).not.toContain("outside Pulumi");
     expect((await preview()).changes).toEqual({});
   });
 
-  it("is updated in place, and read by .get", async () => {
+  itThen("is updated in place, and read by .get", async () => {
     const before = ids;
     const gets = table.map(({ type, name, reads: [output] }) => {
       const where = { Credential: ", { vaultId: vault.id }", Memory: ", { memoryStoreId: notes.id }" }[type] ?? "";
@@ -99,7 +109,7 @@ describe("every kind", () => {
     for (const { name, reads } of table) expect(outputs[name], name).toEqual(reads[1]);
   });
 
-  it("shows drift on refresh, which up repairs", async () => {
+  itThen("shows drift on refresh, which up repairs", async () => {
     for (const { name, drift } of having("drift")) drift![0](stack.cloud, ids[name]);
     const { output } = await stack.refresh({ args: ["--diff"] });
     printed.push(output);
@@ -110,7 +120,7 @@ describe("every kind", () => {
     await up();
   });
 
-  it("is replaced where Qoder cannot update it, a vault only on request", async () => {
+  itThen("is replaced where Qoder cannot update it, a vault only on request", async () => {
     const before = ids;
     declare("replace");
     const refused = await preview();
@@ -123,7 +133,7 @@ describe("every kind", () => {
     expect(stack.cloud.get(ids.nightly)).toMatchObject({ environment_id: ids.sandbox, vault_ids: [ids.vault] });
   });
 
-  it("is made again once it has disappeared, and only once though the reply is lost", async () => {
+  itThen("is made again once it has disappeared, and only once though the reply is lost", async () => {
     const before = ids;
     endElsewhere();
     for (const { collection } of table) {
@@ -135,7 +145,7 @@ describe("every kind", () => {
     expect(stack.cloud.writes.filter(({ status }) => status === 0)).toHaveLength(table.length);
   });
 
-  it("is adopted, with no write but for the secrets that cannot be read", async () => {
+  itThen("is adopted, with no write but for the secrets that cannot be read", async () => {
     endElsewhere();
     const adopt = { ...ids };
     for (const row of table) adopt[row.name] = stack.cloud.create(row.collection, row.twin(adopt)).id;
@@ -145,7 +155,7 @@ describe("every kind", () => {
     expect(stack.cloud.writes.map(({ path }) => path.split("/").at(-1)).sort()).toEqual([ids.nightly, ids.github]);
   });
 
-  it("is destroyed, and the preview says what that loses", async () => {
+  itThen("is destroyed, and the preview says what that loses", async () => {
     const { output } = await stack.destroy({ args: ["--skip-preview=false", "--diff"] });
     printed.push(output);
     expect(output).toMatch(/deletingLoses *: "its memories"/);

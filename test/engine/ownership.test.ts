@@ -4,48 +4,49 @@ import { startStack } from "../support/stack";
 const urn = (name: string) => `urn:pulumi:dev::test::pulumi-nodejs:dynamic/qoder:Agent::${name}`;
 const quick = { settles: false };
 
-it("rewrites the marker on a rename through aliases, and archives the predecessor of a replacement", async () => {
-  await using stack = await startStack();
-  const { cloud } = stack;
-  const program = (name: string, options = "{}") =>
-    `exports.id = new qoder.Agent("${name}", { name: "Same", model: "auto" }, ${options}).id;`;
-  const { id } = (await stack.up(program("old"), quick)).outputs;
-  const marker = cloud.agent(id).metadata["pulumi.owner"];
-
-  const parent = `new pulumi.ComponentResource("test:index:Team", "team")`;
-  await stack.up(program("new", `{ parent: ${parent}, aliases: [${JSON.stringify(urn("old"))}] }`));
-  expect(cloud.agents()).toMatchObject([{ id, version: 2 }]);
-  expect(cloud.agent(id).metadata["pulumi.owner"]).not.toBe(marker);
-
-  const successor = (await stack.up(undefined, { args: ["--replace", "**::new"], ...quick })).outputs.id;
-  expect(cloud.agents({ includeArchived: true })).toMatchObject([
-    { id: successor, archived_at: null },
-    { id, archived_at: expect.any(String) },
-  ]);
-});
-
-it("archives nothing when an adopting resource is renamed or replaced, or another stack has taken over", async () => {
+it("follows a rename and a replacement, and archives only the predecessor of an object that it made", async () => {
   await using stack = await startStack();
   const { cloud } = stack;
   const [bare, marked] = ["bare", "marked"].map((name) => cloud.createAgent({ name, model: "auto" }));
-  const program = (suffix: string, onConflict = "merge") => `
-    new qoder.Agent("bare${suffix}", { name: "bare", model: "auto", adoptId: "${bare.id}" });
-    new qoder.Agent("marked${suffix}", { name: "marked", model: "auto", system: "Ours.", adoptId: "${marked.id}", onConflict: "${onConflict}" });`;
-  const { output } = await stack.up(program(""));
+  const adoptsBare = (name: string) =>
+    `new qoder.Agent("${name}", { name: "bare", model: "auto", adoptId: "${bare.id}" });`;
+  const adoptsMarked = (name: string, onConflict = "merge") =>
+    `new qoder.Agent("${name}", { name: "marked", model: "auto", system: "Ours.", adoptId: "${marked.id}", onConflict: "${onConflict}" });`;
+  const makes = (name: string, options = "{}") =>
+    `exports.id = new qoder.Agent("${name}", { name: "Same", model: "auto" }, ${options}).id;`;
+  const made = () => cloud.agents({ includeArchived: true }).filter(({ name }) => name === "Same");
+  const adopted = () => cloud.agents().filter(({ name }) => name !== "Same");
+
+  const adopting = adoptsBare("bare") + adoptsMarked("marked");
+  const { output, outputs } = await stack.up(adopting + makes("old"));
+  const { id } = outputs;
+  const marker = cloud.agent(id).metadata["pulumi.owner"];
   expect(output).toContain(`bare: adopts ${bare.id} as it is`);
   expect(output).toContain(`marked: changes system (adopting ${marked.id})`);
-  expect(cloud.writes).toHaveLength(1);
+  expect(cloud.writes.map(({ path }) => path).sort()).toEqual(["/agents", `/agents/${marked.id}`]);
 
-  await stack.up(program("-2"), quick);
-  await stack.up(undefined, { args: ["--replace", urn("bare-2"), "--replace", urn("marked-2")], ...quick });
-  expect(cloud.agents()).toHaveLength(2);
+  // The adopting resources are renamed without an alias, and the other one with.
+  const parent = `new pulumi.ComponentResource("test:index:Team", "team")`;
+  const aliased = makes("new", `{ parent: ${parent}, aliases: [${JSON.stringify(urn("old"))}] }`);
+  await stack.up(adoptsBare("bare-2") + adoptsMarked("marked-2") + aliased);
+  expect(made()).toMatchObject([{ id, version: 2, archived_at: null }]);
+  expect(cloud.agent(id).metadata["pulumi.owner"]).not.toBe(marker);
 
+  const args = ["**::new", urn("bare-2"), urn("marked-2")].flatMap((target) => ["--replace", target]);
+  const successor = (await stack.up(undefined, { args, ...quick })).outputs.id;
+  expect(made()).toMatchObject([
+    { id: successor, archived_at: null },
+    { id, archived_at: expect.any(String) },
+  ]);
+  expect(adopted()).toHaveLength(2);
+
+  // An object that another stack has taken over is not archived either.
   await using second = await startStack({ cloud, name: "prod" });
-  expect((await second.preview(program(""))).output).toContain("belongs to the stack test/dev");
-  await second.up(program("", "overwrite").split("\n")[2], quick);
+  expect((await second.preview(adopting)).output).toContain("belongs to the stack test/dev");
+  await second.up(adoptsMarked("marked", "overwrite"), quick);
   const destroyed = await stack.destroy({ args: ["--target", urn("marked-2")] });
   expect(destroyed.output).toContain("now belongs to the stack test/prod");
-  expect(cloud.agents()).toHaveLength(2);
+  expect(adopted()).toHaveLength(2);
 });
 
 it("archives an object only when no resource of the program stands for it", async () => {

@@ -13,6 +13,7 @@ import type { Stack } from "../support/stack";
 
 const repository = mkdtempSync(join(tmpdir(), "pulumi-qoder-repository-"));
 const sources = { tarball: "", "git URL": `git+${pathToFileURL(repository)}` };
+let packed: string[];
 
 // Packing rebuilds dist/, which other tests are using, so it happens in a copy: the working tree, newly committed.
 beforeAll(async () => {
@@ -27,11 +28,18 @@ beforeAll(async () => {
   await git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message", "Copy");
 
   symlinkSync(join(checkout, "node_modules"), join(repository, "node_modules"));
-  const { stdout } = await run("npm", ["pack", "--json"], { cwd: repository });
-  sources.tarball = `file:${join(repository, JSON.parse(stdout)[0].filename)}`;
+  cpSync(join(checkout, "dist/index.js"), join(repository, "dist/removed/index.js"));
+  const [{ filename, files }] = JSON.parse((await run("npm", ["pack", "--json"], { cwd: repository })).stdout);
+  sources.tarball = `file:${join(repository, filename)}`;
+  packed = files.map(({ path }) => path);
 });
 
 afterAll(() => rmSync(repository, { recursive: true, force: true }));
+
+it("ships neither the output of a removed module nor the compiler's cache", () => {
+  expect(packed).toEqual(expect.arrayContaining(["dist/index.js", "dist/index.d.ts", "dist/agent.schema.json"]));
+  expect(packed.filter((path) => /^dist\/removed|tsbuildinfo/.test(path))).toEqual([]);
+});
 
 const installers = {
   npm: ["install", "--prefer-offline", "--no-audit", "--no-fund"],

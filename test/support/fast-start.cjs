@@ -22,9 +22,10 @@ function loadOnFirstUse() {
     // This maps every frame of a stack trace to the SDK's TypeScript, and the SDK takes a trace for each resource.
     if (id === "source-map-support/register") return {};
     if (!RARELY_USED.test(id)) return load.call(this, id);
-    const get = (_, key) =>
-      key === "__esModule" || (key === "default" ? load.call(this, id) : load.call(this, id)[key]);
-    return new Proxy({}, { get });
+    // The SDK imports through TypeScript's helpers, which leave an object with `__esModule` as it is.
+    const loaded = () => load.call(this, id);
+    const exported = (key) => (key === "default" && !loaded().__esModule ? loaded() : loaded()[key]);
+    return new Proxy({}, { get: (_, key) => key === "__esModule" || exported(key) });
   };
 }
 
