@@ -12,22 +12,11 @@ export function resolveMembers(coordinator: Agent, account: Account): Agent[] {
   });
 }
 
-function embed(agent: Agent): object {
-  const { id, type, version, name, description, system, tools, mcp_servers, skills } = agent;
-  const model = typeof agent.model === "string" ? { id: agent.model } : agent.model;
+/** A session shows an agent's settings, without its roster, metadata and times. */
+function embed({ multiagent, metadata, hidden, created_at, updated_at, archived_at, ...settings }: Agent): object {
+  const model = typeof settings.model === "string" ? { id: settings.model } : settings.model;
   const effective_context_window = model.context_window ?? defaultContextWindow(model.id);
-  return {
-    id,
-    type,
-    version,
-    name,
-    description,
-    system,
-    tools,
-    mcp_servers,
-    skills,
-    model: { ...model, effective_context_window },
-  };
+  return { ...settings, model: { ...model, effective_context_window } };
 }
 
 /** The agent as a session's reply shows it. */
