@@ -12,7 +12,7 @@ const ABOVE_THE_CORE = {
   operations: [],
   resources: ["files"],
   data: ["resources"],
-  automation: ["operations"],
+  automation: ["operations", "files"],
   cli: ["automation", "operations", "files", "emulator"],
 };
 

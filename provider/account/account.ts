@@ -9,7 +9,7 @@ import { type JsonObject, pick } from "../model/json";
 import { groupBy, memo } from "../model/memo";
 import { markerOrigin } from "../state/ownership";
 import { expectedMarker, type PriorRecord, type StateHeader } from "../state/record";
-import { isOlder, Pager, SharedListing } from "./listing";
+import { isOlder, Pager, SharedListing, stretchesOf } from "./listing";
 import { mapInParallel } from "./parallel";
 import { readAhead } from "./read-ahead";
 
@@ -85,17 +85,22 @@ export class Account {
     listed?.forEach((objects, kind) => kind.remote.listReturnsFullObjects && objects.forEach(accept));
 
     const toList = wanted.filter(({ kind }) => kind.remote.listReturnsFullObjects && !listed?.has(kind));
-    const collections = groupBy(toList, ({ kind, spec }) => kind.remote.collection(spec));
-    const list = async ([collection, objects]: [string, typeof wanted]): Promise<void> => {
-      const { kind } = objects[0]!;
-      // A parent holds few objects, so listing them pays for as few as two.
-      const pager = new Pager(this.api.pages(collection), kind.remote.parent ? 1 : undefined);
-      for await (const items of readAhead(pager.find(objects.map(({ id }) => id)))) {
-        for (const item of items) accept(parseObject(kind, item));
+    const stretches = [...groupBy(toList, ({ kind, spec }) => kind.remote.collection(spec))].flatMap(
+      ([collection, objects]) =>
+        stretchesOf(objects.map(({ id }) => id)).map((stretch) => ({ ...stretch, collection, kind: objects[0]!.kind })),
+    );
+    const list = async ({ kind, collection, ids, afterId }: (typeof stretches)[number]): Promise<void> => {
+      // Listing pays for as few as two objects if it starts next to them, or is of the few objects in one parent.
+      const isNear = afterId !== undefined || kind.remote.parent !== undefined;
+      const pager = new Pager(this.api.pages(collection, { after_id: afterId }), isNear ? 1 : undefined);
+      try {
+        for await (const items of readAhead(pager.find(ids))) for (const item of items) accept(parseObject(kind, item));
+      } catch (error) {
+        // The parent may be gone, and the service may refuse a cursor whose object is. The reads by id then tell.
+        if (!isNotFound(error) && !(afterId && error instanceof ApiError && error.status === 400)) throw error;
       }
     };
-    // A listing answers 404 if its parent is gone. The reads by id then say so for each object.
-    await mapInParallel([...collections], (collection) => ifFound(list(collection)), parallel);
+    await mapInParallel(stretches, list, parallel);
 
     const read = async (at: Address & { kind: Kind }): Promise<void> => {
       const live = await this.get(at.kind, at);

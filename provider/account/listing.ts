@@ -1,6 +1,6 @@
 // Decides when a listing is cheaper than reads by id. An object that a listing lacks may still exist, since a listing
 // misses what moves while it is paged.
-import type { Page } from "../api/client";
+import { type Page, PAGE_SIZE } from "../api/client";
 import type { Observed } from "../kinds/kind";
 import { readMarker } from "../kinds/observe";
 import { asText, type JsonObject } from "../model/json";
@@ -10,6 +10,21 @@ import { belongsToStack } from "../state/ownership";
 const SMALL_STACK = 6;
 /** A page with none of our objects is a wasted request. One is risked for every so many reads that it could save. */
 const READS_PER_WASTED_PAGE = 2;
+
+/** A stretch of a listing, with the ids to find in it. It begins after the object `afterId`, or else at the top. */
+export interface Stretch {
+  ids: string[];
+  afterId?: string;
+}
+
+/** A listing is sorted by descending id, so known ids divide it into stretches that can be read side by side. */
+export function stretchesOf(ids: string[]): Stretch[] {
+  const sorted = [...new Set(ids)].sort().reverse();
+  return Array.from({ length: Math.ceil(sorted.length / PAGE_SIZE) }, (_, page) => ({
+    ids: sorted.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE),
+    afterId: sorted[page * PAGE_SIZE - 1],
+  }));
+}
 
 /** Pages through a collection while that pays. At worst it adds half as many requests as reading by id would take. */
 export class Pager {

@@ -33,7 +33,7 @@ export interface Page {
   hasMore: boolean;
 }
 
-const PAGE_SIZE = 100;
+export const PAGE_SIZE = 100;
 const MAX_PAGES = 1000;
 
 /** Qoder's API for one address and credential. Its requests share connections, a token and a rate limiter. */

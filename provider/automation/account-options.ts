@@ -35,7 +35,6 @@ export async function withClient<T>(
   work: (client: QoderClient) => Promise<T>,
 ): Promise<T> {
   if (stack && env) throw new UserError(`${caller}: Give stack or env, not both.`);
-  const noStack = { config: () => Promise.resolve({}), env: env ?? process.env };
-  const client = await createClient(stack ? stackEngine(stack) : noStack);
+  const client = await createClient(stack && stackEngine(stack), env);
   return work(client).finally(() => client.close());
 }

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import type { QoderClient } from "../api/client";
-import { cliEngine, findProjectFile, selectedStack } from "../automation/engine/cli-engine";
+import { cliEngine } from "../automation/engine/cli-engine";
 import type { Engine } from "../automation/engine/engine";
+import { findProject } from "../files/project-file";
 import { UserError } from "../model/errors";
 
 export interface StackOptions {
@@ -18,31 +19,28 @@ export function addStackOptions(command: Command): Command {
 }
 
 /** Connects with the stack's settings, or with the environment's alone if there is no project and no `--stack`. */
-export async function connect(options: StackOptions): Promise<{ client: QoderClient }> {
+export async function connect(options: StackOptions): Promise<QoderClient> {
   const hasStack = options.stack !== undefined || findProjectFolder(options) !== undefined;
-  const source = hasStack ? openStack(options) : { config: () => Promise.resolve({}), env: process.env };
-  const [settings, { createClient }] = await Promise.all([source, import("../automation/engine/client.js")]);
-  return { client: await createClient(settings) };
+  const engine = hasStack ? openStack(options) : undefined;
+  // The engine reads the config while this process loads the client.
+  const [{ createClient }] = await Promise.all([import("../automation/engine/client.js"), engine?.config()]);
+  return createClient(engine);
 }
 
-export async function openStack(options: StackOptions): Promise<Engine> {
+export function openStack(options: StackOptions): Engine {
   const workDir = findProjectFolder(options);
   if (workDir === undefined) {
     throw new UserError(
       `There is no Pulumi.yaml in ${resolve(options.cwd ?? "")} or above it. Name its folder with --cwd.`,
     );
   }
-  const pulumi = { command: "pulumi", workDir, env: process.env };
-  const name = options.stack ?? (process.env.PULUMI_STACK || (await selectedStack(pulumi)));
-  if (!name) throw new UserError("No stack is selected. Name one with --stack.");
-  return cliEngine(pulumi, name);
+  return cliEngine(
+    { command: "pulumi", workDir, env: process.env },
+    options.stack ?? (process.env.PULUMI_STACK || undefined),
+  );
 }
 
-/** Finds the nearest folder with a project file, as Pulumi does. */
 function findProjectFolder({ cwd = "" }: StackOptions): string | undefined {
   if (!existsSync(resolve(cwd))) throw new UserError(`--cwd names ${cwd}, which does not exist.`);
-  for (let folder = resolve(cwd); ; folder = dirname(folder)) {
-    if (findProjectFile(folder)) return folder;
-    if (folder === dirname(folder)) return undefined;
-  }
+  return findProject(cwd);
 }

@@ -8,8 +8,9 @@ import { withOwnWrites } from "../state/unfinished";
 
 /** Reads the objects that the stack manages, and its secrets, with those in the config of its last `earlier` updates. */
 export async function readStackSnapshot(engine: Engine, earlier = 0): Promise<StackSnapshot> {
-  const [project, deployment, secrets] = await Promise.all([
+  const [project, stack, deployment, secrets] = await Promise.all([
     engine.projectName(),
+    engine.stackName(),
     engine.exportState(),
     readSecrets(engine, earlier),
   ]);
@@ -22,7 +23,7 @@ export async function readStackSnapshot(engine: Engine, earlier = 0): Promise<St
     secret: secretFields,
     ignored: prior.header.ignore ?? [],
   }));
-  return { project, stack: engine.stackName, deployed, secrets };
+  return { project, stack, deployed, secrets };
 }
 
 /** An import reads one account, in which the objects of any other would look deleted. */

@@ -31,7 +31,7 @@ export async function runImport(ids: string[], options: ImportOptions): Promise<
   }
   if (version !== undefined && ids.length !== 1) throw new UserError("--version needs exactly one id.");
 
-  const engine = await openStack(options);
+  const engine = openStack(options);
   const [client, snapshot] = await Promise.all([
     createClient(engine),
     readStackSnapshot(engine, version === undefined ? 0 : EARLIER_UPDATES),
@@ -48,8 +48,8 @@ export async function runImport(ids: string[], options: ImportOptions): Promise<
 /** Imports the whole account into `folder` of the repository that `init` is writing in `root`. */
 export async function importInto(root: string, folder: string, project: string, stack: string): Promise<ImportPlan> {
   // The stack usually does not exist yet, and then only the environment has settings.
-  const engine = existsSync(join(root, `Pulumi.${stack}.yaml`)) ? await openStack({ cwd: root, stack }) : undefined;
-  const client = await createClient(engine ?? { config: () => Promise.resolve({}), env: process.env });
+  const engine = existsSync(join(root, `Pulumi.${stack}.yaml`)) ? openStack({ cwd: root, stack }) : undefined;
+  const client = await createClient(engine);
   const snapshot = engine ? await readStackSnapshot(engine) : { project, stack, stateIsUnread: true };
   showStatus("Reading the account");
   const plan = await importAccount(client, { ...snapshot, directory: join(root, folder) });

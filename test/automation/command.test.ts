@@ -7,7 +7,7 @@ import { startReads } from "../../provider/automation/engine/engine";
 import { runEngine } from "../../provider/automation/engine/run";
 
 /** An engine whose `pulumi` is this shell script. It records its arguments, and `$log` is the event log. */
-function scripted(script: string) {
+function scripted(script: string, { stack }: { stack?: string } = { stack: "acme/project/dev" }) {
   const workDir = mkdtempSync(join(tmpdir(), "scripted-"));
   onTestFinished(() => rmSync(workDir, { recursive: true }));
   const command = join(workDir, "pulumi");
@@ -15,7 +15,7 @@ function scripted(script: string) {
     '#!/bin/sh\necho "$*" >> calls\nfor arg; do [ "$previous" = --event-log ] && log=$arg; previous=$arg; done';
   writeFileSync(command, `${prelude}\n${script}\n`, { mode: 0o755 });
   const read = (name: string) => readFileSync(join(workDir, name), "utf8").trim();
-  const engine = cliEngine({ command, workDir, env: { PATH: process.env.PATH } }, "acme/project/dev");
+  const engine = cliEngine({ command, workDir, env: { PATH: process.env.PATH } }, stack);
   return { engine, read, workDir };
 }
 
@@ -78,5 +78,25 @@ it("keeps what it read during a preview, and the config through an update, until
 it("reads the project's name from a file with a BOM, CRLF and comments", async () => {
   const { engine, workDir } = scripted("");
   writeFileSync(join(workDir, "Pulumi.yml"), "\uFEFF# Agents\r\nname: agents\r\nruntime: nodejs\r\n");
-  expect([await engine.projectName(), engine.stackName]).toEqual(["agents", "dev"]);
+  expect([await engine.projectName(), await engine.stackName()]).toEqual(["agents", "dev"]);
+});
+
+const SELECTED = `[ "$2" = ls ] && echo '[{"name":"acme/dev","current":true}]' && exit`;
+
+it("reads the selected stack without asking for its name, and names it from the first run on", async () => {
+  const { engine, read } = scripted(`${SELECTED}; if [ "$1" = up ]; then ${SUMMARY}; else echo '{}'; fi`, {});
+  await engine.config();
+  await runEngine(engine, "up", {});
+  await engine.exportState();
+  const calls = read("calls").split("\n");
+  expect(calls.map((call) => call.split(" ")[0])).toEqual(["config", "stack", "up", "stack"]);
+  expect(calls.map((call) => call.includes("--stack acme/dev"))).toEqual([false, false, true, true]);
+  expect(await engine.stackName()).toBe("dev");
+});
+
+it("says that no stack is selected, whichever call comes first", async () => {
+  const { engine } = scripted(`[ "$2" = ls ] && echo '[]' && exit; echo "error: no stack" >&2; exit 1`, {});
+  for (const call of [engine.config, engine.exportState, engine.stackName, () => runEngine(engine, "preview", {})]) {
+    await expect(call()).rejects.toThrow("No stack is selected. Name one with --stack.");
+  }
 });

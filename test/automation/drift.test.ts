@@ -1,4 +1,4 @@
-import { afterAll, beforeEach, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { detectDrift, formatReport } from "../../provider/automation";
 import { startEmulator } from "../../provider/emulator";
 import { folderOf } from "../kinds/support";
@@ -65,6 +65,20 @@ it("reads 1,000 agents from one listing, and confirms each absence by id", async
   });
   expect(cloud.requests).toHaveLength(12);
   expect(cloud.writes).toEqual([]);
+});
+
+it("asks for all its pages at once, and reads by id if the service refuses a cursor", async () => {
+  const resources = await fleet(250);
+  const before = () => vi.waitFor(() => expect(cloud.requests).toHaveLength(3), 30_000);
+  cloud.fault({ path: "/agents", times: 3, before });
+  expect(await drift(resources)).toMatchObject({ drifted: false, checked: 250 });
+  expect(cloud.requests).toHaveLength(3);
+
+  cloud.editAgent(resources[0].id, { tools: toolset("Bash") });
+  cloud.fault({ path: "/agents", skip: 1, times: 2, status: 400 });
+  expect(byName((await drift(resources, { parallel: 1 } as any)).changes, "summary")).toEqual({
+    a0: "gained Bash (runs unasked)",
+  });
 });
 
 it("finds no drift in a reserved key, which the state holds escaped", async () => {

@@ -86,8 +86,8 @@ it("keeps the secrets of a stack that exists out of the files", async () => {
   const { cwd } = newFolder();
   writeFileSync(join(cwd, "Pulumi.yaml"), "name: shop\n");
   writeFileSync(join(cwd, "Pulumi.dev.yaml"), "{}\n");
-  vi.spyOn(context, "openStack").mockResolvedValue({
-    stackName: "dev",
+  vi.spyOn(context, "openStack").mockReturnValue({
+    stackName: async () => "dev",
     env: cloud.env,
     projectName: async () => "shop",
     config: async () => ({ "shop:code": { value: "CANARY-1234", secret: true } }),

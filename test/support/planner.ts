@@ -83,7 +83,7 @@ export class Planner {
   get engine(): Engine {
     const plaintext = (value) => ({ plaintext: JSON.stringify(value) });
     return {
-      stackName: "dev",
+      stackName: async () => "dev",
       env: this.cloud.env,
       projectName: async () => "test",
       config: async () => ({}),

@@ -19,7 +19,7 @@ export async function runApply(engine: Engine, options: ApplyOptions = {}): Prom
   if (exact && options.plan === undefined)
     throw new UserError("exact needs the saved plan to compare with. Give plan too.");
   if (options.plan !== undefined)
-    (await import("./saved-plan.js")).checkSavedPlan(options.plan, engine.stackName, exact);
+    (await import("./saved-plan.js")).checkSavedPlan(options.plan, await engine.stackName(), exact);
 
   const warnings = new Set<string>();
   const warn = (warning: string): void => {

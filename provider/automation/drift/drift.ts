@@ -51,9 +51,10 @@ async function compare(
   const { managed, others, unfinished } = readResources(state);
   const groups = managed.length > 0 ? [...(await accounts.group(managed))] : [[await accounts.default(), []] as const];
   const names = new Map(managed.map(({ prior, resource }) => [prior.id, resource.name]));
-  const parts = await Promise.all(
-    groups.map(([account, own]) => compareInAccount(account, own, names, secrets, options)),
-  );
+  const [stack, ...parts] = await Promise.all([
+    engine.stackName(),
+    ...groups.map(([account, own]) => compareInAccount(account, own, names, secrets, options)),
+  ]);
   const changes = [...parts.flatMap((part) => part.changes), ...unfinished.map(describeUnfinished)];
   const pins = parts.flatMap((part) => part.pins);
   const warnings = parts.flatMap((part) => part.warnings);
@@ -63,11 +64,11 @@ async function compare(
   const candidates = [...new Map(listed.map((each) => [each.live.id, each])).values()];
   const idsInState = new Set([...names.keys(), ...unfinished.map(({ id }) => id)]);
   const project = candidates.length > 0 ? await engine.projectName() : "";
-  const unmanaged = findUnmanaged(candidates, idsInState, `${project}/${engine.stackName}`);
+  const unmanaged = findUnmanaged(candidates, idsInState, `${project}/${stack}`);
   return {
     format: 1,
     report: "drift",
-    stack: engine.stackName,
+    stack,
     drifted: changes.length + unmanaged.length > 0 || pins.some(({ deliberate }) => !deliberate),
     changes: sortForReview(changes, ({ status }) => status !== "changed"),
     pins,

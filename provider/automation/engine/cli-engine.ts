@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
-import { mkdtemp, open, readFile, rm } from "node:fs/promises";
+import { mkdtemp, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { readProjectName } from "../../files/project-file";
 import { UserError } from "../../model/errors";
-import { asObject, type JsonObject } from "../../model/json";
+import { asObject, type JsonObject, parseJson } from "../../model/json";
 import { type Pulumi, runPulumi } from "./command";
 import {
   type Engine,
@@ -25,19 +23,28 @@ const OPERATIONS: Record<RunRequest["operation"], string[]> = {
 };
 /** A step beyond the plan stops an update only once its event has been read, so this is short. */
 const POLL_MS = 10;
+const READ_BYTES = 2 ** 20;
 
-/** An engine that runs the `pulumi` command, and loads no Pulumi SDK. It never changes which stack is selected. */
-export function cliEngine(pulumi: Pulumi, stack: string): Engine {
-  const output = (args: string[]): Promise<string> => runPulumi(pulumi, [...args, "--stack", stack]);
-  const json = async <T>(...args: string[]): Promise<T> => JSON.parse(await output([...args, "--show-secrets"])) as T;
+/**
+ * An engine that runs the `pulumi` command, and loads no Pulumi SDK. It never changes which stack is selected. Without
+ * `stack` it works on the selected one, and stays with that once it has asked for its name.
+ */
+export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
+  let selected: Promise<string> | undefined;
+  const fullName = async (): Promise<string> => (stack ??= await (selected ??= selectedStack(pulumi)));
+  async function json<T>(...args: string[]): Promise<T> {
+    // A read does not wait for the name. If it fails because no stack is selected, our own message says so.
+    const read = runPulumi(pulumi, [...args, "--show-secrets", ...(stack ? ["--stack", stack] : [])]);
+    return JSON.parse(await read.catch(() => fullName().then(() => read))) as T;
+  }
 
   return withCachedReads({
-    stackName: stack.slice(stack.lastIndexOf("/") + 1),
     env: pulumi.env,
+    stackName: async () => (await fullName()).replace(/.*\//, ""),
     projectName: () => readProjectName(pulumi.workDir),
-    run(request, onEvent, signal) {
+    async run(request, onEvent, signal) {
       const env = { ...pulumi.env, ...runVariables(request, pulumi.env) };
-      const args = [...runArguments(request), "--stack", stack];
+      const args = [...runArguments(request), "--stack", await fullName()];
       return streamEvents((log) => runPulumi({ ...pulumi, env }, [...args, "--event-log", log], { signal }), onEvent);
     },
     exportState: async () => asObject((await json<JsonObject>("stack", "export")).deployment),
@@ -50,19 +57,11 @@ export function cliEngine(pulumi: Pulumi, stack: string): Engine {
   });
 }
 
-export async function selectedStack(pulumi: Pulumi): Promise<string | undefined> {
+async function selectedStack(pulumi: Pulumi): Promise<string> {
   const stacks = JSON.parse(await runPulumi(pulumi, ["stack", "ls", "--json"])) as { name: string; current: boolean }[];
-  return stacks.find(({ current }) => current)?.name;
-}
-
-export const findProjectFile = (folder: string): string | undefined =>
-  ["yaml", "yml", "json"].map((extension) => join(folder, `Pulumi.${extension}`)).find((file) => existsSync(file));
-
-export async function readProjectName(folder: string): Promise<string> {
-  const file = findProjectFile(folder);
-  if (!file) throw new UserError(`There is no Pulumi.yaml in ${folder}.`);
-  const [{ parse }, text] = await Promise.all([import("yaml"), readFile(file, "utf8")]);
-  return String(asObject(parse(text, { logLevel: "error" })).name);
+  const selected = stacks.find(({ current }) => current);
+  if (!selected) throw new UserError("No stack is selected. Name one with --stack.");
+  return selected.name;
 }
 
 function runArguments({ operation, targets, parallel, policyPacks, policyPackConfigs }: RunRequest): string[] {
@@ -90,24 +89,22 @@ async function streamEvents(
   const log = await open(join(folder, "events"), "w+");
   let running = true;
 
-  async function* tail(): AsyncGenerator<Buffer> {
-    for (let isFirst = true; ;) {
-      const mayGrow = running;
-      const { buffer, bytesRead } = await log.read();
-      if (bytesRead === 0 && !mayGrow) return;
-      if (bytesRead === 0) await sleep(POLL_MS);
-      else {
-        // Debug events contain secrets in plain. The engine has the file open by now, so it can be unlinked.
-        if (isFirst) await removeFolder().catch(() => {});
-        isFirst = false;
-        yield buffer.subarray(0, bytesRead);
-      }
-    }
-  }
   async function forward(): Promise<void> {
-    for await (const line of createInterface({ input: Readable.from(tail()) })) {
-      const event = parseEvent(line);
-      if (event) onEvent(event);
+    const [buffer, decoder] = [Buffer.allocUnsafe(READ_BYTES), new TextDecoder()];
+    let [partialLine, isOnDisk] = ["", true];
+    for (;;) {
+      const mayGrow = running;
+      const { bytesRead } = await log.read(buffer);
+      if (bytesRead === 0 && !mayGrow) return;
+      // Debug events contain secrets in plain. The engine has the file open by now, so it can be unlinked.
+      if (bytesRead > 0 && isOnDisk) await removeFolder().catch(() => {});
+      isOnDisk &&= bytesRead === 0;
+
+      const lines = (partialLine + decoder.decode(buffer.subarray(0, bytesRead), { stream: true })).split("\n");
+      partialLine = lines.pop() ?? "";
+      // A line that a killed engine left broken is dropped here. The event log's check for lost events reports it.
+      for (const event of lines.map(parseJson)) if (event) onEvent(event as EngineEvent);
+      if (running && bytesRead < READ_BYTES) await sleep(POLL_MS);
     }
   }
 
@@ -116,13 +113,4 @@ async function streamEvents(
   await log.close();
   await removeFolder();
   for (const result of results) if (result.status === "rejected") throw result.reason;
-}
-
-/** A killed engine may leave half a line. The event log's check for lost events reports it. */
-function parseEvent(line: string): EngineEvent | undefined {
-  try {
-    return JSON.parse(line) as EngineEvent;
-  } catch {
-    return undefined;
-  }
 }

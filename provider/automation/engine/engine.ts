@@ -24,10 +24,10 @@ export interface RunRequest {
 
 /** All that this package asks of Pulumi, for one stack. Every result is plain JSON, and every failure a `UserError`. */
 export interface Engine {
-  /** The stack's name as its program sees it, with no organization or project. */
-  stackName: string;
   /** The environment that the engine runs in. */
   env: Environment;
+  /** The stack's name as its program sees it, with no organization or project. */
+  stackName: () => Promise<string>;
   projectName: () => Promise<string>;
   /** `onEvent` must not throw. `signal` asks the engine to finish the steps under way and stop. */
   run: (request: RunRequest, onEvent: (event: EngineEvent) => void, signal: AbortSignal) => Promise<void>;

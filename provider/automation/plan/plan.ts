@@ -49,9 +49,10 @@ export async function buildPlan(engine: Engine, options: BuildOptions): Promise<
   try {
     const sources = await readSources(preview, async (step) => (await accounts.ofStep(step, preview.steps))?.api);
     for (const warning of sources.warnings) options.onWarning?.(warning);
-    const plan = planFrom(engine.stackName, sources);
+    const stack = await engine.stackName();
+    const plan = planFrom(stack, sources);
     const hasTexts = plan.report.changes.some(({ texts }) => texts.length > 0);
-    return hasTexts ? planFrom(engine.stackName, { ...sources, secrets: await readSecrets(engine) }) : plan;
+    return hasTexts ? planFrom(stack, { ...sources, secrets: await readSecrets(engine) }) : plan;
   } finally {
     await accounts.close();
   }

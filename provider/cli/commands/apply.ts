@@ -37,7 +37,9 @@ async function run(options: Options): Promise<void> {
   if (options.exact && options.plan === undefined) throw new UserError("--exact needs a saved plan. Pass --plan too.");
   const plan = options.plan === undefined ? undefined : await readPlan(options.plan);
   showStatus("Planning");
-  const [engine, { runApply }] = await Promise.all([openStack(options), import("../../automation/apply/apply.js")]);
+  const engine = openStack(options);
+  // The engine looks up the selected stack while this process loads its code.
+  const [{ runApply }] = await Promise.all([import("../../automation/apply/apply.js"), engine.stackName()]);
   const report = await runApply(engine, {
     ...options,
     plan,

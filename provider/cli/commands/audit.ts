@@ -40,7 +40,7 @@ export function register(program: Command): void {
 
 async function run(options: Options): Promise<void> {
   showStatus("Reading the account");
-  const [{ client }, { auditAccount }, { FORMATS }, { auditExitCode }] = await Promise.all([
+  const [client, { auditAccount }, { FORMATS }, { auditExitCode }] = await Promise.all([
     connect(options),
     import("../../operations/audit/index.js"),
     import("../../operations/audit/format.js"),

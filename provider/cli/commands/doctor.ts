@@ -25,7 +25,7 @@ export function register(program: Command): void {
 }
 
 async function run(options: Options): Promise<void> {
-  const [{ client }, { doctor, exitCodeOf, formatReport }] = await Promise.all([
+  const [client, { doctor, exitCodeOf, formatReport }] = await Promise.all([
     connect(options),
     import("../../operations/doctor/index.js"),
   ]);

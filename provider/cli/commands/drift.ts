@@ -18,11 +18,8 @@ export function register(program: Command): void {
 async function run(options: PipelineOptions & DriftOptions): Promise<void> {
   showStatus("Looking for drift");
   // The engine's two reads run while this process loads its code.
-  const opened = openStack(options).then((engine) => {
-    void startReads(engine);
-    return engine;
-  });
-  const [engine, { runDrift }] = await Promise.all([opened, import("../../automation/drift/drift.js")]);
+  const engine = openStack(options);
+  const [{ runDrift }] = await Promise.all([import("../../automation/drift/drift.js"), startReads(engine)]);
   const report = await runDrift(engine, options);
   await printReport(report, options);
   process.exitCode = report.drifted ? EXIT.changes : EXIT.clean;

@@ -36,7 +36,7 @@ function parseTime(text: string): number {
 async function show(nameOrId: string | undefined, options: Options): Promise<void> {
   const { all = false, since, format } = options;
   if (all === (nameOrId !== undefined)) throw new UserError("Give either an agent's name or id, or --all.");
-  const [{ client }, { findAgent, listAgents }, { formatHistory, readHistories }] = await Promise.all([
+  const [client, { findAgent, listAgents }, { formatHistory, readHistories }] = await Promise.all([
     connect(options),
     import("../../account/agents.js"),
     import("../../operations/history.js"),

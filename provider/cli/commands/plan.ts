@@ -34,11 +34,13 @@ function parseGates(text: string, earlier: PlanGate[] = []): PlanGate[] {
 
 async function run(options: Options): Promise<void> {
   showStatus("Planning");
-  const [engine, { runPlan }, { formatReport }, { listed }] = await Promise.all([
-    openStack(options),
+  const engine = openStack(options);
+  const [{ runPlan }, { formatReport }, { listed }] = await Promise.all([
     import("../../automation/plan/plan.js"),
     import("../../automation/report/index.js"),
     import("../../model/access/sentences.js"),
+    // The engine looks up the selected stack while this process loads its code.
+    engine.stackName(),
   ]);
   const report = await runPlan(engine, toPlanOptions(options));
   if (options.savePlan !== undefined) {

@@ -34,7 +34,7 @@ async function run(capabilities: string[], options: Options): Promise<void> {
   const { agent: agents, all = false, pause, archiveSessions, yes, format } = options;
   if (all === (agents !== undefined)) throw new UserError("Give either --agent with a name or an id, or --all.");
   showStatus("Reading the account");
-  const [{ client }, { revokeInAccount }, { formatRevoke }] = await Promise.all([
+  const [client, { revokeInAccount }, { formatRevoke }] = await Promise.all([
     connect(options),
     import("../../operations/revoke/index.js"),
     import("../../operations/revoke/format.js"),

@@ -1,15 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { findProject } from "../project-file";
 import { collectFaults, type FileFault } from "../yaml/faults";
 import { plainText, readText } from "../yaml/source";
 import { kindOfSubfolder } from "./layout";
-
-/** Finds the nearest folder, this one included, that holds a Pulumi project. */
-export function findProject(folder: string): string | undefined {
-  const here = resolve(folder);
-  if (["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"].some((name) => existsSync(join(here, name)))) return here;
-  return here === dirname(here) ? undefined : findProject(dirname(here));
-}
 
 /** Outside a Pulumi project, the folder that is loaded takes its place. */
 function projectOf(file: string): string {

@@ -91,7 +91,6 @@ async function runOnEngine(name: string, stack: ScenarioStack, run: Scenario, mo
 
 function connect(stack: ScenarioStack, through: ScenarioEngine) {
   stack.through = through;
-  vi.spyOn(commandLine, "selectedStack").mockResolvedValue(stack.name);
   vi.spyOn(commandLine, "cliEngine").mockReturnValue(through.engine);
   vi.spyOn(automationApi, "stackEngine").mockReturnValue(through.engine);
 }

@@ -32,7 +32,7 @@ export abstract class ScenarioEngine {
 
   get engine(): Engine {
     return {
-      stackName: this.stack.name,
+      stackName: async () => this.stack.name,
       env: this.stack.env,
       projectName: async () => this.stack.project,
       exportState: async () => structuredClone(this.state),
