@@ -1,11 +1,11 @@
-// Helpers for reports. Whatever a user's text contains, it stays text in what these return.
+// Reports use these functions. Whatever a user's text contains, it stays text in what they return.
 import { printable } from "./text";
 
 /** These limits keep one resource from crowding the others out of a comment. */
 const MAX_SPAN = 4000;
 const MAX_BLOCK = 8000;
 
-/** A number with the words that agree with it: "1 row", "2 rows". */
+/** Gives a number with the words that agree with it: "1 row", "2 rows". */
 export const count = (n: number, one: string, many = `${one}s`): string => `${n} ${n === 1 ? one : many}`;
 
 /** GitHub ignores Markdown, HTML, links, mentions and references to issues only inside code. */
@@ -26,7 +26,7 @@ export function codeBlock(language: string, lines: string[]): string {
   return `${fence}${language}\n${body}\n${fence}`;
 }
 
-/** Code inside an HTML element, where Markdown is not rendered. */
+/** Gives code for use inside an HTML element, where Markdown is not rendered. */
 export const htmlCode = (text: string): string =>
   `<code>${printable(text).replace(/[&<>"'`@]/g, (c) => `&#${c.charCodeAt(0)};`)}</code>`;
 

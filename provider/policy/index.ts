@@ -1,4 +1,5 @@
 import type { ResourceValidationPolicy } from "@pulumi/policy";
+import { hostOfUrl, patternsOver } from "../model/access/hosts";
 import { asList, asObject, asText, isObject, UNKNOWN } from "../model/json";
 import { BOOLEAN } from "../model/options";
 import { builtInTools } from "../model/permissions/built-in-tools";
@@ -138,9 +139,8 @@ export function allowedMcpHosts(options: AllowedMcpHostsOptions = {}): ResourceV
 
 function isOnHost(url: string, allowed: string): boolean {
   // Parsers disagree on where the host ends when a backslash comes before the path.
-  if (!URL.canParse(url) || /^[^/]*\/\/[^/]*\\/.test(url)) return false;
-  const [host, pattern] = [new URL(url).hostname.replace(/\.$/, ""), allowed.toLowerCase()];
-  return pattern.startsWith("*.") ? host.endsWith(pattern.slice(1)) : host === pattern;
+  if (/^[^/]*\/\/[^/]*\\/.test(url)) return false;
+  return patternsOver(hostOfUrl(url)).includes(allowed.toLowerCase());
 }
 
 /** Every agent, and every advisor on a roster, must use one of the given models. */

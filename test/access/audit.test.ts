@@ -142,6 +142,18 @@ describe("the formats", () => {
     expect(withoutIds(manual)).toContain(withoutIds(formatAudit(report, "text")));
   });
 
+  it("give the same JSON in pieces as in one", () => {
+    const unread = [{ part: "the sessions", reason: "403" }];
+    for (const report of [auditReport(shop, { can: "Bash" }, unread), auditReport(account())]) {
+      expect(formatAudit(report, "json")).toBe(`${JSON.stringify(report, null, 2)}\n`);
+    }
+  });
+
+  it("name an agent once if it has the same finding twice", () => {
+    const twice = agent("twice", 1, { multiagent: roster(["researcher", 1], ["researcher", 1]) });
+    expect(formatAudit(auditReport(shop.with([twice])), "text")).toContain("stale-pin: Agent twice (agent_twice)\n");
+  });
+
   it("draw who reaches what", () => {
     const markdown = formatAudit(auditReport(shop, { holds: "DB_PASSWORD" }), "markdown");
     expect(markdown).toContain('  n0["deployment nightly"]\n  n1["agent lead"]\n  n0 -->|"version 1"| n1\n');

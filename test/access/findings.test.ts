@@ -19,7 +19,7 @@ import {
 const found = (code: string, graph: Graph) =>
   findingsOf(graph)
     .filter((finding) => finding.code === code)
-    .map((finding) => `${finding.severity} ${finding.subject.name}: ${finding.message}`);
+    .map((finding) => `${finding.severity} ${graph.nameOf(finding.subject)}: ${finding.message}`);
 const saying = (pattern: RegExp) => [expect.stringMatching(pattern)];
 
 describe("exfiltration", () => {

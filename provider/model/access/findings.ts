@@ -7,16 +7,8 @@ import type { Graph } from "./graph";
 import { ANY_HOST } from "./hosts";
 import { pinsOf, referencesOf, type Subject } from "./nodes";
 import { profileOf, WEB_TOOLS } from "./profile";
-import type { AccessPart, Severity } from "./profile-types";
+import type { AccessPart, Finding, Severity } from "./profile-types";
 import { listed, nameOfGrant, NOUNS } from "./sentences";
-
-export interface Finding {
-  code: string;
-  severity: Severity;
-  subject: Subject;
-  /** It says what is wrong, and what to do. */
-  message: string;
-}
 
 /** A check yields a message for each fault that it finds in a subject. */
 type Check = (subject: Subject, graph: Graph) => Generator<string, void>;
@@ -45,7 +37,7 @@ export function findingsOf(graph: Graph, subjects: readonly Subject[] = graph.su
         [...check(subject, graph)].map((message) => ({ code, severity, message })),
       ),
     );
-    return found.map(({ code, severity, message }) => ({ code, severity, subject, message }));
+    return found.map(({ code, severity, message }) => ({ code, severity, subject: subject.key, message }));
   });
   return SEVERITIES.flatMap((severity) => all.filter((finding) => finding.severity === severity));
 }

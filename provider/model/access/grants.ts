@@ -27,7 +27,7 @@ export type GrantCode =
   | "budget" // none; credits, or `Infinity`
   | "unknown"; // the field; why it is not known
 
-/** One thing that is permitted. Its code, target and value identify it. */
+/** One thing that is permitted. Its code, target, value and `inList` identify it. */
 export interface Grant {
   code: GrantCode;
   target: string;

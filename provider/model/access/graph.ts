@@ -124,7 +124,7 @@ const versionKey = (agent: Key, version: number): string => `${version} ${agent}
 /** Whether the key stands for an id that is not known, and for which the caller gave no stand-in. */
 export const isUnknownKey = (key: Key): boolean => key.startsWith(UNKNOWN);
 
-/** The key of the object that will replace a resource's present one. */
+/** Gives the key of the object that will replace a resource's present one. */
 export const replacementKey = (urn: string): Key => `${UNKNOWN}::${urn}`;
 
 /** An object that was not read goes by its id. */

@@ -1,13 +1,13 @@
 export const ANY_HOST = "*";
 
-/** The one part of a URL that a report may show. A URL that cannot be read may lead anywhere. */
+/** Gives the one part of a URL that a report may show. A URL that cannot be read may lead anywhere. */
 export function hostOfUrl(url: string): string {
   return (URL.canParse(url) && normalizeHost(new URL(url).hostname)) || ANY_HOST;
 }
 
 export const normalizeHost = (host: string): string => host.toLowerCase().replace(/\.$/, "");
 
-/** Every pattern that admits all of `host`, which may itself be a pattern: `a.b.c`, `*.b.c`, `*.c` and `*`. */
+/** Lists every pattern that admits all of `host`, which may itself be a pattern: `a.b.c`, `*.b.c`, `*.c` and `*`. */
 export function patternsOver(host: string): string[] {
   const labels = host.split(".");
   return [host, ...labels.slice(1).map((_label, index) => `*.${labels.slice(index + 1).join(".")}`), ANY_HOST];

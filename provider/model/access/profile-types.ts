@@ -2,6 +2,15 @@
 
 export type Severity = "high" | "medium" | "low";
 
+export interface Finding {
+  code: string;
+  severity: Severity;
+  /** The subject's id. */
+  subject: string;
+  /** What is wrong, and what to do. */
+  message: string;
+}
+
 export type AccessPart = "capabilities" | "secrets" | "data" | "network" | "autonomy";
 
 /** What a subject holds and reaches. Each `via` names the objects that lead to a grant, and is empty for its own. */

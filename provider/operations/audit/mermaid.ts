@@ -17,20 +17,20 @@ interface Box {
 /** A subject, or all the sessions of one agent, with the arrows that start at it or at its agent. */
 interface Figure {
   box: Box;
-  ids: string[];
   edges: { from: Box; to: Box; label: string }[];
 }
 
-/** The lines of a flowchart of who reaches what, with as many subjects as stay readable, the gravest first. */
+/** Gives the lines of a flowchart of who reaches what, with as many subjects as stay readable, the gravest first. */
 export function toMermaid({ subjects, findings }: AuditReport): { lines: string[]; omitted: number } {
-  // Findings come gravest first, so a subject's first one ranks it.
-  const grave = findings.filter(({ severity }) => severity !== "low").map(({ subject }) => subject);
-  const ranks = new Map([...new Set(grave)].map((id, index) => [id, index]));
-  const high = new Set(findings.filter(({ severity }) => severity === "high").map(({ subject }) => subject));
-  const rank = ({ ids, edges }: Figure): number =>
-    ids.reduce((best, id) => Math.min(best, ranks.get(id) ?? Infinity), ranks.size + (edges.length > 0 ? 0 : 1));
+  // Findings come gravest first, so the position of a subject's first one ranks it.
+  const ranks = new Map<string, number>();
+  findings.forEach(({ severity, subject }, index) => severity !== "low" && memo(ranks, subject, () => index));
+  const rankOf = ({ id, uses, network }: AuditSubject): number =>
+    ranks.get(id) ?? findings.length + (uses.length + network.length > 0 ? 0 : 1);
   const keyOf = ({ kind, id, uses }: AuditSubject): string => (kind === "session" ? `sessions ${uses[0]?.id}` : id);
-  const figures = [...groupBy(subjects, keyOf)].map(([id, group]) => figureOf(id, group));
+  const groups = [...groupBy(subjects, keyOf)]
+    .map(([id, group]) => ({ id, group, rank: group.reduce((best, it) => Math.min(best, rankOf(it)), Infinity) }))
+    .sort((a, b) => a.rank - b.rank);
 
   const boxes = new Map<string, string>();
   const lines = new Set<string>();
@@ -40,16 +40,17 @@ export function toMermaid({ subjects, findings }: AuditReport): { lines: string[
       return `n${boxes.size}`;
     });
   let [omitted, arrows] = [0, 0];
-  for (const { box, ids, edges } of figures.map((it) => ({ ...it, rank: rank(it) })).sort((a, b) => a.rank - b.rank)) {
+  for (const { id, group, rank } of groups) {
+    const { box, edges } = figureOf(id, group);
     const added = new Set([box, ...edges.map(({ to }) => to)].map(({ id }) => id).filter((id) => !boxes.has(id)));
     if (boxes.size + added.size > MAX_NODES || arrows + edges.length > MAX_EDGES) {
-      omitted += ids.length;
+      omitted += group.length;
       continue;
     }
     const name = draw(box);
     arrows += edges.length;
     for (const { from, to, label } of edges) lines.add(`  ${draw(from)} -->${label && `|"${label}"|`} ${draw(to)}`);
-    if (ids.some((id) => high.has(id))) lines.add(`  style ${name} stroke:#d00,stroke-width:3px`);
+    if (findings[rank]?.severity === "high") lines.add(`  style ${name} stroke:#d00,stroke-width:3px`);
   }
   return { lines: lines.size > 0 ? ["flowchart LR", ...lines] : [], omitted };
 }
@@ -75,7 +76,7 @@ function figureOf(id: string, group: AuditSubject[]): Figure {
     const shown = hosts.includes("any host") ? ["any host"] : hosts.length > 3 ? [count(hosts.length, "host")] : hosts;
     for (const label of shown) add(box, { id: `host ${hosts.length > 3 && label !== "any host" ? id : label}`, label });
   }
-  return { box, ids: group.map((subject) => subject.id), edges: [...edges.values()] };
+  return { box, edges: [...edges.values()] };
 }
 
 /** Mermaid reads syntax, Markdown, HTML and links in a label, so all but letters, digits and spaces become entities. */

@@ -35,7 +35,7 @@ export function auditReport(graph: Graph, typed: AuditQuery = {}, unread: Unread
     kept.push(node);
     subjects.push({ kind: node.kind, id: node.key, name: node.name, managedBy: node.managedBy ?? null, ...parts });
   }
-  const findings = findingsOf(graph, kept).map((finding) => ({ ...finding, subject: finding.subject.key }));
+  const findings = findingsOf(graph, kept);
   const passed = unread.length === 0;
   return { format: 1, report: "audit", passed, query, checked: all.length, subjects, findings, unread };
 }

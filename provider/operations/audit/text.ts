@@ -1,13 +1,12 @@
 import { printable } from "../../model/text";
 import type { AuditReport } from "./types";
-import { COLUMNS, groupFindings, groupSubjects, headline, phrasesOf, titleOfGroup } from "./wording";
+import { filledColumns, groupFindings, groupSubjects, headline, phrasesOf, titleOfGroup } from "./wording";
 
 export function* toText(report: AuditReport): Generator<string> {
   const print = (...lines: string[]): string => lines.map((line) => `${printable(line)}\n`).join("");
   for (const group of groupSubjects(report.subjects)) {
     const [phrases, { managedBy }] = [phrasesOf(group[0]), group[0]];
-    const columns = COLUMNS.filter((column) => phrases[column].length > 0);
-    const lines = columns.map((column) => `    ${`${column}:`.padEnd(10)}${phrases[column].join("; ")}`);
+    const lines = filledColumns(phrases).map((column) => `    ${`${column}:`.padEnd(10)}${phrases[column].join("; ")}`);
     yield print(titleOfGroup(group) + (managedBy ? `, managed by ${managedBy}` : ""), ...lines, "");
   }
   for (const { severity, code, title, message } of groupFindings(report)) {

@@ -1,6 +1,6 @@
 // The report is plain data: `--format json` prints it as it is. It holds no secret value, and of a URL only the host.
 
-import type { AuditQuery, Match, Profile, Severity } from "../../model/access/profile-types";
+import type { AuditQuery, Finding, Match, Profile, Severity } from "../../model/access/profile-types";
 
 export type AuditFormat = "text" | "markdown" | "json" | "csv";
 
@@ -40,13 +40,7 @@ export interface AuditSubject extends Profile {
   matches: Match[];
 }
 
-export interface AuditFinding {
-  code: string;
-  severity: Severity;
-  /** The subject's id. */
-  subject: string;
-  /** What is wrong, and what to do. */
-  message: string;
+export interface AuditFinding extends Finding {
   /** For `unused`: the capabilities that no session called. */
   capabilities?: string[];
   /** For `unused`: how many sessions it rests on. */

@@ -10,7 +10,7 @@ import type { AuditFinding, AuditReport, AuditSettings } from "./types";
 
 const DAY_MS = 86_400_000;
 
-/** The report with an `unused` finding for each of its agents that has one. */
+/** Adds an `unused` finding for each agent in the report that has tools which no session called. */
 export async function withUsage(
   api: QoderClient,
   graph: Graph,

@@ -26,8 +26,13 @@ export function headline({ query, checked, subjects, findings, unread }: AuditRe
 
 export const COLUMNS = ["matches", "unasked", "asks", "secrets", "data", "network", "autonomy", "unknown"] as const;
 
+type Column = (typeof COLUMNS)[number];
+
+export const filledColumns = (phrases: Record<Column, string[]>): Column[] =>
+  COLUMNS.filter((column) => phrases[column].length > 0);
+
 /** Gives each part of a subject's access as a list of phrases. */
-export function phrasesOf(subject: AuditSubject): Record<(typeof COLUMNS)[number], string[]> {
+export function phrasesOf(subject: AuditSubject): Record<Column, string[]> {
   const at = (level: string): string[] => {
     const held = Object.entries(subject.capabilities).filter(([, it]) => it.level === level);
     return [...groupBy(held, ([, { via }]) => through(via))].map(
@@ -70,7 +75,7 @@ export function phrasesOf(subject: AuditSubject): Record<(typeof COLUMNS)[number
 }
 
 /** Subjects that read alike. Only sessions are ever grouped. */
-export type Group = [AuditSubject, ...AuditSubject[]];
+type Group = [AuditSubject, ...AuditSubject[]];
 
 export function groupSubjects(subjects: readonly AuditSubject[]): Group[] {
   // Equal sessions share their parts, so each is serialised once.
@@ -88,13 +93,16 @@ export function titleOfGroup(group: Group): string {
   return `${count(group.length, "session")}: ${listed(group.map(named), 5)}`;
 }
 
+export type TitledFinding = AuditFinding & { title: string };
+
 /** Gives the findings, with those that say the same of several sessions as one. */
-export function groupFindings({ subjects, findings }: AuditReport): (AuditFinding & { title: string })[] {
-  const byId = new Map(subjects.map((subject) => [subject.id, subject]));
+export function groupFindings({ subjects, findings }: AuditReport): TitledFinding[] {
+  const byId = new Map<string, AuditSubject>();
+  for (const subject of subjects) byId.set(subject.id, subject);
   const keyOf = ({ subject, message }: AuditFinding): string =>
-    `${byId.get(subject)?.kind === "session" ? "" : subject} ${message}`;
+    byId.get(subject)?.kind === "session" ? message : `${subject} ${message}`;
   return [...groupBy(findings, keyOf).values()].flatMap((same) => {
-    const group = same.flatMap(({ subject }) => byId.get(subject) ?? []) as Group;
+    const group = [...new Set(same.flatMap(({ subject }) => byId.get(subject) ?? []))] as Group;
     return same.slice(0, 1).map((finding) => ({ ...finding, title: titleOfGroup(group) }));
   });
 }
