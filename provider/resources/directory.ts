@@ -50,16 +50,16 @@ export interface DirectoryResources {
 type ResourceClass = new (name: string, args: never, opts: pulumi.CustomResourceOptions) => pulumi.CustomResource;
 
 const classes: Record<string, ResourceClass> = {
-  Agent,
-  Credential,
-  Deployment,
-  Environment,
-  File,
-  Memory,
-  MemoryStore,
-  Skill,
-  Vault,
-};
+  agents: Agent,
+  credentials: Credential,
+  deployments: Deployment,
+  environments: Environment,
+  files: File,
+  memories: Memory,
+  memoryStores: MemoryStore,
+  skills: Skill,
+  vaults: Vault,
+} satisfies Record<keyof DirectoryResources, ResourceClass>;
 
 /** This is loaded on first use, so that a program without files does not load yaml and zod. */
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- its callers are synchronous
@@ -104,13 +104,10 @@ export function agentsFromDirectory(
  * const { agents, deployments } = qoder.fromDirectory("qoder", { vars: { token: config.requireSecret("token") } });
  */
 export function fromDirectory(directory: string, options: FromDirectoryOptions = {}): DirectoryResources {
+  const { vars, opts } = options;
   const other = Object.keys(options).find((key) => key !== "vars" && key !== "opts");
   if (other) throw new UserError(printable(`fromDirectory has no option ${other}. Use vars or opts.`));
-  return createAll(
-    { directory },
-    files().loadTree(directory, pulumi.getStack(), options.vars ?? {}),
-    options.opts ?? {},
-  );
+  return createAll({ directory }, files().loadTree(directory, pulumi.getStack(), vars ?? {}), opts ?? {});
 }
 
 function createAll(
@@ -119,23 +116,22 @@ function createAll(
   opts: pulumi.CustomResourceOptions,
   transform = (args: { tools?: unknown }, _stem: string): typeof args => args,
 ): DirectoryResources {
-  const resources = new Map<string | undefined, pulumi.CustomResource>();
+  const resources = new Map<string, pulumi.CustomResource>();
   for (const declaration of declarations) {
-    const { kind, stem, address, options } = declaration;
+    const { group, stem, address, options } = declaration;
     const declared = declaration.argsWith((reference) => resources.get(reference.address));
     const args = transform(declared, stem);
     if (args.tools === declared.tools) declaration.toolWarnings.forEach(warn);
     const own = { ...options, aliases: options.aliases.map((name) => ({ name })) };
-    const Class = classes[kind.type];
-    if (!Class) throw new Error(`resources/directory.ts does not list ${kind.type}.`);
+    const Class = classes[group];
+    if (!Class) throw new Error(`resources/directory.ts does not list ${group}.`);
     resources.set(address, new Class(stem, args as never, pulumi.mergeOptions(opts, own)));
   }
   if (pulumi.runtime.isDryRun())
     void import("./copies.js").then((it) => it.warnOfCopies({ ...folder, resources, opts }));
-  const byStem = (type: string): object =>
-    Object.fromEntries(
-      declarations.filter(({ kind }) => kind.type === type).map(({ stem, address }) => [stem, resources.get(address)]),
-    );
-  const entries = [...files().resultKeys].map(([type, key]) => [key, byStem(type)] as const);
+  const entries = Object.keys(classes).map((group) => {
+    const members = declarations.filter((declaration) => declaration.group === group);
+    return [group, Object.fromEntries(members.map(({ stem, address }) => [stem, resources.get(address)]))] as const;
+  });
   return Object.fromEntries(entries) as unknown as DirectoryResources;
 }

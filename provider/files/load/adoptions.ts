@@ -1,14 +1,14 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { kinds } from "../../kinds";
 import type { Kind } from "../../kinds/kind";
 import { asObject, asText, isObject } from "../../model/json";
 import { collectFaults, type FileFault, throwIfAny, withFileErrors } from "../yaml/faults";
 import { parseSource, readText } from "../yaml/source";
-import { addressOf, parseAddress, subfolderOf, withArticle } from "./layout";
+import { kindFolders } from "./entries";
+import { addressOf, type Layout, parseAddress, withArticle } from "./layout";
 import { locate } from "./locate";
 
-/** What one stack's account says of the object at an address. */
+/** One entry of an adopt file: the object that a stack takes over at an address. */
 export interface Adoption {
   id: string;
   /** The versions at which the object's references stay, by the address that they name. */
@@ -21,11 +21,6 @@ export interface Adoption {
 export const adoptFilePath = (folder: string, stack: string): string => join(folder, `_adopt.${stack}.yaml`);
 
 export const isAdoptFile = (path: string): boolean => /^_adopt\..+\.yaml$/.test(basename(path));
-
-export const listAdoptFiles = (folder: string): string[] =>
-  withFileErrors(folder, () => readdirSync(folder))
-    .filter(isAdoptFile)
-    .map((name) => join(folder, name));
 
 const NO_ADDRESS = "is not a subfolder and a stem. Write it like environments/prod.";
 const ENTRY_KEYS = ["id", "pins", "external"];
@@ -69,16 +64,26 @@ function readEntry(kind: Kind, value: unknown, fault: (message: string, ...below
   return { id, pins, external: external === true };
 }
 
-/** Reads all that a stack adopts in a tree. The tree's own file wins over one in a kind's subfolder. */
-export function readStackAdoptions(tree: string, stack: string): Map<string, Adoption> {
+/** A tree may have adopt files at its top, and in each kind's subfolder. */
+const adoptFolders = (layout: Layout): Layout[] => (layout.kind ? [layout] : [layout, ...kindFolders(layout)]);
+
+/** Reads all that a stack adopts. A tree's own file wins over one in a kind's subfolder. */
+export function readStackAdoptions(layout: Layout, stack: string): Map<string, Adoption> {
   const faults: FileFault[] = [];
-  const read = (folder: string, kind?: Kind): [string, Adoption][] => [
-    ...(collectFaults(faults, () => readAdoptFile(adoptFilePath(folder, stack), kind)) ?? []),
-  ];
-  const entries = [...kinds.flatMap((kind) => read(join(tree, subfolderOf(kind)), kind)), ...read(tree)];
+  const entries = adoptFolders(layout).flatMap(({ directory, kind }) => [
+    ...(collectFaults(faults, () => readAdoptFile(adoptFilePath(directory, stack), kind)) ?? []),
+  ]);
   throwIfAny(faults);
-  return new Map(entries);
+  return new Map(entries.reverse());
 }
 
-export const externalAddresses = (adoptions: Iterable<[string, Adoption]>): string[] =>
-  [...adoptions].flatMap(([address, { external }]) => (external ? [address] : []));
+/** Lists the entries of every stack's adopt files, and adds what is wrong to `faults`. */
+export function readEveryStack(layout: Layout, faults: FileFault[]): (Adoption & { address: string; file: string })[] {
+  return adoptFolders(layout).flatMap(({ directory, kind }) => {
+    const paths = withFileErrors(directory, () => readdirSync(directory)).map((name) => join(directory, name));
+    return paths.filter(isAdoptFile).flatMap((file) => {
+      const adoptions = collectFaults(faults, () => readAdoptFile(file, kind)) ?? [];
+      return [...adoptions].map(([address, adoption]) => ({ ...adoption, address, file }));
+    });
+  });
+}

@@ -9,8 +9,10 @@ import {
   type JsonObject,
   jsonEqual,
   omit,
+  parseJson,
 } from "../../model/json";
 import { BUILT_IN_TOOLSET, serverNames, toolFamily } from "../../model/permissions/toolbox";
+import { formatFault } from "../yaml/faults";
 import type { Path, Source } from "../yaml/source";
 import { expandShortForm, namesToToolsets, shortFormNames } from "./tool-names";
 import { isUnknownType } from "./tool-types";
@@ -33,14 +35,8 @@ const FILE_ONLY_KEYS = ["on_conflict", "on_delete", "ignore_changes", "protect",
 
 /** Whether the file looks like an unedited reply to a `GET`, which is JSON. */
 function isReply({ format, data, parts }: Source): boolean {
-  if (format === "markdown" || !REPLY_KEYS.every((key) => key in data) || FILE_ONLY_KEYS.some((key) => key in data)) {
-    return false;
-  }
-  try {
-    return isObject(JSON.parse(parts.yaml));
-  } catch {
-    return false;
-  }
+  const hasReplyKeys = REPLY_KEYS.every((key) => key in data) && !FILE_ONLY_KEYS.some((key) => key in data);
+  return format !== "markdown" && hasReplyKeys && isObject(parseJson(parts.yaml));
 }
 
 /** Rewrites the `declared` part of an agent file's data without those forms. */
@@ -93,9 +89,10 @@ export function expandAgentForms(source: Source, declared: JsonObject, faults: F
 }
 
 /** Warns where a valid file grants other tools than its author is likely to expect. */
-export function toolAdvice(source: Source, args: JsonObject): Fault[] {
-  const { data, format } = source;
-  const warning = (message: string): Fault => ({ path: ["tools"], message });
+export function toolWarnings({ source, args }: { source: Source; args: JsonObject }): string[] {
+  const { data, format, file } = source;
+  const warning = (text: string): string =>
+    formatFault({ file, line: source.findLine(["tools"]), message: `tools ${text}` });
   // Claude Code's subagent files have these keys.
   if (format === "markdown" && !("tools" in data) && ("name" in data || "description" in data)) {
     return [

@@ -6,15 +6,14 @@ import { argumentNames } from "../../model/fields";
 import { asList, asTexts, type JsonObject, jsonEqual, omit, UNKNOWN } from "../../model/json";
 import { camelCase, snakeCase } from "../../model/text";
 import { ignoredPaths } from "../../state/ignore-changes";
-import { fail, type FileFault, formatFault, throwIfAny } from "../yaml/faults";
+import { fail, throwIfAny } from "../yaml/faults";
 import { parseSource, readText, type Source } from "../yaml/source";
-import { toolAdvice } from "./agent-forms";
+import { type Entry, isContentFolder, isFormatOf } from "./entries";
 import { addressOf, holdsFolders, withArticle } from "./layout";
 import { filePath, locate, snakeCaseNames } from "./locate";
 import { resolveInProject } from "./project";
 import type { Reference } from "./reference";
 import { fileRules, OPTION_KEYS } from "./schema";
-import { declaredStem, isContentFolder, isFormatOf } from "./stems";
 import { resolveReferences, type Template, toTemplate, typedPlaces } from "./template";
 import { shortFormNames } from "./tool-names";
 import { knownValue, variableFaults, type Vars } from "./variables";
@@ -25,10 +24,7 @@ export interface FileOptions {
   aliases: string[];
 }
 
-export interface DeclaredFile {
-  kind: Kind;
-  stem: string;
-  address: string;
+export interface DeclaredFile extends Entry {
   /** For a skill that has only its folder, this is empty and names the folder. */
   source: Source;
   /** The resource's arguments, which still hold references. `resolveReferences` replaces them. */
@@ -39,32 +35,36 @@ export interface DeclaredFile {
   content?: string;
 }
 
+/** Gives the file's address, and then those that it had before it was renamed. */
+export const addressesOf = ({ kind, address, options }: DeclaredFile): string[] => [
+  address,
+  ...options.aliases.map((stem) => addressOf(kind, stem)),
+];
+
+/** Gives the absolute paths that these files upload or take a text from. */
+export const contentPaths = (files: DeclaredFile[]): string[] =>
+  files.flatMap(({ content, references }) => asTexts([content, ...references.map(({ target }) => target)]));
+
 /** These rules depend on the stack, so the provider checks them again. */
 const ANY_STACK: RuleContext = { extraBuiltInTools: "any", adopted: true };
 
 /** Reads and checks one file, or one `text` that is meant for it. It throws all its faults at once. */
-export function readDeclaration(kind: Kind, file: string, vars: Vars, text?: string): DeclaredFile {
-  const stem = declaredStem(kind, file);
-  const source = readSource(kind, file, text);
+export function readDeclaration(entry: Entry, vars: Vars, text?: string): DeclaredFile {
+  const { kind, stem } = entry;
+  const source = readSource(kind, entry.path, text);
   const template = toTemplate(kind, source);
   const content = findContent(template);
   const { args, references, faults } = template;
   const known = knownArguments({ kind, stem, args }, vars);
-  const broken = checkRules(kind, source, known, ANY_STACK);
+  const broken = checkRules({ kind, source }, known, ANY_STACK);
   // A misplaced key is not also reported as misspelled, nor is a `$ref` in it reported as misplaced.
   const isAtOrBelow = (path: Fault["path"], above: Fault["path"]): boolean =>
     above.length > 0 && jsonEqual(above, path.slice(0, above.length));
   const own = faults.filter(({ path }) => !broken.some((fault) => isAtOrBelow(path, fault.path)));
 
-  const all = [
-    ...own,
-    ...variableFaults(kind, references, vars),
-    ...ignoreFaults(kind, known.ignoreChanges),
-    ...broken,
-  ];
+  const all = [...own, ...variableFaults(kind, references, vars), ...ignoreFaults(kind, known), ...broken];
   throwIfAny(all.map((fault) => locate(source, fault)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
-  const [address, options] = [addressOf(kind, stem), readOptions(kind, known)];
-  return { kind, stem, address, source, args: omit(args, OPTION_KEYS), references, options, content };
+  return { ...entry, source, args: omit(args, OPTION_KEYS), references, options: readOptions(kind, known), content };
 }
 
 function readSource(kind: Kind, file: string, text?: string): Source {
@@ -99,25 +99,23 @@ export function knownArguments(file: Pick<DeclaredFile, "kind" | "stem" | "args"
   return nameField ? { ...known, [nameField]: known[nameField] ?? stem } : known;
 }
 
-export const ruleFaults = ({ kind, source }: DeclaredFile, known: JsonObject, context: RuleContext): FileFault[] =>
-  checkRules(kind, source, known, context).map((fault) => locate(source, fault));
-
-function checkRules(kind: Kind, { data }: Source, known: JsonObject, context: RuleContext): Fault[] {
+export function checkRules(
+  file: Pick<DeclaredFile, "kind" | "source">,
+  known: JsonObject,
+  context: RuleContext,
+): Fault[] {
+  const { kind, source } = file;
   return validate(kind, fileRules(kind), known, context).map(({ path, message, fileMessage = message }) => ({
     // The toolsets that the short form expands to are not in the file.
-    path: path[0] === "tools" && shortFormNames(data.tools) ? ["tools"] : filePath(data, path),
+    path: path[0] === "tools" && shortFormNames(source.data.tools) ? ["tools"] : filePath(source.data, path),
     message: snakeCaseNames(fileMessage),
   }));
 }
 
-/** Warns where a valid file grants other tools than its author is likely to expect. */
-export const toolWarnings = ({ source, args }: DeclaredFile): string[] =>
-  toolAdvice(source, args).map((advice) => formatFault(locate(source, advice)));
-
 const topKeys = (kind: Kind): string[] => argumentNames(kind.fields).map(snakeCase);
 
-function ignoreFaults(kind: Kind, paths: unknown): Fault[] {
-  return asList(paths).flatMap((path, index) => {
+function ignoreFaults(kind: Kind, { ignoreChanges }: JsonObject): Fault[] {
+  return asList(ignoreChanges).flatMap((path, index) => {
     try {
       if (typeof path === "string" && path !== UNKNOWN) ignoredPaths([path], topKeys(kind));
       return [];

@@ -1,64 +1,65 @@
-import { readdirSync } from "node:fs";
-import { basename, join } from "node:path";
-import type { Kind } from "../../kinds/kind";
-import { collectFaults, type FileFault, withFileErrors } from "../yaml/faults";
+// Reads a folder's declarations, and checks them against each other.
+import { basename } from "node:path";
+import { agent } from "../../kinds/agent";
+import { collectFaults, type FileFault } from "../yaml/faults";
 import { type DeclaredFile, readDeclaration } from "./declaration";
-import { holdsFolders, withArticle } from "./layout";
+import { type Entry, listEntries } from "./entries";
+import { addressOf, foldCase, type Layout, subfolderNames, withArticle } from "./layout";
+import { dependenciesFirst, targetFaults } from "./links";
 import { locate } from "./locate";
-import { declaredStem, fileStem, foldCase, isFolder, isFormatOf, isIgnoredName } from "./stems";
+import { strayFaults } from "./strays";
 import type { Vars } from "./variables";
 
-// These functions read a folder whose files are all of one kind.
-
-export const listNames = (folder: string): string[] =>
-  withFileErrors(folder, () => readdirSync(folder))
-    .filter((name) => !isIgnoredName(name))
-    .sort();
-
-/** Lists a path for each object, in the same order on every system. For a skill with no file, that is its folder. */
-export function listDeclarations(kind: Kind, folder: string): string[] {
-  const paths = listNames(folder).map((name) => join(folder, name));
-  const files = paths.filter((path) => isFormatOf(kind, path) && !isFolder(path));
-  if (!holdsFolders(kind)) return files;
-  const stems = new Set(files.map(fileStem));
-  return [...files, ...paths.filter((path) => isFolder(path) && !stems.has(declaredStem(kind, path)))].sort();
+/** The valid files, each after those that it names, and every fault that was found. */
+export interface Reading {
+  files: DeclaredFile[];
+  faults: FileFault[];
 }
 
-export const listStems = (kind: Kind, folder: string): Set<string> =>
-  new Set(listDeclarations(kind, folder).map((path) => declaredStem(kind, path)));
-
-/** Reads some files of a folder, and adds what is wrong to `faults`. */
-export function readFiles(
-  kind: Kind,
-  folder: string,
-  paths: string[],
-  vars: Vars,
-  faults: FileFault[],
-): DeclaredFile[] {
-  faults.push(...stemFaults(kind, paths));
-  const files = paths.flatMap((path) => collectFaults(faults, () => readDeclaration(kind, path, vars)) ?? []);
-  faults.push(...aliasFaults(files, listStems(kind, folder)));
-  return files;
+/** `outside` has the other addresses that a `$ref` may name. Without it, a file may name only its own kind. */
+export function readFolder(layout: Layout, vars: Vars, outside?: string[]): Reading {
+  const entries = listEntries(layout);
+  const { files, faults } = readEntries(entries, entries, vars, outside);
+  const all = [...strayFaults(layout, entries, files), ...faults];
+  return { files, faults: all.length === 0 && files.length === 0 ? emptyFolderFaults(layout) : all };
 }
 
-function stemFaults(kind: Kind, paths: string[]): FileFault[] {
+/** An empty folder is far more likely a wrong path than a wish to archive everything. */
+function emptyFolderFaults({ directory: file, kind }: Layout): FileFault[] {
+  if (kind && kind !== agent) return [];
+  const message = kind
+    ? "It holds no agent file (.yaml, .yml, .json or .md). Add one, or check the path."
+    : `It declares nothing. Add a file in one of ${subfolderNames()}, or check the path.`;
+  return [{ file, message }];
+}
+
+/** Reads the `wanted` entries of a folder. They may name any of `all` its entries. */
+export function readEntries(wanted: Entry[], all: Entry[], vars: Vars, outside?: string[]): Reading {
+  const faults = stemFaults(wanted);
+  const files = wanted.flatMap((entry) => collectFaults(faults, () => readDeclaration(entry, vars)) ?? []);
+  const declared = all.map(({ address }) => address);
+  const targets = new Set([...declared, ...(outside ?? [])]);
+  faults.push(...aliasFaults(files, declared), ...files.flatMap((file) => targetFaults(file, targets, !outside)));
+  return { files: dependenciesFirst(files, faults), faults };
+}
+
+function stemFaults(entries: Entry[]): FileFault[] {
   const first = new Map<string, string>();
-  return paths.flatMap((file) => {
-    const stem = foldCase(declaredStem(kind, file));
-    const other = first.get(stem);
+  return entries.flatMap(({ path: file, address }) => {
+    const other = first.get(foldCase(address));
     if (other) return [{ file, message: `It has the stem of ${basename(other)}, ignoring case. Rename one of them.` }];
-    first.set(stem, file);
+    first.set(foldCase(address), file);
     return [];
   });
 }
 
-function aliasFaults(files: DeclaredFile[], stems: ReadonlySet<string>): FileFault[] {
-  const claimed = new Set(stems);
+function aliasFaults(files: DeclaredFile[], declared: string[]): FileFault[] {
+  const claimed = new Set(declared);
   return files.flatMap(({ kind, source, options }) =>
     options.aliases.flatMap((alias, index) => {
       const message = `is already a file's stem or alias. Only one file can take over ${withArticle(kind)}: remove it here.`;
-      if (claimed.has(alias)) return [locate(source, { path: ["aliases", index], message })];
-      claimed.add(alias);
+      if (claimed.has(addressOf(kind, alias))) return [locate(source, { path: ["aliases", index], message })];
+      claimed.add(addressOf(kind, alias));
       return [];
     }),
   );

@@ -3,6 +3,12 @@ import { kinds } from "../../kinds";
 import type { Kind } from "../../kinds/kind";
 import { snakeCase } from "../../model/text";
 
+/** A folder of declarations. With a `kind` it holds that kind's files. Without, it is a tree with a subfolder for each. */
+export interface Layout {
+  directory: string;
+  kind?: Kind;
+}
+
 /** Gives a kind's name as files spell it, such as `memory_store`. */
 export const fileNameOf = ({ type }: Kind): string => snakeCase(type).slice(1);
 
@@ -28,6 +34,11 @@ export const holdsFolders = (kind: Kind): boolean => kind.inputs.localContent?.i
 
 /** An address, such as `environments/prod`, names one object of a folder. */
 export const addressOf = (kind: Kind, stem: string): string => `${subfolderOf(kind)}/${stem}`;
+
+export const stemOf = (address: string): string => address.slice(address.indexOf("/") + 1);
+
+/** macOS and Windows cannot hold two file names that differ only in case. */
+export const foldCase = (name: string): string => name.toUpperCase().toLowerCase();
 
 export function parseAddress(address: string): { kind: Kind; stem: string } | undefined {
   const [, subfolder = "", stem] = /^([^/]+)\/([^/]+)$/.exec(address.normalize("NFC")) ?? [];

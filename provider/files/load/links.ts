@@ -2,39 +2,31 @@ import type { Kind } from "../../kinds/kind";
 import { stableJson } from "../../model/json";
 import type { FileFault } from "../yaml/faults";
 import type { DeclaredFile } from "./declaration";
-import { addressOf, holdsFolders } from "./layout";
+import { fileStem } from "./entries";
+import { addressOf, foldCase, holdsFolders, stemOf } from "./layout";
 import { locate } from "./locate";
-import type { Reference } from "./reference";
-import { fileStem, foldCase } from "./stems";
 
-/** Gives the stems that a `$ref` to a kind may name, or `undefined` if the loader does not read that kind. */
-export type StemsOf = (kind: Kind) => ReadonlySet<string> | undefined;
-
-/** Checks each `$ref`, adds what is wrong to `faults`, and puts each file after those that it names. */
-export function linkFiles(files: DeclaredFile[], stemsOf: StemsOf, faults: FileFault[]): DeclaredFile[] {
-  faults.push(...files.flatMap((file) => targetFaults(file, stemsOf)));
-  return dependenciesFirst(files, faults);
-}
-
-function targetFaults(file: DeclaredFile, stemsOf: StemsOf): FileFault[] {
+/** Checks each `$ref` of a file against the addresses that exist. */
+export function targetFaults(file: DeclaredFile, targets: ReadonlySet<string>, ownKindOnly: boolean): FileFault[] {
   const seen = new Set<string>();
-  return file.references.flatMap((reference) => {
-    const { kind, address, name, path, pinned } = reference;
-    const fault = (message: string): FileFault[] => [locate(file.source, { path: [...path], message })];
+  return file.references.flatMap(({ kind, address, name, path, pin }) => {
+    const fault = (message: string): FileFault[] => [locate(file.source, { path, message })];
     if (!kind) return [];
     if (address === file.address) return fault("names this file itself. Write { type: self }.");
     const entry = stableJson([path.slice(0, -1), address]);
-    if (pinned && seen.has(entry)) return fault("repeats an earlier entry. List each one once.");
+    if (pin && seen.has(entry)) return fault("repeats an earlier entry. List each one once.");
     seen.add(entry);
-    const stems = stemsOf(kind);
-    if (!stems) return fault("names a file of another kind, and only agents are read. Use fromDirectory, or a $var.");
-    return stems.has(name) ? [] : fault(describeMissing(reference, kind, [...stems], kind === file.kind));
+    if (targets.has(address)) return [];
+    return ownKindOnly && kind !== file.kind
+      ? fault("names a file of another kind, and only agents are read. Use fromDirectory, or a $var.")
+      : fault(describeMissing(name, kind, [...targets], kind === file.kind));
   });
 }
 
 const MAX_CHOICES = 20;
 
-function describeMissing({ name }: Reference, kind: Kind, stems: string[], isSameKind: boolean): string {
+function describeMissing(name: string, kind: Kind, targets: string[], isSameKind: boolean): string {
+  const stems = targets.filter((address) => address.startsWith(addressOf(kind, ""))).map(stemOf);
   const meant = stems.find((stem) => [name, fileStem(name)].map(foldCase).includes(foldCase(stem)));
   // `$agent` takes a bare stem.
   const show = (stem: string): string => JSON.stringify(isSameKind ? stem : addressOf(kind, stem));
@@ -44,21 +36,22 @@ function describeMissing({ name }: Reference, kind: Kind, stems: string[], isSam
   return `names ${show(name)}, but the folder has no such ${kind.noun.replace(/(?<!file)$/, " file")}. ${remedy}`;
 }
 
-function dependenciesFirst(files: DeclaredFile[], faults: FileFault[]): DeclaredFile[] {
+/** Puts each file after those that it names, and adds a fault for each cycle. */
+export function dependenciesFirst(files: DeclaredFile[], faults: FileFault[]): DeclaredFile[] {
   const byAddress = new Map(files.map((file) => [file.address, file]));
   const done = new Set<DeclaredFile>();
   const trail: DeclaredFile[] = [];
   const place = (file: DeclaredFile): void => {
     if (done.has(file)) return;
     trail.push(file);
-    for (const { address = "", path } of file.references) {
+    for (const { address, path } of file.references) {
       const target = byAddress.get(address);
       if (!target || address === file.address) continue;
       if (!trail.includes(target)) place(target);
       else {
         const cycle = [...trail.slice(trail.indexOf(target)), target].map(({ stem }) => stem).join(" -> ");
         const message = `closes a cycle (${cycle}), so none of them can be created first. Remove one of the references.`;
-        faults.push(locate(file.source, { path: [...path], message }));
+        faults.push(locate(file.source, { path, message }));
       }
     }
     trail.pop();

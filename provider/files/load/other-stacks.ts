@@ -1,30 +1,44 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { kinds } from "../../kinds";
+// An import writes ids for one stack. A stack of another name in the same account would create every object again.
+import { basename, dirname } from "node:path";
+import type { Account } from "../../account/account";
 import type { Kind } from "../../kinds/kind";
-import { collectFaults } from "../yaml/faults";
-import { adoptFilePath, listAdoptFiles, readAdoptFile } from "./adoptions";
-import { subfolderOf } from "./layout";
+import { count } from "../../model/render";
+import { printable } from "../../model/text";
+import { adoptFilePath, readEveryStack } from "./adoptions";
+import { parseAddress } from "./layout";
 
-/** An object that was imported for another stack. */
-export interface ImportedElsewhere {
-  address: string;
-  id: string;
-  /** That stack's adopt file, and the path at which this stack would have its own. */
-  file: string;
-  ownFile: string;
+/** `file` is the other stack's adopt file, and `ownFile` is the path at which this stack would have its own. */
+type ImportedElsewhere = { address: string; id: string; file: string; ownFile: string };
+
+const MAX_NAMED = 5;
+
+export function readOtherStacks(directory: string, stack: string, kind?: Kind): ImportedElsewhere[] {
+  // A fault in another stack's file is reported when that stack runs.
+  return readEveryStack({ directory, kind }, [])
+    .map((entry) => ({ ...entry, ownFile: adoptFilePath(dirname(entry.file), stack) }))
+    .filter(({ file, ownFile }) => basename(file) !== basename(ownFile));
 }
 
-/** Reads the other stacks' adopt files: a tree's, or with `kind` those of a folder that holds only that kind. */
-export function readOtherStacks(folder: string, stack: string, kind?: Kind): ImportedElsewhere[] {
-  const subfolders = kind ? [] : kinds.map((each) => [join(folder, subfolderOf(each)), each] as const);
-  const own = listAdoptFiles(folder).flatMap((file) => {
-    const ownFile = adoptFilePath(dirname(file), stack);
-    if (basename(file) === basename(ownFile)) return [];
-    // A fault in another stack's file is reported when that stack runs.
-    const entries = [...(collectFaults([], () => readAdoptFile(file, kind)) ?? [])];
-    return entries.map(([address, { id }]) => ({ address, id, file, ownFile }));
+/** Warns if the objects that a stack is about to create are already in its account, live and without a marker. */
+export async function unclaimedWarnings(account: Account, toCreate: ImportedElsewhere[]): Promise<string[]> {
+  const wanted = toCreate.flatMap(({ address, id }) => {
+    const kind = parseAddress(address)?.kind;
+    // An object inside another can be read only through its parent, which is named instead.
+    return kind && !kind.remote.parent ? [{ kind, id, spec: {} }] : [];
   });
-  const below = subfolders.filter(([path]) => existsSync(path));
-  return [...own, ...below.flatMap(([path, each]) => readOtherStacks(path, stack, each))];
+  const found = await account.getMany(wanted);
+  const unclaimed = toCreate.filter(({ id }) => {
+    const live = found.get(id);
+    return live && !live.archived && !live.marker;
+  });
+  const files = new Map(unclaimed.map(({ file, ownFile }) => [file, ownFile]));
+  return [...files].map(([file, ownFile]) => {
+    const addresses = unclaimed.filter((each) => each.file === file).map(({ address }) => address);
+    const more = addresses.length > MAX_NAMED ? ` and ${addresses.length - MAX_NAMED} more` : "";
+    return printable(
+      `This stack would create a second copy of ${count(addresses.length, "object")} in this account, imported for ` +
+        `another stack: ${addresses.slice(0, MAX_NAMED).join(", ")}${more}. If that stack is in use, deploy it ` +
+        `instead, or give this one its own account. Otherwise rename ${file} to ${ownFile}, and this stack adopts them.`,
+    );
+  });
 }

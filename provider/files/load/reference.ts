@@ -1,3 +1,4 @@
+import { win32 } from "node:path";
 import { agent } from "../../kinds/agent";
 import type { Kind } from "../../kinds/kind";
 import type { JsonObject } from "../../model/json";
@@ -10,9 +11,8 @@ import { referencePlace, type ReferencePlace, takesText } from "./shape";
 export class Reference {
   /** The kind and the address of the object that a `$ref` names. */
   readonly kind?: Kind;
-  readonly address?: string;
-  /** Whether a `$ref` stands for an id with a version, and not for the id alone. */
-  readonly pinned: boolean = false;
+  readonly address: string = "";
+  /** This is set if a `$ref` stands for an id with a version, and not for the id alone. */
   readonly pin?: ReferencePlace["pin"];
   readonly latest: boolean = false;
   /** The absolute path and the content of a `$file`. */
@@ -66,11 +66,7 @@ function readRef(key: string, name: string, rest: JsonObject, path: Path, place?
   const { target, pin, allowsLatest } = place;
   const named = key === "$agent" ? { kind: agent, stem: name.normalize("NFC") } : parseAddress(name);
   if (!named) {
-    const stem =
-      name
-        .split(/[\\/]/)
-        .findLast(Boolean)
-        ?.replace(/\.(ya?ml|json|md)$/, "") ?? "<stem>";
+    const stem = win32.basename(name).replace(/\.(ya?ml|json|md)$/, "") || "<stem>";
     return `is not a subfolder and a stem. Write it as ${JSON.stringify(addressOf(target, stem))}.`;
   }
   if (named.kind !== target) {
@@ -83,5 +79,5 @@ function readRef(key: string, name: string, rest: JsonObject, path: Path, place?
     return `follows that ${target.noun}'s version. Remove the keys beside it${mayStay}. A pin to an old version goes in _adopt.<stack>.yaml.`;
   }
   const address = addressOf(target, named.stem);
-  return new Reference("ref", named.stem, path, { kind: target, address, pinned: Boolean(pin), pin, latest });
+  return new Reference("ref", named.stem, path, { kind: target, address, pin, latest });
 }

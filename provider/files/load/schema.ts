@@ -3,7 +3,7 @@ import type { InputRules, Kind } from "../../kinds/kind";
 import { rulesOf } from "../../kinds/rules";
 import { object } from "../../kinds/schema";
 import { controlsSchema } from "../../kinds/validate";
-import { asObject, isObject, type JsonObject, nestedValues, omit } from "../../model/json";
+import { type JsonObject, omit } from "../../model/json";
 import { memo } from "../../model/memo";
 
 /** The resource options that a file may set. */
@@ -37,13 +37,3 @@ export const argumentsSchema = (kind: Kind): JsonObject =>
     const controls = omit(controlsSchema(kind).shape, ["adoptId"]) as z.ZodRawShape;
     return z.toJSONSchema(withKeys(fileRules(kind).schema, controls), { target: "draft-7", io: "input" });
   });
-
-const knownKeys = new Map<Kind, Set<string>>();
-
-/** Whether the arguments have a key of this name, at any depth. */
-export function isKnownKey(kind: Kind, key: string): boolean {
-  const parts = (): JsonObject[] => nestedValues(argumentsSchema(kind)).filter(isObject);
-  return memo(knownKeys, kind, () => new Set(parts().flatMap((part) => Object.keys(asObject(part.properties))))).has(
-    key,
-  );
-}

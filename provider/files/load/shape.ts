@@ -33,6 +33,10 @@ const hasType = ({ type }: JsonObject, ...types: string[]): boolean => types.som
 
 export const takesText = (kind: Kind, path: Path): boolean => formsAt(kind, path).some((it) => hasType(it, "string"));
 
+/** Whether the arguments have a key of exactly this name inside the object at a path. */
+export const takesKey = (kind: Kind, path: Path, key: string): boolean =>
+  formsAt(kind, path).some(({ properties }) => Object.hasOwn(asObject(properties), key));
+
 /** Whether a bare `1.10` or `true` is a number or a boolean here, and not text. */
 export const takesTypedValue = (kind: Kind, path: Path): boolean =>
   formsAt(kind, path).some((form) => isEmpty(form) || hasType(form, "integer", "number", "boolean"));

@@ -9,12 +9,8 @@ import type { IsTyped, Path, Source } from "../yaml/source";
 import { expandAgentForms, isInUnknownTool, UNREADABLE } from "./agent-forms";
 import { parseAddress } from "./layout";
 import { readReference, Reference } from "./reference";
-import { isKnownKey } from "./schema";
-import { isSchemaPath, isSecretPlace, isVerbatim, matches, referencePlace, takesTypedValue } from "./shape";
+import { isSchemaPath, isSecretPlace, isVerbatim, matches, referencePlace, takesKey, takesTypedValue } from "./shape";
 import { isUnknownType, likelyTypeMistake } from "./tool-types";
-
-export { trimBody } from "./agent-forms";
-export { isSchemaPath, Reference };
 
 /** A file's content in the shape of its resource's arguments, with a `Reference` where a value comes from elsewhere. */
 export interface Template {
@@ -49,19 +45,20 @@ export function toTemplate(kind: Kind, source: Source): Template {
   return template;
 }
 
+const ONE_ACCOUNT = "ties the file to one account. Put the id in _adopt.<stack>.yaml instead.";
+const WHOLE_FILE = "cannot stand for a whole file. Use it for a value.";
+const REFUSED_KEYS = {
+  adopt_id: ONE_ACCOUNT,
+  adoptId: ONE_ACCOUNT,
+  $var: WHOLE_FILE,
+  $ref: WHOLE_FILE,
+  $file: WHOLE_FILE,
+};
+
 /** Leaves out what a pasted reply adds, and what no file may have at its top. */
 function declaredPart(data: JsonObject, faults: Fault[]): JsonObject {
-  const [ids, wholeFile] = [
-    ["adopt_id", "adoptId"],
-    ["$var", "$ref", "$file"],
-  ];
-  for (const key of ids.filter((each) => each in data)) {
-    faults.push({ path: [key], message: "ties the file to one account. Put the id in _adopt.<stack>.yaml instead." });
-  }
-  for (const key of wholeFile.filter((each) => each in data)) {
-    faults.push({ path: [key], message: "cannot stand for a whole file. Use it for a value." });
-  }
-  const result = omit(data, [...DROPPED_KEYS, ...ids, ...wholeFile]);
+  for (const [key, message] of Object.entries(REFUSED_KEYS)) if (key in data) faults.push({ path: [key], message });
+  const result = omit(data, [...DROPPED_KEYS, ...Object.keys(REFUSED_KEYS)]);
   if (isObject(result.metadata)) result.metadata = omit(result.metadata, [MARKER_KEY]);
   return result;
 }
@@ -103,7 +100,7 @@ function convert(value: unknown, path: Path, mode: Mode, template: Template): un
   const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
     if (isReservedKey(key) || key === FOLLOWS)
       return (fault("is a key that Pulumi keeps for itself. Rename it.", key), []);
-    if (mode === "recased" && /^[a-z]+[A-Z]/.test(key) && isKnownKey(kind, key)) {
+    if (mode === "recased" && /^[a-z]+[A-Z]/.test(key) && takesKey(kind, path, key)) {
       const noun = kind.noun.replace(/^./, (first) => first.toUpperCase());
       fault(`is not a known key. ${noun} files use snake_case: write it as ${snakeCase(key)}.`, key);
     }

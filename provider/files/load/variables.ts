@@ -35,10 +35,7 @@ function plainPart(value: unknown, secretKeys: string[], depth = 0): unknown {
 export function missingVariable(vars: Vars, { name, path }: Reference): Fault {
   const given = Object.entries(vars).flatMap(([key, value]) => (value == null ? [] : [key]));
   const others = given.length > 0 ? `, or use one of: ${given.join(", ")}` : "";
-  return {
-    path: [...path],
-    message: `needs the variable ${JSON.stringify(name)}, which has no value. Add it to vars${others}.`,
-  };
+  return { path, message: `needs the variable ${JSON.stringify(name)}, which has no value. Add it to vars${others}.` };
 }
 
 /** Whether a live value can stand in for a missing variable depends on the stack, so that is checked later. */
@@ -52,7 +49,7 @@ export function variableFaults(kind: Kind, references: Reference[], vars: Vars):
     }
     const isOption = OPTION_KEYS.includes(camelCase(String(path[0])));
     return isOption && hasUnknown(knownValue(kind, vars, reference))
-      ? [{ path: [...path], message: "cannot wait for an Output. Give a plain value." }]
+      ? [{ path, message: "cannot wait for an Output. Give a plain value." }]
       : [];
   });
 }

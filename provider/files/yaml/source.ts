@@ -15,7 +15,7 @@ export const fileFormat = (path: string): Format | undefined => FORMATS[extname(
 
 const MAX_FILE_MB = 4;
 
-export type Path = readonly PropertyKey[];
+export type Path = PropertyKey[];
 
 /** Whether a bare `1.10` or `true` at this place is a number or a boolean. Anywhere else it is the text as written. */
 export type IsTyped = (path: Path, root: JsonObject) => boolean;
