@@ -1,10 +1,8 @@
 // Finds the agents that a user names by id, name or version, and says what is wrong if there is none.
 import type { QoderClient } from "../api/client";
 import { agent } from "../kinds/agent";
-import { rosterMembers } from "../kinds/agent/entries";
 import type { Observed } from "../kinds/kind";
 import { UserError } from "../model/errors";
-import { asObject, asText } from "../model/json";
 import { Account, withArchived } from "./account";
 
 export async function listAgents(client: QoderClient): Promise<Observed[]> {
@@ -52,19 +50,4 @@ export async function readVersion(client: QoderClient, live: Observed, version: 
   const found = exists ? await new Account(client).get(agent, live, version) : undefined;
   if (found?.computed.version === version) return found;
   throw new UserError(`${live.id} has no version ${version}. \`pulumi-qoder history ${live.id}\` lists its versions.`);
-}
-
-/** Gives, by id, the current versions of `agents` and of the roster members of `coordinators`. */
-export async function currentVersions(
-  client: QoderClient,
-  agents: Observed[],
-  coordinators: Observed[],
-): Promise<Map<string, number | undefined>> {
-  const known = new Set(agents.map(({ id }) => id));
-  const wanted = coordinators
-    .flatMap(({ spec }) => rosterMembers(spec).map((member) => asText(asObject(member).id)))
-    .filter((id) => id !== "" && !known.has(id))
-    .map((id) => ({ kind: agent, id, spec: {} }));
-  const members = await new Account(client).getMany(wanted);
-  return new Map([...agents, ...members.values()].map(({ id, computed }) => [id, computed.version]));
 }

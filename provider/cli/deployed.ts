@@ -2,7 +2,7 @@ import { StackAccounts } from "../automation/engine/accounts";
 import type { Engine } from "../automation/engine/engine";
 import { readSecrets } from "../automation/engine/secrets";
 import { type ManagedResource, readResources } from "../automation/engine/state";
-import type { StackSnapshot } from "../files/import/placement";
+import type { StackSnapshot } from "../files/write/folder";
 import { UserError } from "../model/errors";
 import { withOwnWrites } from "../state/unfinished";
 

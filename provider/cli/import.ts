@@ -2,9 +2,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { createClient } from "../automation/engine/client";
-import { findTree, importAccount } from "../files/import-account";
-import { importAgents } from "../files/import-agents";
-import type { ImportPlan } from "../files/import-plan";
+import { importObjects, type ImportPlan } from "../files/import";
 import { UserError } from "../model/errors";
 import { printable } from "../model/text";
 import { openStack, type StackOptions } from "./context";
@@ -37,11 +35,7 @@ export async function runImport(ids: string[], options: ImportOptions): Promise<
     readStackSnapshot(engine, version === undefined ? 0 : EARLIER_UPDATES),
   ]);
   const directory = isAbsolute(out) ? out : join(cwd, out);
-  const request = { ...snapshot, directory, ids, all, update, version };
-  const tree = account ? directory : findTree(directory, snapshot.stack);
-  const plan = await (tree === undefined
-    ? importAgents(client, request)
-    : importAccount(client, { ...request, directory: tree, account, onlyAgents: all || tree !== directory }));
+  const plan = await importObjects(client, { ...snapshot, directory, ids, all, account, update, version });
   printImport(plan, plan.counts.kept > 0 && !update ? " To pull edits into files that exist, add --update." : "");
 }
 
@@ -50,9 +44,9 @@ export async function importInto(root: string, folder: string, project: string, 
   // The stack usually does not exist yet, and then only the environment has settings.
   const engine = existsSync(join(root, `Pulumi.${stack}.yaml`)) ? openStack({ cwd: root, stack }) : undefined;
   const client = await createClient(engine);
-  const snapshot = engine ? await readStackSnapshot(engine) : { project, stack, stateIsUnread: true };
+  const snapshot = engine ? await readStackSnapshot(engine) : { project, stack, deployed: [], stateIsUnread: true };
   showStatus("Reading the account");
-  const plan = await importAccount(client, { ...snapshot, directory: join(root, folder) });
+  const plan = await importObjects(client, { ...snapshot, directory: join(root, folder), account: true });
   printImport(plan);
   return plan;
 }

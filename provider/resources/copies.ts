@@ -1,7 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Account } from "../account/account";
-import { readOtherStacks } from "../files/load/other-stacks";
-import { unclaimedWarnings } from "../files/unclaimed";
+import { readOtherStacks, unclaimedWarnings } from "../files/load/other-stacks";
 import { findKind } from "../kinds";
 import { UserError } from "../model/errors";
 import { currentClient, lookupProvider, providerSettings } from "./connection";
@@ -12,7 +11,7 @@ export interface Folder {
   /** The type of its resources, if it has no subfolder for each kind. */
   type?: string;
   /** Its resources, by address. */
-  resources: ReadonlyMap<string | undefined, pulumi.CustomResource>;
+  resources: ReadonlyMap<string, pulumi.CustomResource>;
   opts: pulumi.CustomResourceOptions;
 }
 

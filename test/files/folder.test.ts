@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { loadDeclarations } from "../../provider/files";
-import { checkPaths } from "../../provider/files/load/validate";
-import { faultsOf, folderWith, TOOLSET } from "./support";
+import { checkPaths, faultsOf, folderWith, TOOLSET } from "./support";
 
 const PLAIN = "model: auto\n";
 const leading = (...members: string[]) =>

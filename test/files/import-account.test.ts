@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { zipSync } from "fflate";
 import { describe, expect, it, vi } from "vitest";
 import { loadTree } from "../../provider/files";
-import { findTree, importAccount } from "../../provider/files/import-account";
+import { findTree, importObjects } from "../../provider/files/import";
 import { readAdoptFile } from "../../provider/files/load/adoptions";
 import { readLocalContent } from "../../provider/runtime/local-content";
 import { manifest, MCP, say } from "../kinds/table";
@@ -14,7 +14,8 @@ async function start() {
   const { cloud, client } = await startCloud();
   const root = folderWith({ "Pulumi.yaml": "name: p\n" });
   const directory = join(root, "qoder");
-  const run = (more = {}) => importAccount(client, { directory, project: "p", stack: "dev", ...more });
+  const run = (more: any = {}) =>
+    importObjects(client, { directory, project: "p", stack: "dev", deployed: [], account: !more.update, ...more });
   const read = (name: string) => readFileSync(join(directory, name), "utf8");
   const edit = (name: string, from: string, to: string) => {
     expect(read(name)).toContain(from);

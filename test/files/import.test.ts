@@ -5,9 +5,9 @@ import { expect, it } from "vitest";
 import type { EmulatorOptions } from "../../provider/emulator";
 import { loadDeclarations } from "../../provider/files";
 import { formatHistory, readHistories } from "../../provider/operations/history";
-import { importAgents } from "../../provider/files/import-agents";
+import { importObjects } from "../../provider/files/import";
 import { readAgent } from "../../provider/account/agents";
-import { foldCase, uniqueStem } from "../../provider/files/load/stems";
+import { foldCase, uniqueStem } from "../../provider/files/load/layout";
 import { renderYaml } from "../../provider/files/yaml/render";
 import { parseSource } from "../../provider/files/yaml/source";
 import { agent } from "../../provider/kinds/agent";
@@ -21,7 +21,7 @@ async function start(options?: EmulatorOptions) {
   const { cloud, client } = await startCloud({ extraToolTypes: [NEWER_TYPE, "mcp_toolset_v2"], ...options });
   const directory = folderWith();
   const run = (more = {}) =>
-    importAgents(client, { directory, project: "p", stack: "dev", deployed: [], all: true, ...more });
+    importObjects(client, { directory, project: "p", stack: "dev", deployed: [], all: true, ...more });
   const make = (name: string, more = {}) => cloud.createAgent({ name, model: "auto", ...more }).id;
   return { cloud, client, directory, run, make };
 }

@@ -1,6 +1,6 @@
 import Ajv from "ajv";
 import { expect, it } from "vitest";
-import { toFileData } from "../../provider/files/import/file-data";
+import { toFileData } from "../../provider/files/write/file-data";
 import { editorSchema } from "../../provider/files/load/json-schema";
 import { agent } from "../../provider/kinds/agent";
 import { parseObject } from "../../provider/kinds/observe";

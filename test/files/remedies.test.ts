@@ -2,10 +2,9 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { loadDeclarations } from "../../provider/files";
-import { checkPaths } from "../../provider/files/load/validate";
 import { agent } from "../../provider/kinds/agent";
 import { builtInTools } from "../../provider/model/permissions/built-in-tools";
-import { faultsOf, folderWith, load, TOOLSET } from "./support";
+import { checkPaths, faultsOf, folderWith, load, TOOLSET } from "./support";
 
 const capabilitiesOf = (name: string, text: string) =>
   agent.access.capabilities!(agent.inputs.normalize(load(name, text)));

@@ -6,6 +6,8 @@ import { QoderClient } from "../../provider/api/client";
 import { resolveSettings } from "../../provider/api/settings";
 import { type EmulatorOptions, startEmulator } from "../../provider/emulator";
 import { loadArguments } from "../../provider/files";
+import { readPaths } from "../../provider/files/validate";
+import { throwIfAny } from "../../provider/files/yaml/faults";
 
 export const TOOLSET = "agent_toolset_20260401";
 
@@ -25,6 +27,13 @@ export const contentsOf = (folder: string): Record<string, string> =>
 
 export const load = (name: string, content: string | Uint8Array, vars = {}): any =>
   loadArguments(join(folderWith({ [name]: content }), name), vars);
+
+/** Checks the declarations as `validate` does, without their content, and gives their number. */
+export function checkPaths(paths: string[], warn = (_line: string) => {}): number {
+  const { files, faults } = readPaths(paths, warn);
+  throwIfAny(faults);
+  return files.length;
+}
 
 /** The lines of the error that `action` throws, without the temporary folder. */
 export function faultsOf(action: () => unknown): string[] {

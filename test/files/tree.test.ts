@@ -6,13 +6,13 @@ import { parse } from "yaml";
 import { loadDeclarations, loadTree } from "../../provider/files";
 import { editorSchema } from "../../provider/files/load/json-schema";
 import { kindOfSubfolder, subfolderOf } from "../../provider/files/load/layout";
-import { checkPaths, validatePaths } from "../../provider/files/load/validate";
+import { validatePaths } from "../../provider/files/validate";
 import { kinds } from "../../provider/kinds";
 import { rulesOf } from "../../provider/kinds/rules";
 import { snakeCase } from "../../provider/model/text";
 import { unsupplied } from "../../provider/model/unsupplied";
 import { EVERY_KIND, VARS } from "./every-kind";
-import { faultsOf, folderWith, load } from "./support";
+import { checkPaths, faultsOf, folderWith, load } from "./support";
 
 type Files = Record<string, string | Uint8Array | undefined>;
 

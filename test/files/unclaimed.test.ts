@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Account } from "../../provider/account/account";
-import { readOtherStacks } from "../../provider/files/load/other-stacks";
-import { unclaimedWarnings } from "../../provider/files/unclaimed";
+import { readOtherStacks, unclaimedWarnings } from "../../provider/files/load/other-stacks";
 import { clientFor, startCloud } from "../api/support";
 import { folderOf } from "../kinds/support";
 

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { loadDeclarations } from "../../provider/files";
-import { importAgents } from "../../provider/files/import-agents";
+import { importObjects } from "../../provider/files/import";
 import { agent } from "../../provider/kinds/agent";
 import { agentToWire } from "../../provider/kinds/agent/wire";
 import { parseObject } from "../../provider/kinds/observe";
@@ -32,7 +32,7 @@ async function applied(
   const file = Object.keys(files).find((each) => each.startsWith(`${name}.`))!;
   const pull = async (patch?: object, more = {}) => {
     if (patch) cloud.editAgent(id, patch);
-    const plan = await importAgents(client, {
+    const plan = await importObjects(client, {
       directory,
       project: "p",
       stack: "dev",
@@ -374,11 +374,11 @@ it("turns any agent's file into that of any other", async () => {
   const { cloud, client } = await startCloud({ extraToolTypes: [NEWER_TYPE] });
   const ids = makeFleet(cloud, 60).filter((_id, n) => n % 10 < 7);
   const options = { directory: folderWith(), project: "p", stack: "dev", deployed: [], ids, update: true };
-  await importAgents(client, options);
+  await importObjects(client, options);
   for (const step of [1, 5, 11]) {
     const bodies = ids.map((id) => agentToWire(parseObject(agent, cloud.agent(id)).spec));
     ids.forEach((id, n) => cloud.editAgent(id, { ...bodies[(n + step) % ids.length], metadata: {} }));
-    await importAgents(client, options);
+    await importObjects(client, options);
     for (const { argsWith } of loadDeclarations(options.directory, "dev", {})) {
       const args: any = argsWith(() => {});
       expect(agent.inputs.normalize(args)).toEqual(parseObject(agent, cloud.agent(args.adoptId)).spec);
@@ -446,14 +446,14 @@ it("keeps a file's default that the agent has only in default_config, and import
   const request = { project: "p", stack: "dev", deployed: [], ids: [cloud.createAgent(body).id] };
 
   const empty = folderWith();
-  const imported = await importAgents(client, { ...request, directory: empty });
+  const imported = await importObjects(client, { ...request, directory: empty });
   expect(imported.warnings).toEqual([expect.stringContaining("the file reads it as a grant")]);
   const args = loadDeclarations(empty, "dev", {})[0].argsWith(() => undefined);
   expect(agent.access.capabilities!(agent.inputs.normalize(args))).toEqual({ Bash: "allow", "mcp:gh/*": "allow" });
 
   const files = { "a.json": JSON.stringify(body).replace("bash", "Bash"), "_adopt.dev.yaml": `a: ${request.ids[0]}` };
   const directory = folderWith(files);
-  const { warnings } = await importAgents(client, { ...request, directory, update: true });
+  const { warnings } = await importObjects(client, { ...request, directory, update: true });
   expect(warnings).toEqual([expect.stringContaining("The file keeps its restriction")]);
   expect(contentsOf(directory)).toEqual(files);
 });

@@ -10,7 +10,7 @@ export function register(program: Command): void {
     )
     .argument("<path...>", "files, a folder of agents, or a folder with a subfolder for each kind")
     .action(async (paths: string[]) => {
-      const { validatePaths } = await import("../../files/load/validate.js");
+      const { validatePaths } = await import("../../files/validate/index.js");
       const files = await validatePaths(paths, printWarning);
       const noun = files.every(({ kind }) => kind.type === "Agent") ? "agent file" : "declaration";
       print(files.length === 1 ? `1 ${noun} is valid.` : `${files.length} ${noun}s are valid.`);

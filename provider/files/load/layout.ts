@@ -48,3 +48,19 @@ export function parseAddress(address: string): { kind: Kind; stem: string } | un
 
 /** Gives "an agent" or "a vault". */
 export const withArticle = ({ noun }: Kind): string => `${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`;
+
+const MAX_STEM_LENGTH = 48;
+const RESERVED = /^(readme|con|prn|aux|nul|(com|lpt)\d)$/;
+
+/** Turns a name into a stem that every file system accepts. `taken` holds case-folded stems. */
+export function uniqueStem(name: string, taken: ReadonlySet<string>, noun = "agent"): string {
+  const words = name
+    .normalize("NFKC")
+    .toLowerCase()
+    .match(/[\p{L}\p{N}][\p{L}\p{N}\p{Mc}\p{Mn}]*/gu) ?? [noun];
+  const short = [...words.join("-")].slice(0, MAX_STEM_LENGTH).join("").replace(/-$/, "").normalize("NFC");
+  const base = RESERVED.test(short) ? `${short}-${noun}` : short;
+  let stem = base;
+  for (let count = 2; taken.has(foldCase(stem)); count++) stem = `${base}-${count}`;
+  return stem;
+}

@@ -4,7 +4,7 @@ import { rulesOf } from "../../kinds/rules";
 import { object } from "../../kinds/schema";
 import { controlsSchema } from "../../kinds/validate";
 import { type JsonObject, omit } from "../../model/json";
-import { memo } from "../../model/memo";
+import { cached } from "../../model/memo";
 
 /** The resource options that a file may set. */
 const options = {
@@ -24,16 +24,13 @@ function withKeys(schema: z.core.$ZodType, keys: z.ZodRawShape): z.ZodType {
   return object({ ...(schema as z.ZodObject).shape, ...keys });
 }
 
-const rules = new Map<Kind, InputRules>();
-
-export const fileRules = (kind: Kind): InputRules =>
-  memo(rules, kind, () => ({ ...rulesOf(kind), schema: withKeys(rulesOf(kind).schema, options) }));
-
-const jsonSchemas = new Map<Kind, JsonObject>();
+export const fileRules = cached((kind: Kind): InputRules => ({
+  ...rulesOf(kind),
+  schema: withKeys(rulesOf(kind).schema, options),
+}));
 
 /** Gives the JSON Schema of a kind's arguments and of the keys that a file adds, in camelCase. */
-export const argumentsSchema = (kind: Kind): JsonObject =>
-  memo(jsonSchemas, kind, () => {
-    const controls = omit(controlsSchema(kind).shape, ["adoptId"]) as z.ZodRawShape;
-    return z.toJSONSchema(withKeys(fileRules(kind).schema, controls), { target: "draft-7", io: "input" });
-  });
+export const argumentsSchema = cached((kind: Kind): JsonObject => {
+  const controls = omit(controlsSchema(kind).shape, ["adoptId"]) as z.ZodRawShape;
+  return z.toJSONSchema(withKeys(fileRules(kind).schema, controls), { target: "draft-7", io: "input" });
+});

@@ -1,5 +1,5 @@
 import type { Fault, Kind } from "../../kinds/kind";
-import { hasUnknown, UNKNOWN } from "../../model/json";
+import { asObject, hasUnknown, mapValues, UNKNOWN } from "../../model/json";
 import { camelCase } from "../../model/text";
 import type { Reference } from "./reference";
 import { OPTION_KEYS } from "./schema";
@@ -27,9 +27,7 @@ function plainPart(value: unknown, secretKeys: string[], depth = 0): unknown {
   const inside = (item: unknown): unknown => plainPart(item, secretKeys, depth + 1);
   if (Array.isArray(value)) return value.map(inside);
   if (Object.getPrototypeOf(value) !== Object.prototype) return UNKNOWN;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, secretKeys.includes(key) ? UNKNOWN : inside(item)]),
-  );
+  return mapValues(asObject(value), (item, key) => (secretKeys.includes(key) ? UNKNOWN : inside(item)));
 }
 
 export function missingVariable(vars: Vars, { name, path }: Reference): Fault {

@@ -1,37 +1,35 @@
 // Pulls a version that someone added to a skill into the skill's folder.
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Content } from "../../kinds/content";
 import { listFolder } from "../../kinds/skill/folder";
 import { readFolder } from "../../kinds/skill/package";
 import { errorMessage } from "../../model/errors";
 import { asText } from "../../model/json";
-import { contentWarnings, type LocalContent, textFilesWhere } from "../import/content";
-import type { Write } from "../import/writes";
+import { contentWarnings, textFilesWhere } from "../write/content";
+import type { Write } from "../write/writes";
 import type { Pulled } from "./pull";
 import type { PullRequest } from "./sides";
 
 const OVERWRITTEN =
   "the folder now has the skill's files, in place of any edit that was not applied yet. Read the diff.";
 
-export async function readLocalContent(folder: string): Promise<LocalContent> {
-  try {
-    const [{ files }, { bytesHash, textHash }] = [await listFolder(folder), await readFolder(folder)];
-    const contents = [...files].map(([path, location]) => [path, readFileSync(location)] as const);
-    return { files: new Map(contents), bytesHash, textHash };
-  } catch (error) {
-    return `the folder ${errorMessage(error)}`;
-  }
+/** Gives what a skill's folder uploads now. */
+async function readLocalContent(folder: string): Promise<Content & { bytes: Map<string, Uint8Array> }> {
+  const [{ files }, content] = [await listFolder(folder), await readFolder(folder)];
+  return { ...content, bytes: new Map([...files].map(([path, location]) => [path, readFileSync(location)])) };
 }
 
-export function pullContent(request: PullRequest, local: LocalContent): Pulled {
-  const { live, deployed, contents, containsSecret, looksSecret } = request;
+export async function pullContent(request: PullRequest): Promise<Pulled> {
+  const { live, deployed, containsSecret, looksSecret } = request;
   const folder = request.file.content ?? "";
   const nothing: Pulled = { changed: [], warnings: [], hasNoDrift: false, render: () => [] };
   const notPulled = (reason: string): Pulled => ({ ...nothing, warnings: [`its content was not pulled: ${reason}`] });
-  const content = contents.get(live.id);
+  const { content } = live;
   if (content === undefined || deployed?.ignored.includes("contentHash")) return nothing;
   if (typeof content === "string") return notPulled(content);
-  if (typeof local === "string") return notPulled(local);
+  const local = await readLocalContent(folder).catch(errorMessage);
+  if (typeof local === "string") return notPulled(`the folder ${local}`);
   if (content.hashes.includes(local.bytesHash)) return nothing;
 
   const applied = asText(deployed?.spec.bytesHash ?? deployed?.spec.contentHash);
@@ -42,23 +40,22 @@ export function pullContent(request: PullRequest, local: LocalContent): Pulled {
     );
   }
   const differs = ([path, bytes]: [string, Uint8Array]): boolean =>
-    !local.files.has(path) || Buffer.compare(bytes, local.files.get(path) ?? bytes) !== 0;
+    !local.bytes.has(path) || Buffer.compare(bytes, local.bytes.get(path) ?? bytes) !== 0;
   const files = new Map([...content.files].filter(differs));
-  const removed = [...local.files.keys()].filter((path) => !content.files.has(path));
+  const removed = [...local.bytes.keys()].filter((path) => !content.files.has(path));
   if (textFilesWhere({ files }, containsSecret).length > 0) {
     return notPulled("it holds a value that is secret in the stack. Take it out in the console.");
   }
-  const blocked = [...files.keys()].find((path) => !isWritable(folder, path, local.files.has(path)));
+  const blocked = [...files.keys()].find((path) => !isWritable(folder, path, local.bytes.has(path)));
   if (blocked) return notPulled(`${blocked} would replace a link, or something that the skill leaves out. Move that.`);
 
   const writes: Write[] = [
     ...removed.map((path) => ({ path: join(folder, path), remove: true as const })),
-    ...[...files].map(([path, text]) => ({ path: join(folder, path), text, isNew: !local.files.has(path) })),
+    ...[...files].map(([path, text]) => ({ path: join(folder, path), text, isNew: !local.bytes.has(path) })),
   ];
   const changed = [...files.keys(), ...removed].sort();
   const overwrites = changed.length > 0 && (!deployed || hasNoDrift);
   return {
-    ...nothing,
     changed,
     warnings: [
       ...(overwrites ? [`${changed.join(", ")}: ${OVERWRITTEN}`] : []),

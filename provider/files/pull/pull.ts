@@ -1,15 +1,18 @@
 import { hasIneffectiveDefault } from "../../kinds/agent/unsupported";
 import type { Kind } from "../../kinds/kind";
+import { pinsIn } from "../../kinds/references";
 import { applyChanges, type Change } from "../../model/changes";
 import type { Spec } from "../../model/fields";
 import { asObject, asObjects, asText, isObject, type JsonObject, jsonEqual, omit } from "../../model/json";
 import { serverNames } from "../../model/permissions/toolbox";
 import { formatPath, snakeCase } from "../../model/text";
 import { LIVE_VALUE } from "../../model/unsupplied";
-import { toFileData } from "../import/file-data";
-import { type ContainsSecret, holdsVariables } from "../import/secrets";
-import { specWarnings, unsupportedSettingWarnings } from "../import/warnings";
-import type { Write } from "../import/writes";
+import { toFileData } from "../write/file-data";
+import { variablePrefix } from "../write/folder";
+import { followedPins, type Links, type Version } from "../write/links";
+import { type ContainsSecret, holdsVariables } from "../write/secrets";
+import { specWarnings, unsupportedSettingWarnings } from "../write/warnings";
+import type { Write } from "../write/writes";
 import { expandShortForm } from "../load/tool-names";
 import { findChanges } from "./changes";
 import { renderFile } from "./render";
@@ -21,8 +24,9 @@ export interface Pulled {
   warnings: string[];
   /** The object has not drifted, so a difference may be an edit to the file that is not applied yet. */
   hasNoDrift: boolean;
-  /** What the file declares after the pull, as a spec and as import would write it. */
-  spec?: Spec;
+  /** The pins that the adopt file should have for the object. */
+  pins?: PullRequest["oldPins"];
+  /** What the file declares after the pull, as import would write it. */
   data?: JsonObject;
   /** Gives the new texts, or throws a `FileError` if the file would not be valid. */
   render(): Write[];
@@ -55,7 +59,7 @@ const NEW_VARIABLE = "its value may be a secret, so it is a $var. Add it to vars
 
 /** Works out which of an object's changes its file can take without losing a local edit, a variable or a secret. */
 export function pull(request: PullRequest): Pulled {
-  const { file, live, older, deployed, containsSecret, prefix } = request;
+  const { file, live, older, deployed, containsSecret } = request;
   const { kind } = file;
   const { fields } = kind;
   const [ignored, withVariable, specs] = [ignoredBy(request), fieldsWithVariable(file), readSides(request)];
@@ -93,7 +97,7 @@ export function pull(request: PullRequest): Pulled {
     (it) => isPullable(it) && !reason(it) && !hasHiddenDrift(it) && !(request.links.isTree && movesOnlyPin(it)),
   );
 
-  const links = fileLinks(request);
+  const [links, prefix] = [fileLinks(request), variablePrefix(request.folder, file.address)];
   const spec = applyChanges(fields, declared, pulled, sides);
   const [before, after] = [toFileData(kind, declared, links, prefix), toFileData(kind, spec, links, prefix)];
   const changed = Object.keys(fields)
@@ -107,19 +111,34 @@ export function pull(request: PullRequest): Pulled {
     ...note(agreed.map(place), alreadyInFile(kind)),
     ...note(found.overwrites ? changed : [], overwritten(kind)),
     ...note(newVariables.map(place), NEW_VARIABLE),
+    ...specWarnings(kind, applyChanges(fields, {}, pulled, sides), links, request.looksSecret),
+    ...(changed.length > 0 ? unsupportedSettingWarnings(older ?? live) : []),
   ];
   return {
     changed,
-    warnings: [
-      ...warnings,
-      ...specWarnings(kind, applyChanges(fields, {}, pulled, sides), links, request.looksSecret),
-      ...(changed.length > 0 ? unsupportedSettingWarnings(older ?? live) : []),
-    ],
+    warnings,
     hasNoDrift: deployed !== undefined && found.overwrites,
-    spec,
+    pins: links.isTree ? pullPins(request, spec, links) : undefined,
     data: after,
-    render: () => renderFile(request, { before, after, changed, spec, links }),
+    render: () => renderFile(request, { before, after, changed, spec, links, prefix }),
   };
+}
+
+/** Only a pin that someone has moved changes. One that was moved to the current version follows it from then on. */
+function pullPins(request: PullRequest, spec: Spec, links: Links): PullRequest["oldPins"] {
+  const { live, older, deployed } = request;
+  const versionsIn = (side: Spec): Map<string, unknown> =>
+    new Map(pinsIn(live.kind, omit(side, ignoredBy(request))).map(({ id, pin, versionKey }) => [id, pin[versionKey]]));
+  const [applied, wanted] = [versionsIn(deployed?.spec ?? {}), versionsIn((older ?? live).spec)];
+
+  const pins = { ...request.oldPins };
+  for (const { id, address } of followedPins(live.kind, spec, links)) {
+    const version = wanted.get(id) as Version | undefined;
+    if (version === undefined || version === "latest" || (!older && version === applied.get(id))) continue;
+    if (version === links.versions.get(id)) delete pins[address];
+    else pins[address] = version;
+  }
+  return pins;
 }
 
 /** Such a change goes into the adopt file. */

@@ -2,13 +2,12 @@ import { realpathSync } from "node:fs";
 import { diffSpecs, EVERYTHING } from "../../model/changes";
 import type { Spec } from "../../model/fields";
 import { type JsonObject, jsonEqual } from "../../model/json";
-import { toFileData } from "../import/file-data";
-import type { Links } from "../import/links";
-import type { Folder } from "../import/placement";
-import type { Write } from "../import/writes";
-import { type DeclaredFile, readDeclaration } from "../load/declaration";
+import { toFileData } from "../write/file-data";
+import type { Links } from "../write/links";
+import type { Folder } from "../write/folder";
+import type { Write } from "../write/writes";
+import { contentPaths, type DeclaredFile, readDeclaration } from "../load/declaration";
 import { isInside } from "../load/project";
-import { contentOf } from "../load/strays";
 import { collectFaults, type FileFault, throwIfAny } from "../yaml/faults";
 import { readText } from "../yaml/source";
 import { rewriteFile } from "./rewrite";
@@ -21,33 +20,31 @@ interface FileChange {
   changed: string[];
   spec: Spec;
   links: Links;
+  prefix: string;
 }
 
 /** The file may spell a value so that a small patch changes its meaning. Then the changed keys are replaced whole. */
-export function renderFile(request: PullRequest, { before, after, changed, spec, links }: FileChange): Write[] {
+export function renderFile(request: PullRequest, change: FileChange): Write[] {
+  const { before, after, changed, spec, links, prefix } = change;
   const { kind } = request.file;
   const meansAfter = (file: DeclaredFile): boolean => {
     const declared = declaredBy(file, request);
-    const isSameText = jsonEqual(toFileData(kind, declared, links, request.prefix), after);
+    const isSameText = jsonEqual(toFileData(kind, declared, links, prefix), after);
     // A patch keeps the file's own order in lists where order means nothing.
     return isSameText || (links.isTree && diffSpecs(kind.fields, declared, spec, EVERYTHING).length === 0);
   };
   const patched = tryRewrite(request, before, after);
   if (patched.reread && meansAfter(patched.reread)) return patched.writes;
   const replaced = tryRewrite(request, { ...before, ...Object.fromEntries(changed.map((key) => [key, null])) }, after);
-  throwIfAny(
-    replaced.faults.map(({ file, message }) => ({
-      file,
-      message: `After the update it would not be valid: ${message}`,
-    })),
-  );
+  const invalid = "After the update it would not be valid:";
+  throwIfAny(replaced.faults.map(({ file, message }) => ({ file, message: `${invalid} ${message}` })));
   return replaced.writes;
 }
 
 /** Whether a second `$file` or an upload has this file too. What a file with a fault uses is not known. */
 function mayBeShared(target: string, { files, faults }: Folder): boolean {
   const real = realpathSync(target);
-  const users = contentOf([...files.values()]).filter((path) => isInside(realpathSync(path), real));
+  const users = contentPaths([...files.values()]).filter((path) => isInside(realpathSync(path), real));
   return users.length > 1 || faults.length > 0;
 }
 
@@ -57,7 +54,7 @@ function tryRewrite(
   before: JsonObject,
   after: JsonObject,
 ): { writes: Write[]; reread?: DeclaredFile; faults: FileFault[] } {
-  const { kind, source, references } = file;
+  const { source, references } = file;
   const texts = new Map<string, string>();
   // A new text goes into its `$file`, unless others read that too, or it would not read back the same.
   const keepsFile = (name: string, text: string): boolean => {
@@ -69,7 +66,7 @@ function tryRewrite(
   const text = rewriteFile(source, before, after, keepsFile);
 
   const faults: FileFault[] = [];
-  const reread = collectFaults(faults, () => readDeclaration(kind, source.file, "unknown", text));
+  const reread = collectFaults(faults, () => readDeclaration(file, "unknown", text));
   for (const reference of reread?.references ?? []) {
     Object.assign(reference, { text: texts.get(reference.target ?? "") ?? reference.text });
   }

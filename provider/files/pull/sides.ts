@@ -6,17 +6,19 @@ import { asObject, omit, ownValue, pick, UNKNOWN } from "../../model/json";
 import { camelCase } from "../../model/text";
 import { LIVE_VALUE, unsupplied } from "../../model/unsupplied";
 import { ignoredPaths } from "../../state/ignore-changes";
-import { declarable, hideValues } from "../import/file-data";
-import { idsNamedBy, type Links } from "../import/links";
-import type { Context } from "../import/new-files";
-import type { Deployed, LiveObject } from "../import/placement";
+import { declarable, hideValues } from "../write/file-data";
+import { idsNamedBy, type Links } from "../write/links";
+import type { Deployed, Folder, LiveObject } from "../write/folder";
+import type { SecretTests } from "../write/secrets";
+import type { Adoption } from "../load/adoptions";
 import type { DeclaredFile } from "../load/declaration";
 import type { Reference } from "../load/reference";
 import { keepsLiveValue } from "../load/shape";
 import { resolveReferences } from "../load/template";
 import type { PullSides } from "./changes";
 
-export interface PullRequest extends Context {
+export interface PullRequest extends SecretTests {
+  folder: Folder;
   file: DeclaredFile;
   live: LiveObject;
   /** The older version to roll back to. */
@@ -24,8 +26,8 @@ export interface PullRequest extends Context {
   deployed?: Deployed;
   links: Links;
   idsByAddress: ReadonlyMap<string, string>;
-  /** The start of the name of a `$var` that the pull adds. */
-  prefix: string;
+  /** The pins that the adopt file has for the object. */
+  oldPins: Adoption["pins"];
 }
 
 export const ignoredBy = ({ file, deployed }: PullRequest): string[] => [
@@ -42,7 +44,7 @@ export const fieldsWithVariable = ({ kind, references }: DeclaredFile): string[]
   );
 
 /** An object that is not deployed yet has no id, so it gets a placeholder. */
-const idOf = ({ address = "" }: Reference, { idsByAddress }: PullRequest): string =>
+const idOf = ({ address }: Reference, { idsByAddress }: PullRequest): string =>
   idsByAddress.get(address) ?? `$ref:${address}`;
 
 /** Gives what a text of the request's file declares. A field with a variable is taken to be unchanged. */
@@ -98,6 +100,6 @@ export function fileLinks(request: PullRequest): Links {
   return {
     ...links,
     addressOf: (id) => addresses.get(id) ?? (named.includes(id) ? undefined : links.addressOf(id)),
-    ownVersions: new Set(references.filter(({ pinned }) => !pinned).map((reference) => idOf(reference, request))),
+    ownVersions: new Set(references.filter(({ pin }) => !pin).map((reference) => idOf(reference, request))),
   };
 }

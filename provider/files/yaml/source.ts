@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { extname } from "node:path";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Pair, visit, type YAMLMap } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, visit, type YAMLMap } from "yaml";
 import { type FrontMatter, splitFrontMatter } from "../../kinds/front-matter";
 import { parseYaml, YamlRefusal } from "../../kinds/yaml";
-import { isObject, type JsonObject } from "../../model/json";
-import { memo } from "../../model/memo";
+import { isObject, type JsonObject, mapValues } from "../../model/json";
+import { cached } from "../../model/memo";
 import { fail, throwIfAny, withFileErrors } from "./faults";
 import { syntaxErrors } from "./syntax";
 
@@ -67,8 +67,7 @@ export function parseSource(file: string, saved: string, isTyped: IsTyped = () =
   const errors = [...syntaxErrors(document, format === "json")];
   throwIfAny(errors.map(([offset, message]) => ({ file, line: lineAt(offset), message })));
   const data = readData(file, document, isTyped);
-  const pairs = new Map<YAMLMap, Map<unknown, Pair>>();
-  return { file, format, saved, parts, isTyped, data, findLine: (path) => lineAt(findOffset(document, path, pairs)) };
+  return { file, format, saved, parts, isTyped, data, findLine: (path) => lineAt(findOffset(document, path)) };
 }
 
 const FRONT_MATTER_ERRORS = {
@@ -94,7 +93,7 @@ function readData(file: string, document: Document, isTyped: IsTyped): JsonObjec
     const inside = (item: unknown, key: string | number): unknown =>
       choose(item, (text as Record<string, unknown>)[key], [...path, key]);
     if (Array.isArray(typed)) return typed.map(inside);
-    if (isObject(typed)) return Object.fromEntries(Object.entries(typed).map(([k, item]) => [k, inside(item, k)]));
+    if (isObject(typed)) return mapValues(typed, inside);
     return typed === text || isTyped(path, root) ? typed : text;
   };
   return choose(root, expand(file, document), []) as JsonObject;
@@ -108,10 +107,12 @@ function expand(file: string, document: Document): unknown {
   }
 }
 
-/** `pairs` caches the keys of each map, so that many faults in a large map do not take quadratic time. */
-function findOffset(document: Document, path: Path, pairs: Map<YAMLMap, Map<unknown, Pair>>): number {
-  const indexPairs = (map: YAMLMap): Map<unknown, Pair> =>
-    memo(pairs, map, () => new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.value, pair])));
+/** The keys of each map are cached, so that many faults in a large map do not take quadratic time. */
+const indexPairs = cached(
+  (map: YAMLMap) => new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.value, pair])),
+);
+
+function findOffset(document: Document, path: Path): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const step of path) {

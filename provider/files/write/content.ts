@@ -4,11 +4,11 @@ import { basename } from "node:path";
 import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { path as route } from "../../api/path";
+import type { Observed } from "../../kinds/kind";
 import { packageOf, unpack, uploadable } from "../../kinds/skill/package";
 import { UserError } from "../../model/errors";
 import { asText } from "../../model/json";
-import { foldCase } from "../load/stems";
-import type { LiveObject } from "./placement";
+import { foldCase } from "../load/layout";
 
 export interface Downloaded {
   /** The name in its SKILL.md. */
@@ -21,11 +21,8 @@ export interface Downloaded {
   hashes: string[];
 }
 
-/** What a skill's folder uploads now, or the reason why it uploads nothing. */
-export type LocalContent = { files: Map<string, Uint8Array>; bytesHash: string; textHash: string } | string;
-
 /** Gives the latest version's files, or else the reason why there are none. */
-export async function downloadContent(client: QoderClient, { id, computed }: LiveObject): Promise<Downloaded | string> {
+export async function downloadContent(client: QoderClient, { id, computed }: Observed): Promise<Downloaded | string> {
   const version = asText(computed.latestVersion);
   if (!version) return "it has no version.";
   const zip = await client.download(route`/skills/${id}/versions/${version}/content`).catch((error: unknown) => {

@@ -1,6 +1,16 @@
 import type { Kind } from "../../kinds/kind";
 import type { Spec } from "../../model/fields";
-import { asObject, asObjects, asText, isObject, type JsonObject, nestedValues, pick, textsIn } from "../../model/json";
+import {
+  asObject,
+  asObjects,
+  asText,
+  isObject,
+  type JsonObject,
+  mapValues,
+  nestedValues,
+  pick,
+  textsIn,
+} from "../../model/json";
 import { toolFamily } from "../../model/permissions/toolbox";
 import { secretFinder, secretTextsIn } from "../../model/secret-texts";
 import { snakeCase } from "../../model/text";
@@ -8,13 +18,19 @@ import { LIVE_VALUE } from "../../model/unsupplied";
 import { isSchemaPath, keepsLiveValue } from "../load/shape";
 import { resolveReferences } from "../load/template";
 import type { Path } from "../yaml/source";
-import type { Folder, LiveObject, StackSnapshot } from "./placement";
+import type { Folder, LiveObject, StackSnapshot } from "./folder";
 
 /** Whether a field is a map whose values read back in plain, although any of them may be a secret. */
 export const holdsVariables = (kind: Kind, field: string): boolean => keepsLiveValue(kind, [snakeCase(field), "NAME"]);
 
 /** Whether a value contains a secret, in a text or a key at any depth. */
 export type ContainsSecret = (value: unknown) => boolean;
+
+export interface SecretTests {
+  containsSecret: ContainsSecret;
+  /** Whether a text looks as if it holds a secret. It is a guess, so it leads only to a warning. */
+  looksSecret: (text: string) => boolean;
+}
 
 /** `older` is a version that is being rolled back to. The state has forgotten its secrets, so they are guessed. */
 export function stackSecretFinder(
@@ -64,9 +80,6 @@ export function mayHoldSecret(url: string): boolean {
   return Boolean(username || search || hash) || urlTokens(url).length > 0;
 }
 
-/** Whether a text looks as if it holds a secret. It is a guess, so it leads only to a warning. */
-export type LooksSecret = (text: string) => boolean;
-
 const SECRET_PATTERNS = [
   // A literal that is assigned to a name such as API_TOKEN.
   /(token|secret|passw(or)?d|api[_-]?key|access[_-]?key)\w{0,32}["']?\s{0,4}[=:]\s{0,4}["']?[\w+/.~-]{8}/i,
@@ -81,7 +94,7 @@ const SECRET_PATTERNS = [
 const MIN_VARIABLE_LENGTH = 12;
 
 /** Besides the usual patterns, it looks for the values of the variables that these objects have. */
-export function secretGuesser(objects: readonly LiveObject[]): LooksSecret {
+export function secretGuesser(objects: readonly LiveObject[]): SecretTests["looksSecret"] {
   const values = objects.flatMap(({ kind, spec }) =>
     Object.keys(spec).flatMap((field) => (holdsVariables(kind, field) ? textsIn(spec[field]) : [])),
   );
@@ -107,9 +120,8 @@ export function replaceSecrets(
       isObject(value) && path[0] !== "tools" && path[0] !== "metadata" && ("$var" in value || "$ref" in value);
     if (isToolset || isReference || !containsSecret(value)) return value;
     if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index]));
-    if (isObject(value) && !containsSecret(Object.keys(value))) {
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, visit(item, [...path, key])]));
-    }
+    if (isObject(value) && !containsSecret(Object.keys(value)))
+      return mapValues(value, (item, key) => visit(item, [...path, key]));
     paths.push(path);
     return { $var: [prefix, ...path].join(".") };
   };

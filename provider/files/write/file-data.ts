@@ -5,11 +5,21 @@ import type { Kind } from "../../kinds/kind";
 import { toSnake } from "../../kinds/wire";
 import { applyChanges, diffSpecs, EVERYTHING } from "../../model/changes";
 import { derivedNames, type Spec } from "../../model/fields";
-import { asObject, asObjects, asText, isObject, type JsonObject, omit, withoutEmpty } from "../../model/json";
+import {
+  asObject,
+  asObjects,
+  asText,
+  asTexts,
+  isObject,
+  type JsonObject,
+  mapValues,
+  omit,
+  withoutEmpty,
+} from "../../model/json";
 import { snakeCase } from "../../model/text";
 import { LIVE_VALUE } from "../../model/unsupplied";
+import { uniqueStem } from "../load/layout";
 import { isVerbatim } from "../load/shape";
-import { uniqueStem } from "../load/stems";
 import { isUnknownType, likelyTypeMistake } from "../load/tool-types";
 import { type Links, withReferences } from "./links";
 import { holdsVariables } from "./secrets";
@@ -23,10 +33,10 @@ export function declarable({ fields, remote }: Kind, spec: Spec): Spec {
 
 /** Hides the values that read back in plain but may be secret, except those that `isPlain` accepts. */
 export function hideValues(kind: Kind, spec: Spec, isPlain: (field: string, key: string) => boolean): Spec {
-  const hide = (field: string, map: unknown): JsonObject =>
-    Object.fromEntries(Object.entries(asObject(map)).map(([key, it]) => [key, isPlain(field, key) ? it : LIVE_VALUE]));
-  return Object.fromEntries(
-    Object.entries(spec).map(([field, value]) => [field, holdsVariables(kind, field) ? hide(field, value) : value]),
+  return mapValues(spec, (value, field) =>
+    holdsVariables(kind, field)
+      ? mapValues(asObject(value), (it, key) => (isPlain(field, key) ? it : LIVE_VALUE))
+      : value,
   );
 }
 
@@ -45,6 +55,13 @@ export function toFileData(kind: Kind, spec: Spec, links: Links, prefix: string)
     }
   }
   return withReferences(kind, data, links);
+}
+
+/** Lists the names that a file's data gives to `$var` or `$ref`. A tool's schema may have such keys of its own. */
+export function valuesOf(key: "$var" | "$ref", data: unknown): string[] {
+  if (Array.isArray(data)) return data.flatMap((item) => valuesOf(key, item));
+  const { [key]: name, ...rest } = omit(asObject(data), ["input_schema"]);
+  return [...asTexts([name]), ...Object.values(rest).flatMap((item) => valuesOf(key, item))];
 }
 
 /** A position would change with the list, so an entry is named by the path of its URL. */

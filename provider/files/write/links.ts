@@ -4,7 +4,8 @@ import { pinsIn, referencedIds } from "../../kinds/references";
 import type { Spec } from "../../model/fields";
 import { asList, asText, isObject, type JsonObject, sortedBy } from "../../model/json";
 import { snakeCase } from "../../model/text";
-import { type Folder, type LiveObject, stemOf } from "./placement";
+import { stemOf } from "../load/layout";
+import type { Folder, LiveObject } from "./folder";
 
 export type Version = number | string;
 
@@ -15,7 +16,7 @@ export interface Links {
   addressOf: (id: string) => string | undefined;
   /** The ids for which the file has a `$ref` in place of the id alone, with the version beside it. */
   ownVersions?: ReadonlySet<string>;
-  /** The current version of each object that was read, by id. */
+  /** The current version of each object that has a file, by id. A pin on any other object cannot follow it. */
   versions: ReadonlyMap<string, Version | undefined>;
 }
 
@@ -32,7 +33,7 @@ export function linkObjects(
   versions: Links["versions"],
 ): (id: string) => Links {
   const edges = new Map(
-    [...files].map(([address, file]) => [address, file.references.flatMap((it) => it.address ?? [])]),
+    [...files].map(([address, file]) => [address, file.references.flatMap((it) => it.address || [])]),
   );
   const reaches = (from: string, to: string): boolean => {
     const seen = new Set([from]);
@@ -60,15 +61,15 @@ export function linkObjects(
   });
 }
 
-/** Lists the pins whose version a file leaves to its `$ref`. Each `pin` is the object inside `spec`. */
+/** Lists the pins whose version a file leaves to its `$ref`. */
 export function followedPins(
   kind: Kind,
   spec: Spec,
   links: Links,
-): { pin: JsonObject; versionKey: string; id: string; address: string; version: Version }[] {
-  return pinsIn(kind, spec).flatMap((entry) => {
-    const [address, version] = [links.addressOf(entry.id), entry.pin[entry.versionKey]];
-    return address && isFixed(version) && !links.ownVersions?.has(entry.id) ? [{ ...entry, address, version }] : [];
+): { id: string; address: string; version: Version }[] {
+  return pinsIn(kind, spec).flatMap(({ id, pin, versionKey }) => {
+    const [address, version] = [links.addressOf(id), pin[versionKey]];
+    return address && isFixed(version) && !links.ownVersions?.has(id) ? [{ id, address, version }] : [];
   });
 }
 

@@ -8,12 +8,13 @@ import { asList, asObject, asObjects, asText, asTexts, nestedValues, omit, texts
 import { builtInTools } from "../../model/permissions/built-in-tools";
 import { readToolbox, toolFamily } from "../../model/permissions/toolbox";
 import { snakeCase } from "../../model/text";
+import { stemOf } from "../load/layout";
+import type { LiveObject } from "./folder";
 import { followedPins, idsNamedBy, type Links } from "./links";
-import { type LiveObject, stemOf } from "./placement";
-import { type LooksSecret, mayHoldSecret } from "./secrets";
+import { mayHoldSecret } from "./secrets";
 
 /** Warns about a file that was written from `spec`. */
-export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: LooksSecret): string[] {
+export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: (text: string) => boolean): string[] {
   const servers = asObjects(spec.mcpServers).filter(({ url }) => mayHoldSecret(asText(url)));
   const suspect = Object.entries(omit(spec, ["mcpServers"])).filter(([, value]) => textsIn(value).some(looksSecret));
   const vendors = asObjects(spec.skills).flatMap(({ type, skillId }) => (type === "custom" ? [] : [skillId]));
@@ -23,16 +24,13 @@ export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: 
   const newer = [...readToolbox(spec.tools).builtIn.exceptions.keys()].filter(
     (name) => !(builtInTools as readonly string[]).includes(name),
   );
+  const places = [
+    ...servers.map(({ name }) => `the URL of MCP server ${asText(name)}`),
+    ...suspect.map(([field]) => `a text or URL in ${snakeCase(field)}`),
+  ];
   return [
-    ...servers.map(
-      ({ name }) =>
-        `the URL of MCP server ${asText(name)} may hold a secret. If so, make it a { $var: name } before you commit.`,
-    ),
-    ...suspect.map(
-      ([field]) =>
-        `a text or URL in ${snakeCase(field)} may hold a secret. If so, make it a { $var: name } before you commit.`,
-    ),
-    // Only a folder of every kind records old pins.
+    ...places.map((place) => `${place} may hold a secret. If so, make it a { $var: name } before you commit.`),
+    // Only a tree records old pins.
     ...(links.isTree ? [] : followedPins(kind, spec, links)).flatMap(({ id, address, version }) => {
       const current = links.versions.get(id) ?? version;
       const moves = `its roster pins ${stemOf(address)} at version ${version}, and the next apply moves that pin to ${current}.`;

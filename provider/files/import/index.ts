@@ -1,0 +1,131 @@
+// Reads what an import needs from the account. Everything is planned first, so that an error leaves the folder unchanged.
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { Account } from "../../account/account";
+import { listAgents, readAgent, readVersion } from "../../account/agents";
+import { listConfiguration } from "../../account/inventory";
+import { mapInParallel } from "../../account/parallel";
+import type { QoderClient } from "../../api/client";
+import { agent } from "../../kinds/agent";
+import type { Observed } from "../../kinds/kind";
+import { UserError } from "../../model/errors";
+import { adoptFilePath } from "../load/adoptions";
+import { listEntries } from "../load/entries";
+import { holdsFolders, subfolderOf } from "../load/layout";
+import { isTree } from "../load/strays";
+import { downloadContent } from "../write/content";
+import { type Folder, kindOfId, type LiveObject, scanFolder, type StackSnapshot } from "../write/folder";
+import { idsNamedBy } from "../write/links";
+import { applyWrites } from "../write/writes";
+import { otherOwner } from "./new-files";
+import { type ImportPlan, type ImportRequest, planImport } from "./plan";
+
+export type { ImportPlan };
+
+/** Besides the stack, these are the command's arguments and flags. */
+export interface ImportOptions extends StackSnapshot {
+  directory: string;
+  ids?: readonly string[];
+  /** Every agent. */
+  all?: boolean;
+  /** Every object of every kind. */
+  account?: boolean;
+  update?: boolean;
+  /** The version to take of the one agent in `ids`. */
+  version?: number;
+}
+
+type Found = Pick<ImportRequest, "objects" | "others">;
+
+const asAgent = (live: Observed): LiveObject => ({ ...live, kind: agent });
+
+const holdsAgents = (directory: string): boolean =>
+  existsSync(directory) && listEntries({ directory, kind: agent }).length > 0;
+
+/** Gives the tree that `directory` is, or whose agents it holds. A folder of agent files has none. */
+export function findTree(directory: string, stack: string): string | undefined {
+  if (!existsSync(directory)) return undefined;
+  if (isTree(directory) && !holdsAgents(directory)) return directory;
+  const [name, parent] = [basename(resolve(directory)), dirname(resolve(directory))];
+  return name === subfolderOf(agent) && existsSync(adoptFilePath(parent, stack)) ? join(directory, "..") : undefined;
+}
+
+export async function importObjects(client: QoderClient, options: ImportOptions): Promise<ImportPlan> {
+  const { directory, stack, ids = [], all = false, account = false, update = false, version } = options;
+  const selection = ids.length > 0 ? "named" : account || all ? "all" : "inFolder";
+  if (selection === "inFolder" && !existsSync(directory)) {
+    throw new UserError(`${directory} does not exist, so it has nothing to update. Check --out.`);
+  }
+  const tree = account ? directory : findTree(directory, stack);
+  if (tree !== undefined && holdsAgents(tree)) {
+    const subfolder = join(tree, subfolderOf(agent));
+    throw new UserError(`${tree} holds agent files. Move them into ${subfolder}, or give --out another folder.`);
+  }
+  const folder = scanFolder(tree === undefined ? { directory, kind: agent } : { directory: tree }, options);
+  const found = await (folder.isTree ? readAccount(client, folder, options) : readAgents(client, ids));
+  const [first] = found.objects;
+  if (version !== undefined && first?.kind !== agent) throw new UserError("--version needs the id of an agent.");
+  const older = first && version !== undefined ? asAgent(await readVersion(client, first, version)) : undefined;
+
+  const getsFile = (live: LiveObject): boolean =>
+    selection === "named" || (selection === "all" && otherOwner(live, options) === undefined);
+  const objects = await mapInParallel(found.objects, async (live): Promise<LiveObject> => {
+    const needsContent = holdsFolders(live.kind) && (folder.addresses.has(live.id) ? update : getsFile(live));
+    return needsContent ? { ...live, content: await downloadContent(client, live) } : live;
+  });
+  // An agent that is read by id comes without the members of its roster, whose versions tell if a pin is behind.
+  const others =
+    folder.isTree || selection !== "named" ? found.others : await readMembers(client, older ? [older] : objects);
+  const plan = await planImport({ ...options, objects, others, folder, older, selection, update });
+  applyWrites(plan.writes);
+  return plan;
+}
+
+/** Reads the named agents, or else all of them. */
+async function readAgents(client: QoderClient, ids: readonly string[]): Promise<Found> {
+  const named = [...new Set(ids)].map((id) => readAgent(client, id));
+  const agents = await (named.length > 0 ? Promise.all(named) : listAgents(client));
+  const archived = agents.filter((each) => each.archived).map(({ id }) => id);
+  if (archived.length === 0) return { objects: agents.map(asAgent), others: [] };
+  throw new UserError(`An archived agent cannot be managed again. Leave out ${archived.join(", ")}.`);
+}
+
+async function readMembers(client: QoderClient, coordinators: LiveObject[]): Promise<LiveObject[]> {
+  const known = new Set(coordinators.map(({ id }) => id));
+  const ids = coordinators
+    .flatMap(({ spec }) => idsNamedBy(agent, spec))
+    .filter((id) => kindOfId(id) === agent && !known.has(id));
+  const members = await new Account(client).getMany(ids.map((id) => ({ kind: agent, id, spec: {} })));
+  return [...members.values()].map(asAgent);
+}
+
+/** Reads every live object whole, since a file of a tree may name any of them. */
+async function readAccount(client: QoderClient, folder: Folder, options: ImportOptions): Promise<Found> {
+  const { ids = [], all, directory, deployed } = options;
+  const account = new Account(client);
+  const listed = (await listConfiguration(account)).map(({ kind, live }): LiveObject => ({ ...live, kind }));
+  // Data is not listed, so it is read only if a file of the stack declares it.
+  const data = deployed.flatMap(({ id, spec }) => {
+    const kind = kindOfId(id);
+    return kind?.isData && folder.addresses.has(id) ? [{ kind, id, spec }] : [];
+  });
+  const partial = listed.filter(({ kind }) => !kind.remote.listReturnsFullObjects);
+  const whole = await mapInParallel([...partial, ...data], async (at): Promise<LiveObject[]> => {
+    const live = await account.get(at.kind, at);
+    const parent = at.kind.remote.parent?.field;
+    const spec = { ...live?.spec, ...(parent && { [parent]: at.spec[parent] }) };
+    return live && !live.archived ? [{ ...live, spec, kind: at.kind }] : [];
+  });
+  const everything = [...listed.filter(({ kind }) => kind.remote.listReturnsFullObjects), ...whole.flat()];
+
+  const unknown = ids.find((id) => !everything.some((live) => live.id === id));
+  if (unknown !== undefined) {
+    // What was given instead of an id may be a token that was pasted in the wrong place.
+    const what = kindOfId(unknown) ? `no live ${kindOfId(unknown)?.noun} ${unknown}` : "nothing with one of those ids";
+    throw new UserError(`This account has ${what}. Check the id, the credential and the region.`);
+  }
+  const onlyAgents = all || directory !== folder.directory;
+  const isSelected = ({ kind, id }: LiveObject): boolean =>
+    ids.length > 0 ? ids.includes(id) : !onlyAgents || kind === agent;
+  return { objects: everything.filter(isSelected), others: everything.filter((live) => !isSelected(live)) };
+}

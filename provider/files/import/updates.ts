@@ -1,0 +1,88 @@
+import { type JsonObject, jsonEqual } from "../../model/json";
+import { holdsFolders } from "../load/layout";
+import { pullContent } from "../pull/content";
+import { pull } from "../pull/pull";
+import { kindOfId, type LiveObject, localName } from "../write/folder";
+import { stackSecretFinder } from "../write/secrets";
+import { collectFaults, type FileFault, formatFault, throwIfAny } from "../yaml/faults";
+import type { ImportRequest, Planning } from "./plan";
+
+/** Adds to the plan a pull for each object that had a file before this import. It gives the data of the new texts. */
+export async function planUpdates(objects: LiveObject[], planning: Planning): Promise<JsonObject[]> {
+  const { folder, addresses, older, looksSecret } = planning;
+  const { writes, lines, warnings, counts } = planning.plan;
+  const idsByAddress = new Map([
+    ...[...folder.adoptions].map(([address, { id }]) => [address, id] as const),
+    ...[...addresses].map(([id, address]) => [address, id] as const),
+  ]);
+  const shared = {
+    folder,
+    older,
+    idsByAddress,
+    looksSecret,
+    containsSecret: stackSecretFinder(planning, folder, older),
+  };
+  const pinsById = new Map([...folder.adoptions.values()].map(({ id, pins }) => [id, pins]));
+  const faults: FileFault[] = [];
+  const undecided: string[] = [];
+  const updated: JsonObject[] = [];
+
+  const update = async (live: LiveObject, address: string): Promise<keyof typeof counts> => {
+    const [path, file] = [folder.paths.get(address), folder.files.get(address)];
+    if (!file) {
+      faults.push(...folder.faults.filter((fault) => fault.file === path));
+      return "skipped";
+    }
+    const [deployed, oldPins = {}] = [planning.deployed.find(({ id }) => id === live.id), pinsById.get(live.id)];
+    const request = { ...shared, file, live, deployed, oldPins, links: planning.linksOf(live.id) };
+    // Qoder can change nothing of a skill but its content.
+    const pulled = holdsFolders(live.kind) ? await pullContent(request) : pull(request);
+    const { changed, pins = oldPins } = pulled;
+    if (pulled.hasNoDrift && planning.selection !== "named") {
+      if (changed.length > 0) undecided.push(`${localName(folder, address)} (${live.id})`);
+      return "kept";
+    }
+    warnings.push(...pulled.warnings.map((line) => `${path}: ${line}`));
+    const rendered = changed.length > 0 ? collectFaults(faults, () => pulled.render()) : [];
+    if (!rendered) return "skipped";
+    writes.push(...rendered);
+    if (!jsonEqual(pins, oldPins)) {
+      planning.adoptions.set(address, { id: live.id, pins, external: false });
+      changed.push(`its pins in ${folder.adoptFile}`);
+    }
+    if (changed.length === 0) return "kept";
+    updated.push(pulled.data ?? {});
+    lines.push(`updated ${path}: ${changed.join(", ")}`);
+    return "updated";
+  };
+  for (const live of objects) counts[await update(live, addresses.get(live.id) ?? "")]++;
+
+  // One bad file does not stop the others. The import fails only if it has nothing else to write.
+  if (lines.length === 0) throwIfAny(faults);
+  warnings.push(...faults.map((fault) => `${formatFault(fault)} The file was not updated.`));
+  if (undecided.length > 0) {
+    warnings.push(
+      `These files differ from their ${folder.isTree ? "objects" : "agents"}, which have not drifted, so the files ` +
+        `were kept. To overwrite one, name its id: ${undecided.join(", ")}.`,
+    );
+  }
+  return updated;
+}
+
+/** Warns about files whose object was archived or deleted. */
+export function missingObjectWarnings({ objects, others, deployed, folder }: ImportRequest): string[] {
+  const live = new Set([...objects, ...others].map(({ id }) => id));
+  return [...folder.addresses]
+    .filter(([id]) => !live.has(id))
+    .map(([id, address]) => {
+      const noun = kindOfId(id)?.noun ?? "object";
+      const steps = [
+        [...folder.adoptions.values()].some((each) => each.id === id) && `remove its line from ${folder.adoptFile}`,
+        deployed.some((each) => each.id === id) && "apply with --on-drift revert",
+      ];
+      return (
+        `${folder.paths.get(address)}: its ${noun} ${id} was archived or deleted, so the next apply stops. ` +
+        `To accept that, delete the file. To create the ${noun} again, ${steps.filter(Boolean).join(" and ")}.`
+      );
+    });
+}

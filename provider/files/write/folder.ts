@@ -1,0 +1,92 @@
+// What an import knows before it plans: the folder, the stack's state, and which file declares which object.
+import { existsSync } from "node:fs";
+import { kinds } from "../../kinds";
+import { agent } from "../../kinds/agent";
+import type { Kind, Observed } from "../../kinds/kind";
+import type { Spec } from "../../model/fields";
+import { groupBy } from "../../model/memo";
+import { type Adoption, adoptFilePath, readStackAdoptions } from "../load/adoptions";
+import { addressesOf, type DeclaredFile, readDeclaration } from "../load/declaration";
+import { listEntries } from "../load/entries";
+import { addressOf, type Layout, stemOf } from "../load/layout";
+import { collectFaults, type FileFault } from "../yaml/faults";
+import type { Downloaded } from "./content";
+
+export interface LiveObject extends Observed {
+  kind: Kind;
+  /** A skill's files if the import needs them, or the reason why they could not be downloaded. */
+  content?: Downloaded | string;
+}
+
+/** What a stack's state records about one of its objects. */
+export interface Deployed {
+  /** The resource's name. */
+  name: string;
+  id: string;
+  /** The spec that was last applied. */
+  spec: Spec;
+  /** The fields that are secret. */
+  secret: readonly string[];
+  /** The paths in `ignoreChanges`. */
+  ignored: readonly string[];
+}
+
+export interface StackSnapshot {
+  project: string;
+  stack: string;
+  deployed: readonly Deployed[];
+  /** The secret texts of the stack's config and state. Those of `deployed` may be left out. */
+  secrets?: readonly string[];
+  /** The stack was not opened, so what it manages and what is secret in it are not known. */
+  stateIsUnread?: boolean;
+}
+
+export interface Folder {
+  directory: string;
+  /** Whether it has a subfolder for each kind. Otherwise it holds agent files. */
+  isTree: boolean;
+  /** The path of every declaration, by address. A file with faults keeps its address, and only cannot be updated. */
+  paths: ReadonlyMap<string, string>;
+  /** The valid files, by address. */
+  files: ReadonlyMap<string, DeclaredFile>;
+  faults: FileFault[];
+  adoptFile: string;
+  adoptions: ReadonlyMap<string, Adoption>;
+  /** The address of each object that has a file, by id. */
+  addresses: ReadonlyMap<string, string>;
+}
+
+export const kindOfId = (id: string): Kind | undefined => kinds.find(({ idPrefix }) => id.startsWith(idPrefix));
+
+export const deployedAddress = ({ id, name }: Deployed): string => addressOf(kindOfId(id) ?? agent, name);
+
+/** Spells an address as the folder does. A folder of agent files has no subfolders, so it uses bare stems. */
+export const localName = ({ isTree }: Folder, address: string): string => (isTree ? address : stemOf(address));
+
+/** Gives the start of the names of a file's variables, such as `credentials.github`. */
+export const variablePrefix = (folder: Folder, address: string): string => localName(folder, address).replace("/", ".");
+
+/** Reads a folder, which may not exist yet, and matches its files to objects through the state or else the adopt file. */
+export function scanFolder(layout: Layout, { stack, deployed }: StackSnapshot): Folder {
+  const { directory, kind } = layout;
+  const exists = existsSync(directory);
+  const adoptions = exists ? readStackAdoptions(layout, stack) : new Map<string, Adoption>();
+  const inState = groupBy(deployed, deployedAddress);
+  // Two resources under different parents may have the same name, which then identifies neither.
+  const deployedId = (address: string): string | undefined =>
+    inState.get(address)?.length === 1 ? inState.get(address)?.[0]?.id : undefined;
+
+  const [paths, addresses] = [new Map<string, string>(), new Map<string, string>()];
+  const files = new Map<string, DeclaredFile>();
+  const faults: FileFault[] = [];
+  for (const entry of exists ? listEntries(layout) : []) {
+    const file = collectFaults(faults, () => readDeclaration(entry, "unknown"));
+    const names = file ? addressesOf(file) : [entry.address];
+    const id = [...names.map(deployedId), ...names.map((name) => adoptions.get(name)?.id)].find(Boolean);
+    paths.set(entry.address, entry.path);
+    if (file) files.set(entry.address, file);
+    if (id) addresses.set(id, entry.address);
+  }
+  const adoptFile = adoptFilePath(directory, stack);
+  return { directory, isTree: !kind, paths, files, faults, adoptFile, adoptions, addresses };
+}
