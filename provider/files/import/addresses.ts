@@ -5,7 +5,7 @@ import { addressesOf } from "../load/declaration";
 import { addressOf, foldCase, stemOf, uniqueStem } from "../load/layout";
 import { type Deployed, deployedAddress, type Folder, type LiveObject } from "../write/folder";
 
-/** Gives an object's name. Of a URL it takes only the host, since the rest may be secret. */
+/** Gives an object's name. For a URL it gives only the host, since the rest may be secret. */
 export function nameOf({ kind, spec }: LiveObject): string {
   const { nameField } = kind.inputs;
   if (nameField) return asText(spec[nameField]);

@@ -1,4 +1,3 @@
-// Reads what an import needs from the account. Everything is planned first, so that an error leaves the folder unchanged.
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Account } from "../../account/account";
@@ -50,6 +49,7 @@ export function findTree(directory: string, stack: string): string | undefined {
   return name === subfolderOf(agent) && existsSync(adoptFilePath(parent, stack)) ? join(directory, "..") : undefined;
 }
 
+/** Reads the account and writes the folder. Everything is planned first, so that an error changes no file. */
 export async function importObjects(client: QoderClient, options: ImportOptions): Promise<ImportPlan> {
   const { directory, stack, ids = [], all = false, account = false, update = false, version } = options;
   const selection = ids.length > 0 ? "named" : account || all ? "all" : "inFolder";

@@ -18,7 +18,7 @@ import { resolveReferences, type Template, toTemplate, typedPlaces } from "./tem
 import { shortFormNames } from "./tool-names";
 import { knownValue, variableFaults, type Vars } from "./variables";
 
-export interface FileOptions {
+interface FileOptions {
   ignoreChanges: string[];
   protect?: boolean;
   aliases: string[];
@@ -86,9 +86,10 @@ function findContent({ kind, file, args, faults }: Template): string | undefined
   const path = args[key] ?? (holdsFolders(kind) ? ownFolder : undefined);
   if (typeof path !== "string" || path === "" || path === UNKNOWN) return undefined;
   const found = resolveInProject(file, path);
-  if ("fault" in found) faults.push({ path: [key], message: found.fault });
   args[key] = "target" in found ? found.target : UNKNOWN;
-  return "target" in found ? found.target : undefined;
+  if ("target" in found) return found.target;
+  faults.push({ path: [key], message: found.fault });
+  return undefined;
 }
 
 /** Gives the arguments that are known before a preview. */

@@ -3,7 +3,7 @@ import { kinds } from "../../kinds";
 import type { Kind } from "../../kinds/kind";
 import { snakeCase } from "../../model/text";
 
-/** A folder of declarations. With a `kind` it holds that kind's files. Without, it is a tree with a subfolder for each. */
+/** A folder of declarations. If it has no one `kind`, it is a *tree*, which has a subfolder for each kind. */
 export interface Layout {
   directory: string;
   kind?: Kind;

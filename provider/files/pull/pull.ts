@@ -14,7 +14,7 @@ import { type ContainsSecret, holdsVariables } from "../write/secrets";
 import { specWarnings, unsupportedSettingWarnings } from "../write/warnings";
 import type { Write } from "../write/writes";
 import { expandShortForm } from "../load/tool-names";
-import { findChanges } from "./changes";
+import { findChanges, type PullChanges } from "./changes";
 import { renderFile } from "./render";
 import { fieldsWithVariable, fileLinks, ignoredBy, type PullRequest, readSides } from "./sides";
 
@@ -34,6 +34,14 @@ export interface Pulled {
 
 /** Why a change is not pulled. */
 type Reason = "variable" | "secretField" | "unenforced" | "localEdit" | "secretValue" | "toolset" | "unmanaged";
+
+interface Selected {
+  pulled: Change[];
+  /** The places in the file that are not pulled. */
+  skipped: Map<string, Reason>;
+  /** The drift that the file already has. */
+  agreed: Change[];
+}
 
 const reasons = ({ noun }: Kind): Record<Reason, string> => ({
   variable: `it has a variable. Compare it with the ${noun} by hand.`,
@@ -58,15 +66,9 @@ const overwritten = ({ noun }: Kind): string =>
 const NEW_VARIABLE = "its value may be a secret, so it is a $var. Add it to vars, unless the stack adopts this object.";
 
 /** Works out which of an object's changes its file can take without losing a local edit, a variable or a secret. */
-export function pull(request: PullRequest): Pulled {
-  const { file, live, older, deployed, containsSecret } = request;
-  const { kind } = file;
-  const { fields } = kind;
-  const [ignored, withVariable, specs] = [ignoredBy(request), fieldsWithVariable(file), readSides(request)];
-  const { declared } = specs;
-  const found = findChanges(kind, specs, ignored);
-  const sides = [declared, specs.applied ?? declared, specs.older ?? specs.live];
-
+function selectChanges(request: PullRequest, found: PullChanges, sides: Spec[]): Selected {
+  const { file, containsSecret } = request;
+  const [ignored, withVariable] = [ignoredBy(request), fieldsWithVariable(file)];
   const frozen = frozenFields(request, withVariable);
   const place = (change: Change): string => formatPlace(change, sides, containsSecret);
   const group = (change: Change): string => JSON.stringify(changeGroup(change, sides));
@@ -80,7 +82,6 @@ export function pull(request: PullRequest): Pulled {
   const blocked = new Set(found.changes.filter(reason).map(group));
   const isPullable = (change: Change): boolean =>
     !blocked.has(group(change)) && !ignored.includes(changeGroup(change, sides)[0]);
-  const pulled = found.changes.filter(isPullable);
 
   const skipped = new Map<string, Reason>();
   for (const field of found.overwrites ? withVariable : []) {
@@ -96,6 +97,20 @@ export function pull(request: PullRequest): Pulled {
   const agreed = found.alreadyInFile.filter(
     (it) => isPullable(it) && !reason(it) && !hasHiddenDrift(it) && !(request.links.isTree && movesOnlyPin(it)),
   );
+  return { pulled: found.changes.filter(isPullable), skipped, agreed };
+}
+
+/** Works out the edit that brings a file up to date with its object. */
+export function pull(request: PullRequest): Pulled {
+  const { file, live, older, deployed, containsSecret } = request;
+  const { kind } = file;
+  const { fields } = kind;
+  const specs = readSides(request);
+  const { declared } = specs;
+  const sides = [declared, specs.applied ?? declared, specs.older ?? specs.live];
+  const found = findChanges(kind, specs, ignoredBy(request));
+  const { pulled, skipped, agreed } = selectChanges(request, found, sides);
+  const place = (change: Change): string => formatPlace(change, sides, containsSecret);
 
   const [links, prefix] = [fileLinks(request), variablePrefix(request.folder, file.address)];
   const spec = applyChanges(fields, declared, pulled, sides);

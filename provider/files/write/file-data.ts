@@ -2,20 +2,10 @@
 import { agent } from "../../kinds/agent";
 import { agentToWire } from "../../kinds/agent/wire";
 import type { Kind } from "../../kinds/kind";
-import { toSnake } from "../../kinds/wire";
+import { mapKeys, toSnake } from "../../kinds/wire";
 import { applyChanges, diffSpecs, EVERYTHING } from "../../model/changes";
 import { derivedNames, type Spec } from "../../model/fields";
-import {
-  asObject,
-  asObjects,
-  asText,
-  asTexts,
-  isObject,
-  type JsonObject,
-  mapValues,
-  omit,
-  withoutEmpty,
-} from "../../model/json";
+import { asObject, asObjects, asText, asTexts, type JsonObject, mapValues, omit, withoutEmpty } from "../../model/json";
 import { snakeCase } from "../../model/text";
 import { LIVE_VALUE } from "../../model/unsupplied";
 import { uniqueStem } from "../load/layout";
@@ -100,10 +90,4 @@ function agentData(spec: Spec): JsonObject {
 }
 
 /** A key of the user's that would read as a variable gets one more `$`. */
-function escapeVarKeys(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(escapeVarKeys);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key.replace(/^(?=\$+var$)/, "$"), escapeVarKeys(item)]),
-  );
-}
+const escapeVarKeys = (value: unknown): unknown => mapKeys(value, (key) => key.replace(/^(?=\$+var$)/, "$"));

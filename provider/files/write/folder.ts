@@ -66,7 +66,7 @@ export const localName = ({ isTree }: Folder, address: string): string => (isTre
 /** Gives the start of the names of a file's variables, such as `credentials.github`. */
 export const variablePrefix = (folder: Folder, address: string): string => localName(folder, address).replace("/", ".");
 
-/** Reads a folder, which may not exist yet, and matches its files to objects through the state or else the adopt file. */
+/** Reads a folder, if it exists, and matches its files to objects through the state or else the adopt file. */
 export function scanFolder(layout: Layout, { stack, deployed }: StackSnapshot): Folder {
   const { directory, kind } = layout;
   const exists = existsSync(directory);

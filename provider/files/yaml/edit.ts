@@ -12,7 +12,7 @@ export interface Edit {
 }
 
 /** Identifies an entry of a list, so that it keeps its comments when its neighbours change. */
-export type EntryKey = (entry: unknown) => unknown;
+type EntryKey = (entry: unknown) => unknown;
 
 /** Gives the text of the file after the edit. Comments, key order, line ends and the BOM stay. */
 export function editSource(source: Source, edit: Edit, entryKey: EntryKey = String): string {
