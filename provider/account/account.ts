@@ -8,7 +8,7 @@ import { UserError } from "../model/errors";
 import { type JsonObject, pick } from "../model/json";
 import { groupBy, memo } from "../model/memo";
 import { markerOrigin } from "../state/ownership";
-import { expectedMarker, type PriorRecord, type StateHeader } from "../state/record";
+import { type AccountIdentity, expectedMarker, type PriorRecord, type StateHeader } from "../state/record";
 import { isOlder, Pager, SharedListing, stretchesOf } from "./listing";
 import { mapInParallel } from "./parallel";
 import { readAhead } from "./read-ahead";
@@ -46,6 +46,10 @@ export class Account {
   private readonly knownFingerprints = new Map<string, Promise<boolean>>();
 
   constructor(readonly api: QoderClient) {}
+
+  identity(): AccountIdentity {
+    return { address: this.api.settings.baseUrl, account: this.api.fingerprint() };
+  }
 
   /** Reads an object by id, archived or not, at its latest version or the given one. */
   async getOrThrow(kind: Kind, at: Address, version?: number): Promise<Observed> {

@@ -1,4 +1,4 @@
-import { StackAccounts } from "../automation/engine/accounts";
+import { type StackAccounts, withAccounts } from "../automation/engine/accounts";
 import type { Engine } from "../automation/engine/engine";
 import { readSecrets } from "../automation/engine/secrets";
 import { type ManagedResource, readResources } from "../automation/engine/state";
@@ -15,7 +15,7 @@ export async function readStackSnapshot(engine: Engine, earlier = 0): Promise<St
     readSecrets(engine, earlier),
   ]);
   const { managed } = readResources(deployment);
-  await refuseOtherAccounts(engine, managed);
+  await withAccounts(engine, (accounts) => refuseOtherAccounts(accounts, managed));
   const deployed = managed.map(({ resource, applied, prior, secretFields }) => ({
     name: resource.name,
     id: prior.id,
@@ -27,19 +27,14 @@ export async function readStackSnapshot(engine: Engine, earlier = 0): Promise<St
 }
 
 /** An import reads one account, in which the objects of any other would look deleted. */
-async function refuseOtherAccounts(engine: Engine, managed: ManagedResource[]): Promise<void> {
-  const accounts = new StackAccounts(engine);
-  try {
-    const groups = await accounts.group(managed);
-    groups.delete(await accounts.default());
-    const [elsewhere] = [...groups.values()].flat();
-    if (!elsewhere) return;
-    throw new UserError(
-      `${elsewhere.resource.name} has a provider with another credential or address than the stack's config and the ` +
-        "environment, and an import works on one account. If the stack has only that account, set QODER_ACCESS_TOKEN " +
-        "and QODER_REGION as its provider does. Otherwise import with a stack that has one account.",
-    );
-  } finally {
-    await accounts.close();
-  }
+async function refuseOtherAccounts(accounts: StackAccounts, managed: ManagedResource[]): Promise<void> {
+  const groups = await accounts.group(managed);
+  groups.delete(await accounts.default());
+  const [elsewhere] = [...groups.values()].flat();
+  if (!elsewhere) return;
+  throw new UserError(
+    `${elsewhere.resource.name} has a provider with another credential or address than the stack's config and the ` +
+      "environment, and an import works on one account. If the stack has only that account, set QODER_ACCESS_TOKEN " +
+      "and QODER_REGION as its provider does. Otherwise import with a stack that has one account.",
+  );
 }

@@ -13,6 +13,11 @@ export function asUserError(error: unknown): UserError {
   throw error;
 }
 
+/** For `catch`: gives `fallback` in place of a `UserError`. */
+export function ifUserError<T>(fallback: T): (error: unknown) => T {
+  return (error) => asUserError(error) && fallback;
+}
+
 /** Returns the message of whatever was thrown. */
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -1,4 +1,4 @@
-import { asText, isObject, type JsonObject, nestedValues } from "./json";
+import { asText, isObject, jsonEqual, type JsonObject, nestedValues } from "./json";
 
 /** A resource's Pulumi type is this prefix followed by its kind's `type`. */
 export const TYPE_PREFIX = "pulumi-nodejs:dynamic/qoder:";
@@ -26,4 +26,9 @@ export function unwrapSecrets(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(unwrapSecrets);
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unwrapSecrets(item)]));
+}
+
+/** Whether the engine's own comparison of two sets of properties finds a change. It treats a null as absent. */
+export function engineSeesChange(olds: JsonObject, news: JsonObject): boolean {
+  return !jsonEqual({ ...olds, __provider: null }, { ...news, __provider: null }, (a, b) => a == null && b == null);
 }

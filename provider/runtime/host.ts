@@ -1,7 +1,7 @@
 // The workarounds for Pulumi's dynamic provider host: what it cannot carry, and how it prints errors.
 import type { Kind } from "../kinds/kind";
 import { errorMessage, UserError } from "../model/errors";
-import { asObject, type JsonObject, jsonEqual } from "../model/json";
+import { asObject, type JsonObject } from "../model/json";
 import { wrapSecret } from "../model/pulumi";
 import { escapeReservedKeys, unescapeReservedKeys } from "../model/reserved-keys";
 import { printable } from "../model/text";
@@ -42,9 +42,4 @@ export function toEngineError(name: string, error: unknown): Error {
 export function withPartialResult(error: Error, id: string, outputs: JsonObject, inputs: JsonObject): Error {
   const properties = { ...outputs, __provider: inputs.__provider };
   return Object.assign(error, { id, properties, reasons: [error.message] });
-}
-
-/** Whether the engine's own comparison of two sets of inputs finds a change. It treats a null as absent. */
-export function engineSeesChange(olds: JsonObject, news: JsonObject): boolean {
-  return !jsonEqual({ ...olds, __provider: null }, { ...news, __provider: null }, (a, b) => a == null && b == null);
 }

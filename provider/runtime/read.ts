@@ -5,7 +5,7 @@ import { UserError } from "../model/errors";
 import type { JsonObject } from "../model/json";
 import { describeOwner } from "../state/ownership";
 import { encodeOutputs, expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
-import { stillUnfinished } from "../state/unfinished";
+import { refreshedOutputs } from "../state/unfinished";
 import { type Job, warn } from "./run";
 
 /** Reads an object again, by id. No result means that it is archived or deleted. */
@@ -42,8 +42,7 @@ export async function refresh(job: Job, prior: PriorRecord): Promise<JsonObject 
     warn(job, `${id} now belongs to ${describeOwner(live.marker, header.owner)}. ${remedy}`);
   }
   run.justRead.add(id);
-  const unfinished = stillUnfinished(kind, prior, live.spec);
-  return encodeOutputs(kind, live, controls, { ...header, unfinished, ...run.accountIdentity() });
+  return refreshedOutputs(kind, prior, live, run.account.identity());
 }
 
 /** Gives the outputs of a `.get`. The engine would silently accept a blank id here, so a missing object must throw. */
@@ -51,7 +50,7 @@ export async function lookUp({ kind, run }: Job, id: string, record: ResourceRec
   const { spec, controls, header } = record;
   const found = await run.account.getBatched(kind, { id, spec }, markerStack(header.owner));
   const live = requireLive(kind, id, found, "Check the id, the credential and qoder:region.");
-  return encodeOutputs(kind, live, controls, { ...header, keepsPrior: undefined, ...run.accountIdentity() });
+  return encodeOutputs(kind, live, controls, { ...header, keepsPrior: undefined, ...run.account.identity() });
 }
 
 export function requireLive(kind: Kind, id: string, found: Observed | undefined, remedy: string): Observed {

@@ -5,7 +5,7 @@ import type { Settings } from "../api/settings";
 import type { Kind, Observed, OmittedValue } from "../kinds/kind";
 import type { Spec } from "../model/fields";
 import { printable } from "../model/text";
-import type { PriorRecord, ResourceRecord, StateHeader } from "../state/record";
+import type { PriorRecord, ResourceRecord } from "../state/record";
 import { Claims } from "./claims";
 import { PinRecords } from "./pin-records";
 
@@ -76,10 +76,6 @@ export class Run {
 
   get api(): QoderClient {
     return this.account.api;
-  }
-
-  accountIdentity(): Pick<StateHeader, "address" | "account"> {
-    return { address: this.api.settings.baseUrl, account: this.api.fingerprint() };
   }
 
   /** Prints a line once. It reaches the user with no URN, so it must name its resource. */

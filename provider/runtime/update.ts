@@ -2,11 +2,11 @@ import type { Observed } from "../kinds/kind";
 import { declaredPaths, diffSpecs } from "../model/changes";
 import type { JsonObject } from "../model/json";
 import {
+  type AccountIdentity,
   encodeOutputs,
   expectedMarker,
   type PriorRecord,
   type ResourceRecord,
-  type StateHeader,
 } from "../state/record";
 import { reviewContext } from "../state/review";
 import { unfinishedByWrite } from "../state/unfinished";
@@ -43,7 +43,7 @@ export async function update(job: Job, prior: PriorRecord, desired: ResourceReco
 
 interface Circumstances {
   /** The account that last saw the object, if that is not this run's. */
-  identity?: Pick<StateHeader, "address" | "account">;
+  identity?: AccountIdentity;
   /** The record that an update started from. */
   prior?: PriorRecord;
 }
@@ -54,7 +54,7 @@ export async function toWriteResult(
   desired: ResourceRecord,
   marker: string,
   written: Observed | Promise<Observed>,
-  { identity = job.run.accountIdentity(), prior }: Circumstances = {},
+  { identity = job.run.account.identity(), prior }: Circumstances = {},
 ): Promise<WriteResult> {
   const { kind } = job;
   const { spec, controls, header } = desired;

@@ -19,12 +19,16 @@ export interface Controls {
 
 const CONTROLS = ["onConflict", "onDelete", "adoptId"];
 
-/** What the outputs record besides the object. It has names only, since a value copied here would not be secret. */
-export interface StateHeader extends HiddenInput {
-  /** The base URL at which the object was last seen. */
+/** The account in which an object was last seen. */
+export interface AccountIdentity {
+  /** The base URL. */
   address: string;
-  /** A fingerprint of the address and credential that last saw it. */
+  /** A fingerprint of the address and the credential. */
   account: string;
+}
+
+/** What the outputs record besides the object. It has names only, since a value copied here would not be secret. */
+export interface StateHeader extends HiddenInput, AccountIdentity {
   /** The marker that we expect on the object, if that is not `owner`. A fixed marker survives a rename. */
   marker?: string;
   /** The marker that the object has instead of the expected one, or "" if it has none. */

@@ -1,10 +1,10 @@
 // A write that fails midway leaves an object that differs from the applied inputs, although nobody else has edited it.
 // The header's `unfinished` names those fields, so that the next run may finish the write without passing a gate.
-import type { Kind } from "../kinds/kind";
+import type { Kind, Observed } from "../kinds/kind";
 import { diffSpecs, type Scope } from "../model/changes";
 import type { Spec } from "../model/fields";
-import { omit, pick } from "../model/json";
-import type { PriorRecord } from "./record";
+import { type JsonObject, omit, pick } from "../model/json";
+import { type AccountIdentity, encodeOutputs, type PriorRecord } from "./record";
 
 function differingFields({ fields }: Kind, current: Spec, desired: Spec, scope: Scope): string[] {
   return [...new Set(diffSpecs(fields, current, desired, scope).map(({ field }) => field))];
@@ -20,11 +20,17 @@ export function unfinishedByWrite(kind: Kind, live: Spec, desired: Spec, scope: 
 }
 
 /** Gives the unfinished fields that nobody has changed since they were recorded. */
-export function stillUnfinished(kind: Kind, { spec, header }: PriorRecord, live: Spec): string[] {
+function stillUnfinished(kind: Kind, { spec, header }: PriorRecord, live: Spec): string[] {
   const { unfinished, declared = [] } = header;
   if (!unfinished) return [];
   const changed = differingFields(kind, spec, live, { declared, ignored: [] });
   return unfinished.filter((field) => !changed.includes(field));
+}
+
+/** Gives the outputs that a refresh records for a live object. */
+export function refreshedOutputs(kind: Kind, prior: PriorRecord, live: Observed, seenBy: AccountIdentity): JsonObject {
+  const unfinished = stillUnfinished(kind, prior, live.spec);
+  return encodeOutputs(kind, live, prior.controls, { ...prior.header, unfinished, ...seenBy });
 }
 
 /** Gives the object as this stack last wrote it: the applied spec, with what a failed write left. */

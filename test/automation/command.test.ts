@@ -3,7 +3,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { cliEngine } from "../../provider/automation/engine/cli-engine";
-import { startReads } from "../../provider/automation/engine/engine";
 import { runEngine } from "../../provider/automation/engine/run";
 
 /** An engine whose `pulumi` is this shell script. It records its arguments, and `$log` is the event log. */
@@ -62,17 +61,17 @@ it("reads the state and the config once between two runs", async () => {
   expect(read("calls").match(/^\w+/gm)).toEqual(["stack", "config", "up", "stack"]);
 });
 
-it("keeps what it read during a preview, and the config through an update, until the next preview", async () => {
+it("keeps what it read through a preview, and the config through an update, until it is told to forget", async () => {
   const { engine, read } = scripted(`case $1 in up | preview) ${SUMMARY} ;; *) echo '{}' ;; esac`);
-  let early;
-  await runEngine(engine, "preview", { watch: () => void (early = startReads(engine)) });
-  await Promise.all([early, engine.exportState(), engine.config()]);
+  const readBoth = () => engine.exportState().then(engine.config);
+  await readBoth();
+  await runEngine(engine, "preview", {});
+  await readBoth();
   await runEngine(engine, "up", {});
   await engine.config();
-  await runEngine(engine, "preview", {});
+  engine.forgetReads!();
   await engine.config();
-  const [first, second, third, ...rest] = read("calls").match(/^\w+/gm)!;
-  expect([first, [second, third].sort(), rest]).toEqual(["preview", ["config", "stack"], ["up", "preview", "config"]]);
+  expect(read("calls").match(/^\w+/gm)).toEqual(["stack", "config", "preview", "up", "config"]);
 });
 
 it("reads the project's name from a file with a BOM, CRLF and comments", async () => {

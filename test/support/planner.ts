@@ -97,7 +97,7 @@ export class Planner {
     operation: string,
     onEvent,
     signal?: AbortSignal,
-    { keepDrift, plannedVersions }: Partial<RunRequest> = {},
+    { refresh = operation === "refresh", keepDrift, plannedVersions }: Partial<RunRequest> = {},
   ) {
     const planning = operation === "preview";
     let sequence = 0;
@@ -131,7 +131,7 @@ export class Planner {
     };
 
     try {
-      for (const [name, old] of operation === "up" ? [] : [...state]) {
+      for (const [name, old] of refresh ? [...state] : []) {
         await step("refresh", old, old, async () => {
           const provider = providerOf(old.type);
           const { id, props, inputs = old.inputs } = await provider.read(old.id, withPlainSecrets(old.outputs));

@@ -27,7 +27,7 @@ export async function runApply(engine: Engine, options: ApplyOptions = {}): Prom
     warnings.add(warning);
   };
   const keepDrift = onDrift === "keep" || undefined;
-  const runOptions = { ...options, keepDrift, onWarning: warn, expectsChanges: true };
+  const runOptions = { ...options, keepDrift, onWarning: warn };
   let current = await buildPlan(engine, runOptions);
   const result = (outcome: ApplyReport["outcome"], stops: Stop[] = []): ApplyReport => {
     const plan = current.report;
@@ -39,6 +39,7 @@ export async function runApply(engine: Engine, options: ApplyOptions = {}): Prom
     const confirmed = current.report;
     if (!(await confirm(confirmed))) return result("declined");
     // The program and the live objects may have changed while the question was open.
+    engine.forgetReads?.();
     current = await buildPlan(engine, runOptions);
     stops = checkGates(current, { plan: confirmed, exact, onDrift: keepDrift && onDrift });
   }

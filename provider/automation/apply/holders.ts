@@ -1,11 +1,9 @@
 // An apply reaches new sessions and the stack's own pins only. This file warns of what it leaves behind. It reads the
 // account again, since the plan's read lacks the sessions that began while the update ran.
 
-import type { Account } from "../../account/account";
 import { errorMessage } from "../../model/errors";
-import { memo } from "../../model/memo";
 import type { Removal } from "../../operations/revoke/leftovers";
-import { StackAccounts } from "../engine/accounts";
+import { withAccounts } from "../engine/accounts";
 import type { Engine } from "../engine/engine";
 import type { Step } from "../engine/events";
 import { findKindByType } from "../engine/names";
@@ -26,23 +24,18 @@ export async function warnOfHolders(
 ): Promise<void> {
   const removals = changes.flatMap((change) => removalIn(change, steps) ?? []);
   if (removals.length === 0) return;
-  const accounts = new StackAccounts(engine);
-  try {
+  await withAccounts(engine, async (accounts) => {
     const { findLeftovers } = await import("../../operations/revoke/leftovers.js");
-    const byAccount = new Map<Account, Removal[]>();
-    for (const { step, ...removal } of removals) {
-      // The state now has the provider of each resource that is left.
-      memo(byAccount, await accounts.ofStored(step.new ?? step.old ?? step), () => []).push(removal);
+    // The state now has the provider of each resource that is left.
+    for (const [{ api }, own] of await accounts.group(removals)) {
+      for (const warning of await findLeftovers(api, own)) warn(warning);
     }
-    for (const [{ api }, own] of byAccount) for (const warning of await findLeftovers(api, own)) warn(warning);
-  } catch (error) {
+  }).catch((error: unknown) => {
     warn(`could not check what still holds or names what this apply removed. ${errorMessage(error)}`);
-  } finally {
-    await accounts.close();
-  }
+  });
 }
 
-function removalIn(change: PlannedChange, steps: readonly Step[]): (Removal & { step: Step }) | undefined {
+function removalIn(change: PlannedChange, steps: readonly Step[]): (Removal & { provider?: string }) | undefined {
   const { id, name, action, capabilities } = change;
   const ends = action === "delete" || action === "replace";
   const lost = ends ? [] : capabilities.changes.filter(({ to }) => to === "off").map((it) => it.name);
@@ -51,5 +44,5 @@ function removalIn(change: PlannedChange, steps: readonly Step[]): (Removal & { 
   const kind = step && findKindByType(step.type);
   if (!step || !NAMED_BY_SESSIONS.includes(kind?.node.kind ?? "") || (ends && step.old?.retainOnDelete))
     return undefined;
-  return { step, id, name, ...(!ends && { lost }) };
+  return { provider: (step.new ?? step.old ?? step).provider, id, name, ...(!ends && { lost }) };
 }

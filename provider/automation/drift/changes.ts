@@ -14,7 +14,7 @@ import type { DriftReach } from "./reach";
 
 /** Says how a live object differs from the inputs that were last applied to it, if it does. */
 export function describeDrift(
-  { resource, kind, applied, appliedCapabilities, prior, secretFields }: ManagedResource,
+  { resource, kind, stored, applied, prior, secretFields }: ManagedResource,
   live: Observed | undefined,
   secrets: string[],
   reach?: DriftReach,
@@ -33,7 +33,7 @@ export function describeDrift(
   const takeover = otherMarker ? `now belongs to ${describeOwner(otherMarker, prior.header.owner)}` : "";
   const after = asObject(kind.access?.capabilities?.(live.spec)) as Capabilities;
   // If the tools are in `ignoreChanges`, the applied capabilities may differ although the review finds no change.
-  const before = review.capabilities.length > 0 ? appliedCapabilities : after;
+  const before = review.capabilities.length > 0 ? (asObject(stored.inputs.capabilities) as Capabilities) : after;
   return {
     ...named,
     status: "changed",

@@ -8,7 +8,7 @@ import { UserError } from "../../model/errors";
 import { asList, type JsonObject } from "../../model/json";
 import { maskSecrets } from "../../model/secret-texts";
 import { addressMismatch } from "../../state/record";
-import { StackAccounts } from "../engine/accounts";
+import { type StackAccounts, withAccounts } from "../engine/accounts";
 import type { Engine } from "../engine/engine";
 import { stateSecrets } from "../engine/secrets";
 import { type ManagedResource, readResources } from "../engine/state";
@@ -27,18 +27,15 @@ const INTERRUPTED =
 export async function runDrift(engine: Engine, options: DriftOptions = {}): Promise<DriftReport> {
   const { parallel = 1 } = options;
   if (!(Number.isInteger(parallel) && parallel > 0)) throw new UserError("parallel must be a whole number above 0.");
-  const accounts = new StackAccounts(engine);
   // The config is read meanwhile, since most stacks need it.
   const [state] = await Promise.all([engine.exportState(), engine.config()]);
   // These include the secrets of the config and of each `qoder.Provider`, which the state keeps with the providers.
   const secrets = stateSecrets(state.resources);
-  try {
-    return await compare(engine, accounts, state, secrets, options);
-  } catch (error) {
-    throw error instanceof ApiError ? new UserError(maskSecrets(error.message, secrets)) : error;
-  } finally {
-    await accounts.close();
-  }
+  return withAccounts(engine, (accounts) => compare(engine, accounts, state, secrets, options)).catch(
+    (error: unknown) => {
+      throw error instanceof ApiError ? new UserError(maskSecrets(error.message, secrets)) : error;
+    },
+  );
 }
 
 async function compare(

@@ -4,7 +4,7 @@ import type { QoderClient } from "../../api/client";
 import type { Observed } from "../../kinds/kind";
 import { desiredNode, liveNode } from "../../kinds/node";
 import { compareGraphs, Graph } from "../../model/access";
-import { UserError } from "../../model/errors";
+import { ifUserError } from "../../model/errors";
 import { maskWholeSecrets } from "../../model/secret-texts";
 import { withoutDrift } from "../../state/review";
 import type { ManagedResource } from "../engine/state";
@@ -33,10 +33,7 @@ export async function readDriftReach(
   const names = new Map(active.map(([{ resource }, { id }]) => [id, resource.name]));
   if (widened.length === 0) return { reaches: new Map(), nameOf: (key) => names.get(key) ?? key, warnings: [] };
   const reader = api && new GraphReader(api);
-  const account = await reader?.readAccount().catch((error: unknown) => {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  });
+  const account = await reader?.readAccount().catch(ifUserError(undefined));
   // Only a reader knows a vault's credentials, and only the state knows a deployment's tokens.
   const own = active.map(([{ kind, resource }, live]) => {
     const unknown = kind.node.fields ? undefined : account?.get(live.id)?.unknown;

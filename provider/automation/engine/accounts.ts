@@ -12,9 +12,12 @@ import { findKindByType, isImplicit, resourceName } from "./names";
 
 const CREDENTIAL_KEYS = ["qoder:token", "qoder:serviceAccountKey"];
 
-/** The URN in a provider reference, `<urn>::<id>`. There is none for the default provider. */
-function explicitProviderUrn(reference = ""): string | undefined {
-  const urn = reference.slice(0, Math.max(0, reference.lastIndexOf("::")));
+/** The URN in a provider reference, `<urn>::<id>`. */
+const providerUrn = (reference = ""): string => reference.slice(0, Math.max(0, reference.lastIndexOf("::")));
+
+/** There is none for the default provider. */
+function explicitProviderUrn(reference?: string): string | undefined {
+  const urn = providerUrn(reference);
   return urn && !isImplicit({ urn, type: PROVIDER_TYPE }) ? urn : undefined;
 }
 
@@ -29,6 +32,14 @@ export function refuseUnknownProviders(steps: readonly Step[]): void {
     `The provider ${resourceName(used).name} has a setting that is not known until the apply, so its resources cannot ` +
       "be reviewed. First deploy what that setting depends on, with `pulumi up --target`.",
   );
+}
+
+type Stored = { provider?: string };
+
+/** Runs `work` with the accounts of a stack, and then drops their connections. */
+export async function withAccounts<T>(engine: Engine, work: (accounts: StackAccounts) => Promise<T>): Promise<T> {
+  const accounts = new StackAccounts(engine);
+  return work(accounts).finally(() => accounts.close());
 }
 
 /** The accounts of one stack. Providers with one credential share an `Account`, so callers can group by it. */
@@ -48,16 +59,20 @@ export class StackAccounts {
   }
 
   /** The account of a resource in the state, such as a `ManagedResource` or a step's `old`. */
-  ofStored({ provider }: { provider?: string }): Promise<Account> {
-    const urn = explicitProviderUrn(provider);
-    if (!urn) return this.default();
+  ofStored(resource: Stored): Promise<Account> {
+    return explicitProviderUrn(resource.provider) ? this.ofRefresh(resource) : this.default();
+  }
+
+  /** The account in which a refresh reads a resource. Even the default provider then has the config that was saved. */
+  ofRefresh({ provider }: Stored): Promise<Account> {
+    const urn = providerUrn(provider);
     return memo(this.stored, urn, async () => this.open(this.settingsOf((await this.storedInputs()).get(urn) ?? {})));
   }
 
   /** Groups resources of the state by their account. */
-  async group<T extends { provider?: string }>(resources: T[]): Promise<Map<Account, T[]>> {
+  async group<T extends Stored>(resources: T[], accountOf = (it: T) => this.ofStored(it)): Promise<Map<Account, T[]>> {
     const groups = new Map<Account, T[]>();
-    for (const resource of resources) memo(groups, await this.ofStored(resource), () => []).push(resource);
+    for (const resource of resources) memo(groups, await accountOf(resource), () => []).push(resource);
     return groups;
   }
 

@@ -9,7 +9,7 @@ import { type Pulumi, runPulumi } from "./command";
 import {
   type Engine,
   type EngineEvent,
-  NO_REFRESH,
+  refreshFlag,
   type RunRequest,
   runVariables,
   type StackConfig,
@@ -17,9 +17,9 @@ import {
 } from "./engine";
 
 const OPERATIONS: Record<RunRequest["operation"], string[]> = {
-  preview: ["preview", "--refresh"],
+  preview: ["preview"],
   refresh: ["refresh", "--yes", "--skip-preview"],
-  up: ["up", "--yes", "--skip-preview", NO_REFRESH],
+  up: ["up", "--yes", "--skip-preview"],
 };
 /** A step beyond the plan stops an update only once its event has been read, so this is short. */
 const POLL_MS = 10;
@@ -40,6 +40,8 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
 
   return withCachedReads({
     env: pulumi.env,
+    // Pulumi Cloud records each preview, and would report a stopped one to the pull request.
+    mayDiscardPreview: /^(?!https?:)\w+:/.test(pulumi.env.PULUMI_BACKEND_URL ?? ""),
     stackName: async () => (await fullName()).replace(/.*\//, ""),
     projectName: () => readProjectName(pulumi.workDir),
     async run(request, onEvent, signal) {
@@ -64,10 +66,12 @@ async function selectedStack(pulumi: Pulumi): Promise<string> {
   return selected.name;
 }
 
-function runArguments({ operation, targets, parallel, policyPacks, policyPackConfigs }: RunRequest): string[] {
+function runArguments(request: RunRequest): string[] {
+  const { operation, targets, parallel, policyPacks, policyPackConfigs } = request;
   const repeat = (flag: string, values: string[] = []): string[] => values.flatMap((value) => [flag, value]);
   return [
     ...OPERATIONS[operation],
+    ...refreshFlag(request),
     ...["--color", "never", "--exec-kind", "auto.local"],
     ...(parallel ? ["--parallel", String(parallel)] : []),
     ...repeat("--target", targets),

@@ -7,9 +7,11 @@ export type { EngineEvent };
 export type Environment = Record<string, string | undefined>;
 export type StackConfig = Record<string, { value?: string; secret?: boolean }>;
 
-/** One run of the engine. A `preview` refreshes first and writes nothing. An `up` never refreshes. */
+/** One run of the engine. A `preview` writes nothing, and an `up` never refreshes. */
 export interface RunRequest {
   operation: "preview" | "refresh" | "up";
+  /** The preview refreshes first. */
+  refresh?: boolean;
   /** The URNs to refresh. By default, all. */
   targets?: string[];
   parallel?: number;
@@ -26,6 +28,8 @@ export interface RunRequest {
 export interface Engine {
   /** The environment that the engine runs in. */
   env: Environment;
+  /** Whether a preview can be started and then stopped without leaving a trace. */
+  mayDiscardPreview?: boolean;
   /** The stack's name as its program sees it, with no organization or project. */
   stackName: () => Promise<string>;
   projectName: () => Promise<string>;
@@ -37,10 +41,13 @@ export interface Engine {
   config: () => Promise<StackConfig>;
   /** The config of each of the last `count` updates, with its secrets in plain. */
   configHistory: (count: number) => Promise<StackConfig[]>;
+  /** Makes the next reads of the state and the config fresh ones, if they are cached. */
+  forgetReads?: () => void;
 }
 
-/** A project file can turn refreshing on, and the update would then undo an edit made since the plan. */
-export const NO_REFRESH = "--refresh=false";
+/** The flag is always given. A project file can turn refreshing on, and an update would then undo a newer edit. */
+export const refreshFlag = ({ operation, refresh = false }: RunRequest): string[] =>
+  operation === "refresh" ? [] : [`--refresh=${refresh}`];
 
 /** The variables that a run adds to the environment `env`. */
 export function runVariables(request: RunRequest, env: Environment): Record<string, string> {
@@ -56,25 +63,15 @@ export function runVariables(request: RunRequest, env: Environment): Record<stri
   };
 }
 
-/**
- * Makes an engine remember the state and the config, since each read starts a process. A preview begins a new plan, so
- * it forgets both first. Any other run changes only the state.
- */
+/** Makes an engine remember the state and the config, since each read starts a process. */
 export function withCachedReads(engine: Engine): Engine {
   let cache: { state?: Promise<JsonObject>; config?: Promise<StackConfig> } = {};
   return {
     ...engine,
     exportState: () => (cache.state ??= engine.exportState()),
     config: () => (cache.config ??= engine.config()),
-    run(request, onEvent, signal) {
-      if (request.operation !== "preview")
-        return engine.run(request, onEvent, signal).finally(() => delete cache.state);
-      cache = {};
-      return engine.run(request, onEvent, signal);
-    },
+    forgetReads: () => void (cache = {}),
+    run: (request, onEvent, signal) =>
+      engine.run(request, onEvent, signal).finally(() => request.operation === "preview" || delete cache.state),
   };
 }
-
-/** Starts to read the state and the config, for a caller that has other work first. A failure shows when one is used. */
-export const startReads = (engine: Engine): Promise<unknown> =>
-  Promise.allSettled([engine.exportState(), engine.config()]);

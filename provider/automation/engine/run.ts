@@ -18,7 +18,7 @@ export async function runEngine(
   const { targets, parallel, policyPacks, policyPackConfigs, skipCheckpoints, signal, watch } = options;
   if (signal?.aborted) throw new UserError("Interrupted.");
   const scope = operation === "refresh" ? { targets } : { policyPacks, policyPackConfigs };
-  const { keepDrift, plannedVersions } = options;
+  const { refresh, keepDrift, plannedVersions } = options;
   const log = new EventLog(options.onWarning);
   const stopper = new AbortController();
   const errors: unknown[] = [];
@@ -33,7 +33,7 @@ export async function runEngine(
   };
   const stop = AbortSignal.any([stopper.signal, ...(signal ? [signal] : [])]);
   await engine
-    .run({ operation, parallel, skipCheckpoints, keepDrift, plannedVersions, ...scope }, onEvent, stop)
+    .run({ operation, refresh, parallel, skipCheckpoints, keepDrift, plannedVersions, ...scope }, onEvent, stop)
     .catch((error: unknown) => {
       errors.push(new UserError(log.failure() ?? errorMessage(error)));
     });

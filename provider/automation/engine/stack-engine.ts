@@ -5,7 +5,7 @@ import { errorMessage, UserError } from "../../model/errors";
 import { asObject } from "../../model/json";
 import { cliEngine } from "./cli-engine";
 import { commandError } from "./command";
-import { type Engine, type Environment, NO_REFRESH, type RunRequest, runVariables, withCachedReads } from "./engine";
+import { type Engine, type Environment, refreshFlag, type RunRequest, runVariables, withCachedReads } from "./engine";
 
 /** The engine for a stack of the Automation API. It goes through the SDK only where the command alone cannot do. */
 export function stackEngine(stack: Stack): Engine {
@@ -30,6 +30,8 @@ const isUnmodified = (object: object, className: string): boolean =>
 function throughSdk(stack: Stack, engine: Engine): Engine {
   return withCachedReads({
     ...engine,
+    // An inline program cannot be stopped once it runs.
+    mayDiscardPreview: false,
     projectName: async () => (await stack.workspace.projectSettings().catch(rethrow)).name,
     exportState: async () => asObject((await stack.exportStack().catch(rethrow)).deployment),
     config: () => stack.getAllConfig().catch(rethrow),
@@ -40,7 +42,7 @@ function throughSdk(stack: Stack, engine: Engine): Engine {
       if (stack.workspace.program) Object.assign(process.env, engineProxyBypass(process.env));
       const options = { color: "never" as const, target: targets, parallel, policyPacks, policyPackConfigs };
       const view = stackForRun(stack, request, engine.env);
-      await view[operation]({ ...options, refresh: operation === "preview", onEvent, signal }).catch(rethrow);
+      await view[operation]({ ...options, onEvent, signal }).catch(rethrow);
     },
   });
 }
@@ -48,11 +50,10 @@ function throughSdk(stack: Stack, engine: Engine): Engine {
 /** The SDK has no option for a variable or a flag of one run, so they are set on a view of the stack. */
 function stackForRun(stack: Stack, request: RunRequest, env: Environment): Stack {
   const { workspace } = stack;
-  const flags = request.operation === "up" ? [NO_REFRESH] : [];
   return withOverrides(stack, {
     workspace: withOverrides(workspace, {
       envVars: { ...workspace.envVars, ...runVariables(request, env) },
-      serializeArgsForOp: async (name) => [...(await workspace.serializeArgsForOp(name)), ...flags],
+      serializeArgsForOp: async (name) => [...(await workspace.serializeArgsForOp(name)), ...refreshFlag(request)],
     }),
     // The SDK ends with three more commands, each of which loads the whole state, for results that are not used here.
     outputs: () => Promise.resolve({}),

@@ -1,6 +1,5 @@
 import type { Kind } from "../../kinds/kind";
 import { asObject, asObjects, asText, type JsonObject } from "../../model/json";
-import type { Capabilities } from "../../model/permissions/capabilities";
 import { hasWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { unescapeReservedKeys } from "../../model/reserved-keys";
 import { decodeInputs, decodeOutputs, type PriorRecord, type ResourceRecord, secretFields } from "../../state/record";
@@ -11,9 +10,9 @@ import { findKindByType, resourceName } from "./names";
 export interface ManagedResource {
   resource: ResourceName;
   kind: Kind;
-  /** The inputs that were last applied, and what they grant. No refresh and no failed update changes them. */
+  stored: { inputs: JsonObject; outputs: JsonObject };
+  /** The inputs that were last applied. No refresh and no failed update changes them. */
   applied: ResourceRecord;
-  appliedCapabilities: Capabilities;
   prior: PriorRecord;
   secretFields: string[];
   /** The engine's reference to its provider. `StackAccounts` gives the account for it. */
@@ -51,16 +50,16 @@ export const wrappedFields = (kind: Kind, ...sides: (JsonObject | undefined)[]):
 const plainProperties = (stored: unknown): JsonObject => asObject(unescapeReservedKeys(unwrapSecrets(stored)));
 
 function decodeEntry(resource: ResourceName, kind: Kind, entry: JsonObject): ManagedResource {
-  const inputs = plainProperties(entry.inputs);
-  const applied = decodeInputs(kind, inputs);
+  const stored = { inputs: plainProperties(entry.inputs), outputs: plainProperties(entry.outputs) };
+  const applied = decodeInputs(kind, stored.inputs);
   // The option `additionalSecretOutputs` makes a field secret without telling the provider.
   const wrapped = wrappedFields(kind, asObject(entry.inputs), asObject(entry.outputs));
   return {
     resource,
     kind,
+    stored,
     applied,
-    appliedCapabilities: asObject(inputs.capabilities) as Capabilities,
-    prior: decodeOutputs(kind, asText(entry.id), plainProperties(entry.outputs)),
+    prior: decodeOutputs(kind, asText(entry.id), stored.outputs),
     provider: asText(entry.provider),
     secretFields: [...new Set([...wrapped, ...secretFields(applied.header)])],
   };

@@ -1,6 +1,6 @@
 // A preview asks the service nothing, so it is the plan that finds a model which the account lacks.
 import type { QoderClient } from "../../api/client";
-import { UserError } from "../../model/errors";
+import { ifUserError, UserError } from "../../model/errors";
 import { MASK } from "../../model/fields";
 import { asObject, asObjects, asText, asTexts, type JsonObject, UNKNOWN } from "../../model/json";
 import { printable } from "../../model/text";
@@ -25,10 +25,7 @@ export function modelsBeingSet({ step, context, written }: PlannedObject): strin
 export async function refuseMissingModels(api: QoderClient, objects: PlannedObject[]): Promise<void> {
   const wanted = objects.flatMap((object) => modelsBeingSet(object).map((id) => ({ id, step: object.step })));
   if (wanted.length === 0) return;
-  const listed = await api.list("/models", { limit: undefined }).catch((error: unknown) => {
-    if (error instanceof UserError) return [];
-    throw error;
-  });
+  const listed = await api.list("/models", { limit: undefined }).catch(ifUserError([]));
   const available = listed.filter((model) => model.is_enabled !== false).map(({ id }) => asText(id));
   const missing = wanted.filter(({ id }) => listed.length > 0 && !available.includes(id));
   if (missing.length === 0) return;

@@ -1,18 +1,18 @@
 import type { ResourceAccess } from "../../model/access";
 import { isObject } from "../../model/json";
-import { TYPE_PREFIX } from "../../model/pulumi";
 import { OUTLINE, type Outline } from "../../state/outline";
 import { ADOPTION, type Adoption } from "../../state/review";
-import { StackAccounts } from "../engine/accounts";
-import { type Engine, type EngineEvent, startReads } from "../engine/engine";
+import { withAccounts } from "../engine/accounts";
+import type { Engine } from "../engine/engine";
 import type { EventLog, Step } from "../engine/events";
-import { runEngine, type RunOptions } from "../engine/run";
+import type { RunOptions } from "../engine/run";
 import { readSecrets } from "../engine/secrets";
 import { destroys } from "../report/difference";
 import type { Changes, PlanReport } from "../types";
 import { shownAccess, withValues } from "./saved";
 import { describeChanges, type PlanSources, resourceSteps, withComparison } from "./changes";
 import { plannedObject, type Previewed, stepPlanner } from "./objects";
+import { runPreview } from "./preview";
 import { type ClientFor, readForPlan } from "./reads";
 
 export interface BuiltPlan extends PlanSources {
@@ -23,39 +23,17 @@ export async function runPlan(engine: Engine, options: RunOptions = {}): Promise
   return (await buildPlan(engine, options)).report;
 }
 
-export interface BuildOptions extends RunOptions {
-  /** The plan will probably have changes, so what describes them is read from the start. */
-  expectsChanges?: boolean;
-}
-
-/**
- * Runs the preview. A change needs the state and the config, so they are read meanwhile. That waits for the first event,
- * since until then the engine may be writing a new stack's config file.
- */
-async function runPreview(engine: Engine, options: BuildOptions): Promise<EventLog> {
-  let reads: Promise<unknown> | undefined;
-  const watch = ({ resourcePreEvent }: EngineEvent): void => {
-    const step = resourcePreEvent?.metadata;
-    const isUpdate = step?.op === "update" && step.type.startsWith(TYPE_PREFIX);
-    if (options.expectsChanges || isUpdate) reads ??= startReads(engine);
-  };
-  return runEngine(engine, "preview", { ...options, watch }).finally(() => reads);
-}
-
-/** Refreshes and previews in one run of the engine, and reads what the changes reach. It writes nothing. */
-export async function buildPlan(engine: Engine, options: BuildOptions): Promise<BuiltPlan> {
-  const preview = await runPreview(engine, options);
-  const accounts = new StackAccounts(engine);
-  try {
+/** Previews the program against the live objects, and reads what the changes reach. It writes nothing. */
+export function buildPlan(engine: Engine, options: RunOptions): Promise<BuiltPlan> {
+  return withAccounts(engine, async (accounts) => {
+    const preview = await runPreview(engine, accounts, options);
     const sources = await readSources(preview, async (step) => (await accounts.ofStep(step, preview.steps))?.api);
     for (const warning of sources.warnings) options.onWarning?.(warning);
     const stack = await engine.stackName();
     const plan = planFrom(stack, sources);
     const hasTexts = plan.report.changes.some(({ texts }) => texts.length > 0);
     return hasTexts ? planFrom(stack, { ...sources, secrets: await readSecrets(engine) }) : plan;
-  } finally {
-    await accounts.close();
-  }
+  });
 }
 
 async function readSources(preview: EventLog, clientFor: ClientFor): Promise<PlanSources> {

@@ -1,7 +1,7 @@
 // All that a plan asks of the service beyond the engine's refresh.
 import { GraphReader } from "../../account/graph";
 import type { QoderClient } from "../../api/client";
-import { UserError } from "../../model/errors";
+import { ifUserError } from "../../model/errors";
 import { asText, type JsonObject } from "../../model/json";
 import { memo } from "../../model/memo";
 import type { Step } from "../engine/events";
@@ -48,10 +48,7 @@ export async function readForPlan(objects: PlannedObject[], clientFor: ClientFor
 async function readAccess(api: QoderClient, objects: PlannedObject[], warnings: string[]): Promise<AccessGraphs> {
   if (!needsAccount(objects)) return graphsOf(objects);
   const reader = new GraphReader(api);
-  const access = await readGraphs(objects, reader).catch((error: unknown) => {
-    if (error instanceof UserError) return graphsOf(objects);
-    throw error;
-  });
+  const access = (await readGraphs(objects, reader).catch(ifUserError(undefined))) ?? graphsOf(objects);
   for (const { part, reason } of reader.unread) {
     warnings.push(`The plan could not read ${part}, so it may not name all that a change reaches. ${reason}`);
   }
@@ -63,9 +60,6 @@ async function readLiveFiles(api: QoderClient, object: PlannedObject, found: Rea
   const id = context.adopted?.id ?? asText(step.old?.id);
   if (!id || !context.outline?.files || context.adopted?.differences.length === 0) return;
   const computed = (context.adopted?.computed ?? step.old?.outputs ?? {}) as JsonObject;
-  const files = await kind.remote.fetchFiles?.(api, { id, computed }).catch((error: unknown) => {
-    if (error instanceof UserError) return undefined;
-    throw error;
-  });
+  const files = await kind.remote.fetchFiles?.(api, { id, computed }).catch(ifUserError(undefined));
   if (files) found.set(step.urn, files);
 }

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { startReads } from "../../automation/engine/engine";
 import type { DriftOptions } from "../../automation/types";
 import { openStack } from "../context";
 import { EXIT, showStatus } from "../output";
@@ -19,7 +18,8 @@ async function run(options: PipelineOptions & DriftOptions): Promise<void> {
   showStatus("Looking for drift");
   // The engine's two reads run while this process loads its code.
   const engine = openStack(options);
-  const [{ runDrift }] = await Promise.all([import("../../automation/drift/drift.js"), startReads(engine)]);
+  const reads = Promise.all([engine.exportState(), engine.config()]);
+  const [{ runDrift }] = await Promise.all([import("../../automation/drift/drift.js"), reads]);
   const report = await runDrift(engine, options);
   await printReport(report, options);
   process.exitCode = report.drifted ? EXIT.changes : EXIT.clean;

@@ -22,7 +22,7 @@ export interface Call {
 
 const RESOURCE_KEYS = [
   ...["urn", "type", "id", "inputs", "outputs"],
-  ...["custom", "external", "delete", "pendingReplacement", "protect", "retainOnDelete"],
+  ...["custom", "external", "delete", "pendingReplacement", "initErrors", "protect", "retainOnDelete"],
 ];
 
 function trimResource(resource) {
@@ -31,7 +31,7 @@ function trimResource(resource) {
 }
 
 export const trimState = ({ resources = [], pending_operations = [] }) => ({
-  resources: resources.map(trimResource),
+  resources: resources.map((resource) => ({ ...trimResource(resource), ...pick(resource, ["provider"]) })),
   pending_operations: pending_operations.map(({ type, resource }) => ({ type, resource: trimResource(resource) })),
 });
 
