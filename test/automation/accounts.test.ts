@@ -73,6 +73,7 @@ it("imports only into a stack whose resources are all in the account that the im
       env: { QODER_ACCESS_TOKEN, QODER_BASE_URL: baseUrl },
       projectName: async () => "test",
       config: async () => ({}),
+      stackName: async () => "dev",
       exportState: async () => ({ resources }),
     } as any);
   await expect(snapshot("pt-default")).rejects.toThrow("keys has a provider with another credential");

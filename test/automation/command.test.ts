@@ -52,6 +52,17 @@ it("never lets an update refresh, and skips checkpoints in it only on request", 
   expect(read("skipped")).toBe("[]\n[true]");
 });
 
+it("tells a preview whether to refresh, and discards one only on a self-managed backend", async () => {
+  const { engine, read } = scripted(SUMMARY);
+  await runEngine(engine, "preview", { refresh: true });
+  await runEngine(engine, "preview", { refresh: false });
+  expect(read("calls").match(/--refresh\S*/g)).toEqual(["--refresh=true", "--refresh=false"]);
+
+  const backends = ["file://~", "s3://state", "postgres://db/state", "https://api.pulumi.com", undefined];
+  const engines = backends.map((PULUMI_BACKEND_URL) => cliEngine({ env: { PULUMI_BACKEND_URL } } as any, "dev"));
+  expect(engines.map(({ mayDiscardPreview }) => mayDiscardPreview)).toEqual([true, true, true, false, false]);
+});
+
 it("reads the state and the config once between two runs", async () => {
   const { engine, read } = scripted(`if [ "$1" = up ]; then ${SUMMARY}; else echo '{}'; fi`);
   await Promise.all([engine.exportState(), engine.exportState()]);

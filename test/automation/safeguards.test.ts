@@ -5,6 +5,7 @@ import { apply, plan } from "../../provider/automation";
 const replaying = (...events): any => ({
   name: "dev",
   workspace: {},
+  exportStack: async () => ({}),
   preview: async ({ onEvent }) => events.forEach(onEvent),
 });
 const line = (sequence, severity, message) => ({ sequence, diagnosticEvent: { severity, message } });

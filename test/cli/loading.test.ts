@@ -39,8 +39,8 @@ it.each([
   ["audit -s dev", [], ["config"]],
   ["revoke Bash --all --yes -s dev", [], ["config"]],
   ["drift -s dev", [], ["config", "stack"]],
-  ["plan -s dev", [], ["preview"]],
-  ["apply --yes -s dev", [], ["config", "preview", "stack", "up"]],
+  ["plan -s dev", [], ["preview", "stack"]],
+  ["apply --yes -s dev", [], ["preview", "stack", "up"]],
 ])("%s loads only %j of the slow libraries, and calls pulumi only for %j", async (line, slow, calls) => {
   expect(await runNode(resolve("dist/cli/main.js"), ...line.split(" "))).toEqual({ slow, calls });
 });

@@ -3,7 +3,7 @@
 import { completeObject } from "../../account/complete";
 import type { Observed } from "../../kinds/kind";
 import { ifUserError } from "../../model/errors";
-import { asList, asObjects } from "../../model/json";
+import { asList, asObjects, pick } from "../../model/json";
 import { engineSeesChange, TYPE_PREFIX } from "../../model/pulumi";
 import { type AccountIdentity, impliedInputs } from "../../state/record";
 import { refreshedOutputs } from "../../state/unfinished";
@@ -72,9 +72,11 @@ function isUnchangedByRefresh(
   live: Observed,
   identity: AccountIdentity,
 ): boolean {
+  // A refresh may drop these from the inputs, but no report shows them.
+  const recordedOnly = Object.keys(kind.fields).filter((field) => kind.fields[field]?.recordedOnly);
   return (
     !engineSeesChange(stored.outputs, refreshedOutputs(kind, prior, live, identity)) &&
-    !engineSeesChange(stored.inputs, impliedInputs(kind, prior)) &&
+    !engineSeesChange(stored.inputs, { ...pick(stored.inputs, recordedOnly), ...impliedInputs(kind, prior) }) &&
     !prior.header.holder &&
     !kind.remote.unconfirmedLimits?.(live.spec, applied.spec).length
   );

@@ -1,5 +1,6 @@
 // These functions hold a later plan, or an apply, to the access that a saved plan showed.
 
+import { sortedBy } from "../json";
 import { groupBy } from "../memo";
 import { type Capabilities, capabilityLevel } from "../permissions/capabilities";
 import { grantsMore, type Level } from "../permissions/table";
@@ -50,7 +51,8 @@ export function saveAccess(before: Graph, after: Graph): SavedAccess {
     gains: gained.map(({ grant }) => withoutSecret(grant, has, after)).filter(({ code }) => code !== "capability"),
     ...(has.role === "self" && isIdle(node) && { idle: true as const }),
   }));
-  return { format: 1, sources };
+  // The order of the engine's steps varies, and the saved file should not.
+  return { format: 1, sources: sortedBy(sources, (source) => `${source.subject} ${sourceKey(source)}`) };
 }
 
 const isIdle = (node: Node): boolean =>

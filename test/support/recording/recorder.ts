@@ -22,6 +22,8 @@ export abstract class ScenarioEngine {
   protected readonly records: Records;
   protected state: any = { resources: [] };
   protected config: any = {};
+  /** Whether each preview so far has refreshed. */
+  readonly refreshed: unknown[] = [];
 
   constructor(protected readonly stack: Stack) {
     this.records = new Records(stack.cloud);
@@ -37,12 +39,14 @@ export abstract class ScenarioEngine {
       projectName: async () => this.stack.project,
       exportState: async () => structuredClone(this.state),
       config: async () => structuredClone(this.config),
-      run: (request, onEvent, signal) =>
-        this.call(
+      run: (request, onEvent, signal) => {
+        if (request.operation === "preview") this.refreshed.push(request.refresh);
+        return this.call(
           { ...request, targets: request.targets?.toSorted(), plannedVersions: undefined },
           (real, emit) => real.run(request, emit, signal),
           onEvent,
-        ),
+        );
+      },
       configHistory: (count) => this.call({ operation: "configHistory", count }, (real) => real.configHistory(count)),
     };
   }
