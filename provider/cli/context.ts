@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import type { QoderClient } from "../api/client";
 import { cliEngine } from "../automation/engine/cli-engine";
 import type { Engine } from "../automation/engine/engine";
-import { findProject } from "../files/project-file";
+import { findProject } from "../files/project";
 import { UserError } from "../model/errors";
 
 export interface StackOptions {

@@ -2,7 +2,7 @@ import { mkdtemp, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readProjectName } from "../../files/project-file";
+import { readProjectName } from "../../files/project";
 import { UserError } from "../../model/errors";
 import { asObject, type JsonObject, parseJson } from "../../model/json";
 import { type Pulumi, runPulumi } from "./command";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join, resolve } from "node:path";
-import { findProjectFile, readProjectName } from "../../files/project-file";
+import { findProjectFile, readProjectName } from "../../files/project";
 import { UserError } from "../../model/errors";
 import { printable } from "../../model/text";
 import { EXIT, print, printNote, printWarning } from "../output";

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { findProject } from "../project-file";
+import { findProject } from "../project";
 import { collectFaults, type FileFault } from "../yaml/faults";
 import { plainText, readText } from "../yaml/source";
 import { kindOfSubfolder } from "./layout";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { asObject, textsIn } from "../../model/json";
 import { collectFaults } from "../yaml/faults";
 import { parseSource, readText } from "../yaml/source";
-import { findProject } from "../project-file";
+import { findProject } from "../project";
 
 /** The value of `qoder:extraBuiltInTools` across the stack files of a Pulumi project. */
 export interface ExtraTools {
