@@ -40,6 +40,7 @@ const MAX_PAGES = 1000;
 export class QoderClient {
   private readonly transport: Transport;
   private readonly tokens?: TokenSource;
+  private knownFingerprint?: string;
   /** The secret fields of the operations that are under way. */
   private readonly secretFields = new Set<JsonObject[]>();
 
@@ -52,7 +53,7 @@ export class QoderClient {
   }
 
   fingerprint(): string {
-    return fingerprintOf(this.settings);
+    return (this.knownFingerprint ??= fingerprintOf(this.settings));
   }
 
   /** Runs `work`. Meanwhile the values of these fields are masked wherever the service repeats them in an error. */

@@ -65,7 +65,7 @@ function describeNetworkFailure({ kind, cause }: NetworkFailure, tries: string, 
       `could not make a trusted connection: ${cause}${tries}. ${checkAddress} ` +
       "For a private certificate authority, set NODE_EXTRA_CA_CERTS.",
     broken: `lost its connection: ${cause}${tries}. Run again. If it persists, check the network and any proxy variables.`,
-    unreadable: `was not sent, because a file changed or went away while it was being read${tries}. Run again.`,
+    unreadable: `was broken off, because a file changed or went away while it was being sent${tries}. Run again.`,
     oversized: `got a reply of more than ${MAX_REPLY_MB} MB${tries}. ${checkAddress}`,
   }[kind];
 }

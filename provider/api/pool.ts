@@ -1,10 +1,12 @@
 import * as http from "node:http";
 import * as https from "node:https";
+import { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { errorMessage } from "../model/errors";
 import { proxyFor } from "./proxy";
 import type { Env } from "./settings";
 
-/** One part of a multipart body. A blob is read again if the request is sent again. */
+/** One part of a multipart body. A blob is streamed, and read again if the request is sent again. */
 export type Part = { name: string; value: string } | { name: string; filename: string; blob: Blob };
 
 export interface Outgoing {
@@ -39,6 +41,15 @@ const MAX_CONNECT_MS = 10_000;
 /** An idle connection is closed sooner than most servers would close it, so that no write meets one that is closing. */
 const MAX_IDLE_MS = 4000;
 
+/**
+ * Lets the event loop go round once, so that it sees which idle connections have ended while the process was busy. A
+ * write that failed on one of those could not be told from a write that arrived, and so would not be sent again.
+ */
+export async function dropClosedConnections(): Promise<void> {
+  await setImmediate();
+  await setImmediate();
+}
+
 const moduleFor = ({ protocol }: URL) => (protocol === "https:" ? https : http);
 
 /**
@@ -55,12 +66,13 @@ export class Pool {
 
   async attempt(request: Outgoing): Promise<Outcome> {
     const { method, url, headers, body } = request;
-    const content = Array.isArray(body) ? await encodeForm(body) : { body, headers: {} };
-    if (!content) return { kind: "unreadable", cause: "" };
     if (!this.agentsByOrigin.has(url.origin)) this.agentsByOrigin.set(url.origin, this.newAgent(url));
     const agent = await this.agentsByOrigin.get(url.origin);
-    const outgoing = moduleFor(url).request(url, { agent, method, headers: { ...headers, ...content.headers } });
-    return outcomeOf(outgoing.end(content.body), request, this.timeoutMs);
+    const form = Array.isArray(body) ? await encodeForm(body) : undefined;
+    const outgoing = moduleFor(url).request(url, { agent, method, headers: { ...headers, ...form?.headers } });
+    if (form) sendChunks(outgoing, form.encode());
+    else outgoing.end(body);
+    return outcomeOf(outgoing, request, this.timeoutMs);
   }
 
   async close(): Promise<void> {
@@ -73,25 +85,27 @@ export class Pool {
     const proxy = proxyFor(url, this.env);
     if (!proxy) return new (moduleFor(url).Agent)({ keepAlive: true, timeout: MAX_IDLE_MS });
     const { tunnelAgent } = await import("./tunnel.js");
-    return tunnelAgent(proxy, Math.min(this.timeoutMs, MAX_CONNECT_MS), MAX_IDLE_MS);
+    return tunnelAgent(proxy, url, Math.min(this.timeoutMs, MAX_CONNECT_MS), MAX_IDLE_MS);
   }
 }
 
-/** Encodes the whole body first, so that its length is known. Returns undefined if a file has changed or is gone. */
-async function encodeForm(parts: Part[]): Promise<{ body: Buffer; headers: Outgoing["headers"] } | undefined> {
+/** Node's own encoder can give a body's length only by holding several copies of it in memory. */
+async function encodeForm(parts: Part[]) {
+  const { FormDataEncoder } = await import("form-data-encoder");
   const form = new FormData();
   for (const part of parts) {
-    if ("value" in part) {
-      form.append(part.name, part.value);
-      continue;
-    }
-    // The file is read here, because on Node 24 a `Response` that cannot read one crashes the process.
-    const bytes = await part.blob.arrayBuffer().catch(() => undefined);
-    if (!bytes) return undefined;
-    form.append(part.name, new Blob([bytes], { type: part.blob.type }), part.filename);
+    if ("value" in part) form.append(part.name, part.value);
+    else form.append(part.name, part.blob, part.filename);
   }
-  const encoded = new Response(form);
-  return { body: Buffer.from(await encoded.arrayBuffer()), headers: Object.fromEntries(encoded.headers) };
+  return new FormDataEncoder(form);
+}
+
+class UnreadableError extends Error {}
+
+/** Streams an upload. If a file cannot be read, the request ends short of its stated length. */
+function sendChunks(outgoing: http.ClientRequest, chunks: AsyncIterable<Uint8Array>): void {
+  const source = Readable.from(chunks, { objectMode: false });
+  source.on("error", () => outgoing.destroy(new UnreadableError())).pipe(outgoing);
 }
 
 async function outcomeOf(outgoing: http.ClientRequest, { url, binary }: Outgoing, timeoutMs: number): Promise<Outcome> {
@@ -99,8 +113,12 @@ async function outcomeOf(outgoing: http.ClientRequest, { url, binary }: Outgoing
   let connected = false;
   outgoing.once("socket", (socket) => {
     const isSecure = url.protocol === "https:";
-    connected = outgoing.reusedSocket || !(isSecure || socket.connecting);
-    if (!connected) socket.once(isSecure ? "secureConnect" : "connect", () => (connected = true));
+    // Node may hand out a kept connection that is already closing, and then writes nothing to it.
+    connected = outgoing.reusedSocket ? socket.writable : !(isSecure || socket.connecting);
+    if (outgoing.reusedSocket) return;
+    socket.once(isSecure ? "secureConnect" : "connect", () => (connected = true));
+    // Only Node's own agents turn off the delay of small packets.
+    socket.setNoDelay();
   });
 
   let timers: NodeJS.Timeout[] = [];
@@ -113,8 +131,9 @@ async function outcomeOf(outgoing: http.ClientRequest, { url, binary }: Outgoing
     ];
   });
   timers.forEach(clearTimeout);
-  // If the request and its reply are both complete, this leaves the connection open for the next one.
-  outgoing.destroy();
+  // After a success the connection is kept, though Node may not yet have noticed that the request has been written.
+  const succeeded = outcome.kind === "reply" && outcome.status < 300 && outgoing.writableEnded;
+  if (!succeeded) outgoing.destroy();
   return outcome;
 }
 
@@ -134,6 +153,7 @@ async function readReply(response: http.IncomingMessage, binary = false): Promis
 }
 
 function classifyFailure(error: unknown, connected: boolean): NetworkFailure {
+  if (error instanceof UnreadableError) return { kind: "unreadable", cause: "" };
   const { code = "" } = error as NodeJS.ErrnoException;
   // With several addresses to try, Node reports all the failed connections as one AggregateError with no message.
   const cause = errorMessage(error) || code;

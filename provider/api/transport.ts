@@ -5,7 +5,7 @@ import { ApiError } from "./errors";
 import { explain, type Service } from "./explain";
 import { isObject, type JsonObject, parseJson } from "../model/json";
 import { Limiter } from "./limiter";
-import { type Outcome, type Outgoing, Pool } from "./pool";
+import { dropClosedConnections, type Outcome, type Outgoing, Pool } from "./pool";
 import { ATTEMPTS, backoffMs, mayHaveActed, retryAfterMs, retryReason } from "./retry";
 import type { Env } from "./settings";
 
@@ -85,6 +85,7 @@ export class Transport {
         throw new ApiError(errorMessage(error), { ambiguous, requestId });
       });
       const generation = await this.limiter.turn();
+      if (call.method !== "GET") await dropClosedConnections();
       if (this.closed) throw new ApiError(`The connection to ${service.name} has been closed.`, { ambiguous });
       const outcome = await this.sendOnce(call, token, attempts, generation);
       const result = successBody(call, outcome);

@@ -1,16 +1,25 @@
 // The proxy libraries are loaded with this file, and only if a request goes through a proxy.
 import type { Agent, ClientRequest } from "node:http";
 import type { Socket } from "node:net";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
+import { urlToHttpOptions } from "node:url";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { SocksProxyAgent } from "socks-proxy-agent";
 
-/** Makes an agent that connects through a proxy. The proxy resolves the service's name. */
-export function tunnelAgent(proxy: string, connectMs: number, idleMs: number): Agent {
+/** Makes an agent that connects to one service through a proxy. The proxy resolves the service's name. */
+export function tunnelAgent(proxy: string, service: URL, connectMs: number, idleMs: number): Agent {
   const agent = /^socks/i.test(proxy)
     ? new SocksProxyAgent(proxy.replace(/^\w+/, "socks5h"), { keepAlive: true })
     : new ConnectAgent(new URL(proxy), connectMs);
-  // As an option of the constructors, this would be dropped by one, and would end a slow request in the other.
-  agent.options.timeout = idleMs;
+  // The libraries would otherwise guess this from a stack trace, for each request.
+  agent.protocol = service.protocol;
+  const host = urlToHttpOptions(service).hostname!;
+  Object.assign(agent.options, {
+    // As an option of the constructors, this would be dropped by one, and would end a slow request in the other.
+    timeout: idleMs,
+    // For a service at an IP address, the libraries would check its certificate against the proxy's name.
+    checkServerIdentity: (_name: string, certificate: PeerCertificate) => checkServerIdentity(host, certificate),
+  });
   return agent;
 }
 

@@ -83,6 +83,37 @@ describe("uploads", () => {
     expect(content.equals(Buffer.from(await forms[1].get("files").arrayBuffer()))).toBe(true);
   });
 
+  it("encodes a form as Node's FormData does", async () => {
+    const { env } = await serve(async (request, response) =>
+      response.end(JSON.stringify({ type: request.headers["content-type"], body: String(await buffer(request)) })),
+    );
+    const [value, filename] = ["é\na\rb\r\n", 'é"\r\nX-Other: %22.md'];
+    const [typed, empty] = [new Blob(["text"], { type: "text/markdown" }), new Blob([])];
+    const form = [
+      { name: "name", value },
+      { name: "file", filename, blob: typed },
+      { name: "file", filename: "empty", blob: empty },
+    ];
+    const expected = new FormData();
+    expected.append("name", value);
+    expected.append("file", typed, filename);
+    expected.append("file", empty, "empty");
+    const encoded = new Response(expected);
+    const withoutBoundary = (type, body) => body.replaceAll(type.split("boundary=")[1], "").trimEnd();
+
+    const { type, body } = await clientFor(env).request({ method: "POST", path: "/files", form });
+
+    expect(withoutBoundary(type, body)).toBe(
+      withoutBoundary(encoded.headers.get("content-type"), await encoded.text()),
+    );
+  });
+
+  it("reports a refusal that comes before the end of an upload", async () => {
+    const { env } = await serve((_, response) => response.writeHead(413).end('{"message":"too large"}'));
+    const blob = new Blob([Buffer.alloc(2 ** 25)]);
+    await expect(clientFor(env).request(upload(blob))).rejects.toThrow(/413.*too large/);
+  });
+
   it("says so when a file changes before it is sent", async () => {
     const { env } = await serve((request, response) => request.resume().on("end", () => response.end("{}")));
     const file = await fileHolding("before");

@@ -1,17 +1,36 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer as createHttpServer } from "node:http";
-import { createServer as createHttpsServer } from "node:https";
+import { createServer as createHttpsServer, get } from "node:https";
 import { connect, createServer } from "node:net";
-import { resolve } from "node:path";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { promisify } from "node:util";
+import { generate } from "selfsigned";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { proxyFor } from "../../provider/api/proxy";
+import { tunnelAgent } from "../../provider/api/tunnel";
 import { clientFor, createAgent, failureOf, listAgents, serve } from "./support";
 
-const pem = resolve("test/fixtures/loopback.pem");
-const identity = { key: readFileSync(pem), cert: readFileSync(pem) };
+/** Makes a key, and a self-signed certificate for a host name and any IP addresses. */
+async function identityOf(name: string, ...addresses: string[]) {
+  const altNames = [{ type: 2 as const, value: name }, ...addresses.map((ip) => ({ type: 7 as const, ip }))];
+  const made = await generate([{ name: "commonName", value: name }], {
+    keyType: "ec",
+    algorithm: "sha256",
+    extensions: [{ name: "subjectAltName", altNames }],
+  });
+  return { key: made.private, cert: made.cert };
+}
+const loopbackIdentity = identityOf("qoder.invalid", "127.0.0.1");
+
+async function certificateFile() {
+  const folder = await mkdtemp(join(tmpdir(), "qoder-certificate-"));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  await writeFile(join(folder, "ca.pem"), (await loopbackIdentity).cert);
+  return join(folder, "ca.pem");
+}
 
 /** Listens on loopback for one test, and records the connections. */
 async function listen(server) {
@@ -26,9 +45,9 @@ async function listen(server) {
 }
 
 /** A TLS service that answers every request, except that it hangs up on /drop. */
-async function startService() {
+async function startService(identity = loopbackIdentity) {
   const paths: string[] = [];
-  const server = createHttpsServer(identity, (request, response) => {
+  const server = createHttpsServer(await identity, (request, response) => {
     paths.push(request.url!);
     if (request.url === "/drop") response.destroy();
     else response.end("{}");
@@ -39,7 +58,8 @@ async function startService() {
 /** A proxy that joins every tunnel to one loopback port, whichever host was asked for. */
 async function startProxy(scheme: string, servicePort: number) {
   const asked: string[] = [];
-  const join = (socket) => socket.pipe(connect(servicePort, "127.0.0.1").on("error", () => {})).pipe(socket);
+  const identity = await loopbackIdentity;
+  const link = (socket) => socket.pipe(connect(servicePort, "127.0.0.1").on("error", () => {})).pipe(socket);
   const socks = async (socket) => {
     const ask = async (answer: number[]) =>
       (await once(socket, "data").finally(() => socket.write(Buffer.from(answer))))[0];
@@ -49,13 +69,13 @@ async function startProxy(scheme: string, servicePort: number) {
     asked.push(
       `${login.subarray(2, 4)}:${login.subarray(5)} ${target.subarray(5, -2)}:${target.readUInt16BE(target.length - 2)}`,
     );
-    join(socket);
+    link(socket);
   };
   const server = { http: createHttpServer(), https: createHttpsServer(identity), socks5: createServer(socks) }[scheme]!;
   server.on("connect", ({ url, headers }, socket) => {
     asked.push(`${atob(headers["proxy-authorization"].replace("Basic ", ""))} ${url}`);
     socket.write("HTTP/1.1 200 OK\r\n\r\n");
-    join(socket);
+    link(socket);
   });
   return { asked, url: `${scheme}://me:canary%40@127.0.0.1:${(await listen(server)).port}` };
 }
@@ -79,7 +99,7 @@ it.for(["http", "https", "socks5", "no"])("reuses a trusted connection through %
   const env = {
     QODER_BASE_URL: proxy ? "https://qoder.invalid" : `https://127.0.0.1:${service.port}`,
     QODER_PAT: "pt-test-token",
-    NODE_EXTRA_CA_CERTS: pem,
+    NODE_EXTRA_CA_CERTS: await certificateFile(),
     DEBUG: "*",
     https_proxy: proxy?.url,
   };
@@ -100,6 +120,38 @@ it.for([true, false])("sends nothing to a service that it does not trust (proxy:
   const error = await failureOf(clientFor({}, { baseUrl, token: "pt-1" }, { env }).request(createAgent()));
   expect(error).toMatchObject({ ambiguous: false, message: expect.stringMatching(/trusted.*NODE_EXTRA_CA_CERTS/) });
   expect(paths).toEqual([]);
+});
+
+it.for(["http", "socks5"])(
+  "checks a certificate against the service's IP address behind a %s proxy",
+  async (scheme) => {
+    const connectTo = async (identity) => {
+      const { port } = await startService(identity);
+      const url = new URL(`https://127.0.0.1:${port}`);
+      const agent = tunnelAgent((await startProxy(scheme, port)).url, url, 10_000, 4000);
+      onTestFinished(() => agent.destroy());
+      const [response] = await once(get(url, { agent, ca: (await identity).cert }), "response");
+      return response.resume().statusCode;
+    };
+    expect(await connectTo(loopbackIdentity)).toBe(200);
+    await expect(connectTo(identityOf("localhost"))).rejects.toMatchObject({ code: "ERR_TLS_CERT_ALTNAME_INVALID" });
+  },
+);
+
+it.for(["destroy", "resetAndDestroy"])("sends a create once after an unseen %s of its idle connection", async (end) => {
+  const methods: string[] = [];
+  const { port, sockets } = await listen(
+    createHttpServer(({ method }, response) => {
+      methods.push(method!);
+      response.end("{}");
+    }),
+  );
+  const client = clientFor({}, { baseUrl: `http://127.0.0.1:${port}`, token: "pt-1" });
+  await client.request(listAgents);
+  // The event loop does not turn between these two lines, as when a long computation comes before a write.
+  sockets[0][end]();
+  expect(await client.request(createAgent())).toEqual({});
+  expect(methods).toEqual(["GET", "POST"]);
 });
 
 it("does not retry an https address that answers in plain http", async () => {
