@@ -68,7 +68,8 @@ export class Account {
   async getBatched(kind: Kind, at: Address, stack: string): Promise<Observed | undefined> {
     if (!kind.remote.listReturnsFullObjects) return this.get(kind, at);
     const collection = kind.remote.collection(at.spec);
-    const listing = memo(this.listings, collection, () => new SharedListing(new Pager(this.api.pages(collection))));
+    const open = (): SharedListing => new SharedListing((cursor) => this.api.pages(collection, cursor), at.id);
+    const listing = memo(this.listings, collection, open);
     const item = await listing.take(at.id, stack);
     const listed = item && parseObject(kind, item);
     return listed && !listed.archived && !isOlder(listed, at.computed) ? listed : this.get(kind, at);

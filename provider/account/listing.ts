@@ -1,10 +1,11 @@
 // Decides when a listing is cheaper than reads by id. An object that a listing lacks may still exist, since a listing
 // misses what moves while it is paged.
-import { type Page, PAGE_SIZE } from "../api/client";
+import { type Page, PAGE_SIZE, type Query } from "../api/client";
 import type { Observed } from "../kinds/kind";
 import { readMarker } from "../kinds/observe";
 import { asText, type JsonObject } from "../model/json";
 import { belongsToStack } from "../state/ownership";
+import { readAhead } from "./read-ahead";
 
 /** Up to this many objects are read by id, so that a small stack never lists a big account. */
 const SMALL_STACK = 6;
@@ -62,12 +63,41 @@ export class Pager {
 }
 
 /**
- * Serves reads that arrive a few at a time from one listing. The engine never says how many are to come, so this
- * expects as many more as it has had.
+ * Serves reads that arrive a few at a time. The engine asks for a stack's objects in about the order of their creation,
+ * so the listing is paged from the first of them towards the newer ones, a page ahead, and only as needed the other way.
  */
 export class SharedListing {
-  private readonly items = new Map<string, JsonObject>();
+  private readonly newer: ListingSide;
+  private readonly older: ListingSide;
   private reads = 0;
+
+  constructor(
+    pages: (cursor: Query) => AsyncGenerator<Page>,
+    private readonly firstId: string,
+  ) {
+    this.newer = new ListingSide(new Pager(readAhead(pagesBefore(pages, firstId)), 0));
+    this.older = new ListingSide(new Pager(pages({ after_id: firstId }), 0));
+  }
+
+  async take(id: string, stack: string): Promise<JsonObject | undefined> {
+    if (++this.reads <= SMALL_STACK || id === this.firstId) return undefined;
+    return (id > this.firstId ? this.newer : this.older).take(id, stack);
+  }
+}
+
+/** What `has_more` means in this direction is not documented, so the first page that is not full ends it. */
+async function* pagesBefore(pages: (cursor: Query) => AsyncGenerator<Page>, id: string): AsyncGenerator<Page> {
+  const { items } = (await pages({ before_id: id }).next()).value as Page;
+  const newest = items.map((item) => asText(item.id)).reduce((a, b) => (a > b ? a : b), id);
+  const hasMore = items.length >= PAGE_SIZE && newest > id;
+  yield { items, hasMore };
+  if (hasMore) yield* pagesBefore(pages, newest);
+}
+
+/** The engine never says how many reads are to come, so this expects one more than it has had. */
+class ListingSide {
+  private readonly items = new Map<string, JsonObject>();
+  private reads = 1;
   private loading?: Promise<void>;
 
   constructor(private readonly pager: Pager) {}

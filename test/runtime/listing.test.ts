@@ -49,19 +49,30 @@ it("does as well for adopted agents, which have no marker", async () => {
   expect(cloud.requests.length).toBeLessThanOrEqual(40);
 });
 
-it("reads a small stack in an account of 10,000 by id, and gives up on a listing that does not pay", async () => {
+it("reads a small stack in an account of 10,000 by id, and a larger one from its own part of the listing", async () => {
+  others(5000);
   const made = await deploy(50);
-  others(9950);
+  others(4950);
   await refresh(made.slice(0, 3));
   expect(cloud.requests).toHaveLength(3);
-  await refresh(made);
-  expect(cloud.requests.length).toBeLessThanOrEqual(75);
+  for (const order of [made, made.toReversed()]) {
+    await refresh(order);
+    expect(cloud.requests.length).toBeLessThanOrEqual(12);
+  }
 });
 
-it("drops only what is gone, whatever happens while the listing is paged", async () => {
-  const made = await deploy(350);
-  const [newest, cursor] = [cloud.agents()[0], cloud.agents()[99]];
-  const [edited, archived, deleted] = cloud.agents().slice(200);
+it("gives up on a listing that does not pay", async () => {
+  const made = await deploy(1);
+  others(9950);
+  await refresh([...made, ...(await deploy(50, (i) => ({ __qoder: { name: `b${i}`, owner: `test/dev/b${i}` } })))]);
+  expect(cloud.requests.length).toBeLessThanOrEqual(76);
+});
+
+it.for(["oldest", "newest"])("drops only what is gone, whatever happens while paging from the %s", async (first) => {
+  const byId = (await deploy(350)).sort((a, b) => (a.id < b.id ? -1 : 1));
+  const made = first === "oldest" ? byId : byId.toReversed();
+  const [lost, cursor] = [made[50], made[100]];
+  const [edited, archived, deleted] = made.slice(200);
   const meddle = () => {
     others(5);
     cloud.editAgent(edited.id, { description: "Edited" });
@@ -69,8 +80,9 @@ it("drops only what is gone, whatever happens while the listing is paged", async
     cloud.delete(deleted.id);
     cloud.delete(cursor.id);
   };
-  // The first page also loses an agent that is alive.
-  const page = cloud.agents().slice(1, 100);
+  // The first page repeats an agent in the place of one that is alive.
+  const ids = made.slice(1, 101).map(({ id }) => (id === lost.id ? cursor.id : id));
+  const page = ids.map((id) => cloud.agents().find((agent) => agent.id === id));
   cloud.fault({ path: "/agents", body: { data: page, has_more: true, last_id: cursor.id } });
   cloud.fault({ path: "/agents", skip: 1, before: meddle });
 
@@ -78,7 +90,15 @@ it("drops only what is gone, whatever happens while the listing is paged", async
   const dropped = made.map(({ id }) => id).filter((id) => !kept.has(id));
   expect(dropped.sort()).toEqual([archived.id, deleted.id].sort());
   expect(kept.get(edited.id).description).toBe("Edited");
-  expect(cloud.requests.map(({ path }) => path)).toContain(`/agents/${newest.id}`);
+  expect(cloud.requests.map(({ path }) => path)).toContain(`/agents/${lost.id}`);
+});
+
+it("reads every agent, with no more requests than by id, if `before_id` gives the top of the listing", async () => {
+  const made = await deploy(350);
+  const body = { data: cloud.agents().slice(0, 100), has_more: true };
+  cloud.fault({ path: "/agents", body, times: Infinity });
+  expect((await refresh(made)).map(({ props }) => props)).toEqual(made.map(({ outs }) => outs));
+  expect(cloud.requests.length).toBeLessThanOrEqual(350);
 });
 
 it("never takes a listed version that is older than the state's", async () => {
