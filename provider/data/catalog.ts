@@ -82,8 +82,8 @@ export async function getToolCatalog(args: GetToolCatalogArgs = {}, opts?: Looku
         "Preview without expectDigest to review what changed, then set it to the new digest.",
     );
   }
-  // This makes a copy too, so that one caller's edits never reach another.
-  return { tools: escapeReservedKeys(tools), digest };
+  // Each caller gets a copy, so that its edits never reach another.
+  return { tools: escapeReservedKeys(structuredClone(tools)), digest };
 }
 
 /** `getToolCatalog` for arguments that may be outputs, and for programs that cannot `await`. */

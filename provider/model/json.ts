@@ -8,13 +8,22 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-export function hasUnknown(value: unknown): boolean {
-  return value === UNKNOWN || (typeof value === "object" && value !== null && Object.values(value).some(hasUnknown));
+/** Whether a value, or anything inside it, passes the test. */
+export function someNested(value: unknown, test: (value: unknown) => boolean): boolean {
+  if (test(value)) return true;
+  return typeof value === "object" && value !== null && Object.values(value).some((item) => someNested(item, test));
 }
+
+export const hasUnknown = (value: unknown): boolean => someNested(value, (item) => item === UNKNOWN);
 
 /** Lists a value and everything inside it. */
 export function nestedValues(value: unknown): unknown[] {
-  return typeof value === "object" && value !== null ? [value, ...Object.values(value).flatMap(nestedValues)] : [value];
+  const found: unknown[] = [];
+  someNested(value, (item) => {
+    found.push(item);
+    return false;
+  });
+  return found;
 }
 
 /** The service treats absent, null and empty values alike. */
@@ -22,17 +31,24 @@ export function isEmpty(value: unknown): boolean {
   return value == null || value === "" || (typeof value === "object" && Object.keys(value).length === 0);
 }
 
-export function withoutEmpty(object: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isEmpty(value)));
+/** This runs some dozen times for each resource, and a loop is several times faster than `Object.fromEntries`. */
+function filterKeys(object: JsonObject, keeps: (key: string) => boolean): JsonObject {
+  let result: JsonObject = {};
+  for (const key of Object.keys(object).filter(keeps)) {
+    // Assigning to this key would set the prototype.
+    if (key === "__proto__") result = { ...result, [key]: object[key] };
+    else result[key] = object[key];
+  }
+  return result;
 }
 
-export function pick(object: JsonObject, keys: readonly string[]): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([key]) => keys.includes(key)));
-}
+export const withoutEmpty = (object: JsonObject): JsonObject => filterKeys(object, (key) => !isEmpty(object[key]));
 
-export function omit(object: JsonObject, keys: readonly string[]): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
-}
+export const pick = (object: JsonObject, keys: readonly string[]): JsonObject =>
+  filterKeys(object, (key) => keys.includes(key));
+
+export const omit = (object: JsonObject, keys: readonly string[]): JsonObject =>
+  filterKeys(object, (key) => !keys.includes(key));
 
 export function mapValues(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));

@@ -1,4 +1,4 @@
-import { asText, isObject, jsonEqual, type JsonObject, nestedValues } from "./json";
+import { asText, isObject, jsonEqual, type JsonObject, mapValues, someNested } from "./json";
 
 /** A resource's Pulumi type is this prefix followed by its kind's `type`. */
 export const TYPE_PREFIX = "pulumi-nodejs:dynamic/qoder:";
@@ -18,14 +18,13 @@ export const wrapSecret = (value: unknown): JsonObject => ({ [SIGNATURE_KEY]: SE
 export const isWrappedSecret = (value: unknown): value is JsonObject =>
   isObject(value) && value[SIGNATURE_KEY] === SECRET_SIGNATURE;
 
-export const hasWrappedSecret = (value: unknown): boolean => nestedValues(value).some(isWrappedSecret);
+export const hasWrappedSecret = (value: unknown): boolean => someNested(value, isWrappedSecret);
 
 /** Replaces each secret in a part of an exported state with its plain value. */
 export function unwrapSecrets(value: unknown): unknown {
   if (isWrappedSecret(value)) return unwrapSecrets(JSON.parse(asText(value.plaintext)));
   if (Array.isArray(value)) return value.map(unwrapSecrets);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unwrapSecrets(item)]));
+  return isObject(value) && hasWrappedSecret(value) ? mapValues(value, unwrapSecrets) : value;
 }
 
 /** Whether the engine's own comparison of two sets of properties finds a change. It treats a null as absent. */

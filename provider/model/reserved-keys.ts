@@ -1,4 +1,4 @@
-import { isObject } from "./json";
+import { isObject, someNested } from "./json";
 
 /**
  * The keys that Pulumi cannot carry between a program, the engine and a provider. Its SDK drops `__proto__`, and takes
@@ -21,10 +21,15 @@ export function unescapeReservedKeys<T>(value: T): T {
   return renameReserved(value, (key) => (key.endsWith(SUFFIX) ? key.slice(0, -SUFFIX.length) : key)) as T;
 }
 
+const hasReservedKey = (value: unknown): boolean => isObject(value) && Object.keys(value).some(isReservedKey);
+
 function renameReserved(value: unknown, rename: (key: string) => string): unknown {
+  if (!someNested(value, hasReservedKey)) return value;
   if (Array.isArray(value)) return value.map((item) => renameReserved(item, rename));
-  if (!isObject(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [isReservedKey(key) ? rename(key) : key, renameReserved(item, rename)]),
+    Object.entries(value as object).map(([key, item]) => [
+      isReservedKey(key) ? rename(key) : key,
+      renameReserved(item, rename),
+    ]),
   );
 }

@@ -5,6 +5,7 @@ import type { Step } from "../engine/events";
 import { isImplicit, resourceName } from "../engine/names";
 import type { BuiltPlan } from "../plan/plan";
 import { describeStep, STEP_ACTIONS } from "../plan/step";
+import { destroys } from "../report/difference";
 import type { ApplyOptions, PlannedChange } from "../types";
 import { Approval, describeExcess, groupExcess } from "./approval";
 import { Departures } from "./departures";
@@ -22,7 +23,9 @@ export function watchUpdate(plan: BuiltPlan, { onProgress, warn, exact }: Listen
   const approval = new Approval(report);
   const departures = new Departures(plan, approval);
   /** The steps that have begun to create or update something, by URN. */
-  const begun = new Map<string, PlannedChange>();
+  const begun = new Map<string, Step>();
+  const describe = (step: Step, action: PlannedChange["action"]): PlannedChange =>
+    describeStep(step, action, { adopted: adopted.get(step.urn), outline: outlines.get(step.urn) });
   let [done, total] = [0, report.changes.length];
 
   const begin = (step: Step): void => {
@@ -32,19 +35,17 @@ export function watchUpdate(plan: BuiltPlan, { onProgress, warn, exact }: Listen
     // A planned change that is left out can matter too.
     const isPlanned = approval.changesFor(step.urn).length > 0;
     if (!action && !(step.op === "same" && isPlanned)) return;
-    const context = { adopted: adopted.get(step.urn), outline: outlines.get(step.urn) };
-    const change = action && describeStep(step, action, context);
-    if (change && step.new) begun.set(step.urn, change);
+    if (action && step.new) begun.set(step.urn, step);
 
     const { name } = resourceName(step);
     const { fields, excess, foreseen } = departures.of(step);
-    const describe = (all: Excess[]): string[] =>
+    const describeGains = (all: Excess[]): string[] =>
       [...groupExcess(all).values()].map(
         (own) => (own[0]?.name === name ? "" : `${own[0]?.name} `) + describeExcess(own),
       );
     const reasons = [
-      ...(change ? approval.newDestruction(change) : []),
-      ...describe(excess),
+      ...(action && destroys({ action }) ? approval.newDestruction(describe(step, action)) : []),
+      ...describeGains(excess),
       ...(exact && fields.length > 0 ? [`has another ${fields.join(", ")}`] : []),
       ...(exact && !isPlanned ? ["the plan has no change to it"] : []),
     ];
@@ -54,7 +55,8 @@ export function watchUpdate(plan: BuiltPlan, { onProgress, warn, exact }: Listen
           "included, may have been written. Run `pulumi-qoder plan`, and make the program declare the same on every run.",
       );
     }
-    for (const gains of describe(foreseen)) warn(`${name}: a value that the plan did not know grants more: ${gains}`);
+    for (const gains of describeGains(foreseen))
+      warn(`${name}: a value that the plan did not know grants more: ${gains}`);
   };
 
   const end = (step: Step): void => {
@@ -69,7 +71,11 @@ export function watchUpdate(plan: BuiltPlan, { onProgress, warn, exact }: Listen
     if (!change || !STEP_ACTIONS[step.op] || step.op === "replace") return;
     const actual = step.op === "update" && change.action === "replace" ? begun.get(step.urn) : undefined;
     // Only the plan's texts have been masked.
-    onProgress?.({ change: actual ? { ...actual, texts: change.texts } : change, done: ++done, total });
+    onProgress?.({
+      change: actual ? { ...describe(actual, "update"), texts: change.texts } : change,
+      done: ++done,
+      total,
+    });
 
     // An adoption has no recorded version to conflict with: it reads the object, and writes the program over it.
     const [planned, now] = [adopted.get(step.urn)?.version, step.new?.outputs.version as number | undefined];

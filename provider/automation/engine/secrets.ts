@@ -1,5 +1,5 @@
 import { asObject, textsIn } from "../../model/json";
-import { isWrappedSecret, unwrapSecrets } from "../../model/pulumi";
+import { hasWrappedSecret, isWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { secretTextsIn } from "../../model/secret-texts";
 import type { Engine, StackConfig } from "./engine";
 
@@ -13,6 +13,7 @@ export async function readSecrets(engine: Engine, earlier = 0): Promise<string[]
 /** The texts inside the secrets of an exported state. */
 export function stateSecrets(value: unknown, key = ""): string[] {
   if (isWrappedSecret(value)) return secretTextsIn(unwrapSecrets(value), key);
+  if (!hasWrappedSecret(value)) return [];
   if (Array.isArray(value)) return value.flatMap((item) => stateSecrets(item, key));
   return Object.entries(asObject(value)).flatMap(([name, child]) => stateSecrets(child, name));
 }

@@ -54,7 +54,8 @@ function lineDiff(before: string, after: string): string[] {
   ]);
 }
 
-export const destroys = ({ action }: PlannedChange): boolean => action === "delete" || action === "replace";
+export const destroys = ({ action }: Pick<PlannedChange, "action">): boolean =>
+  action === "delete" || action === "replace";
 
 /** Puts what widens first, then what is risky in another way, then the rest. Each group is sorted by name. */
 export function sortForReview<T extends Difference>(differences: T[], isRisky: (difference: T) => boolean): T[] {

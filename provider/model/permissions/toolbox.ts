@@ -50,7 +50,7 @@ export function readToolbox(tools: unknown, reading: Reading = ENFORCED): Toolbo
     const type = asText(tool.type);
     switch (toolFamily(type)) {
       case "builtIn":
-        box.builtIn = widest([box.builtIn, reading.builtIn(tool)]);
+        box.builtIn = box.builtIn === ALL_OFF ? reading.builtIn(tool) : widest([box.builtIn, reading.builtIn(tool)]);
         if (!isUniform(box.builtIn, "off")) box.builtInType = type;
         break;
       case "mcp": {
