@@ -51,14 +51,14 @@ type ResourceClass = new (name: string, args: never, opts: pulumi.CustomResource
 
 const classes: Record<string, ResourceClass> = {
   agents: Agent,
-  credentials: Credential,
-  deployments: Deployment,
   environments: Environment,
-  files: File,
-  memories: Memory,
-  memoryStores: MemoryStore,
   skills: Skill,
   vaults: Vault,
+  credentials: Credential,
+  memoryStores: MemoryStore,
+  memories: Memory,
+  files: File,
+  deployments: Deployment,
 } satisfies Record<keyof DirectoryResources, ResourceClass>;
 
 /** This is loaded on first use, so that a program without files does not load yaml and zod. */

@@ -4,6 +4,7 @@ import Ajv from "ajv";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { loadDeclarations, loadTree } from "../../provider/files";
+import { readStackAdoptions } from "../../provider/files/load/adoptions";
 import { editorSchema } from "../../provider/files/load/json-schema";
 import { kindOfSubfolder, subfolderOf } from "../../provider/files/load/layout";
 import { validatePaths } from "../../provider/files/validate";
@@ -293,6 +294,18 @@ files/handbook: { id: file_1, external: true }`,
       "files/handbook": { adoptId: "file_1" },
     });
     expect(argsIn(tree, { stack: "prod" })).toEqual(argsIn(treeWith()));
+  });
+
+  it("is read in the order of its lines, and wins over the one in a subfolder", () => {
+    const directory = treeWith({
+      ...adopted,
+      "_adopt.dev.yaml": "agents/triage: agent_2\nagents/lead: agent_3\nfiles/handbook: file_1",
+    });
+    expect([...readStackAdoptions({ directory }, "dev")].map(([, { id }]) => id)).toEqual([
+      "agent_3",
+      "agent_2",
+      "file_1",
+    ]);
   });
 
   it("may adopt a credential whose file leaves the secret out", () => {

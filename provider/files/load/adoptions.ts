@@ -70,11 +70,13 @@ const adoptFolders = (layout: Layout): Layout[] => (layout.kind ? [layout] : [la
 /** Reads all that a stack adopts. A tree's own file wins over one in a kind's subfolder. */
 export function readStackAdoptions(layout: Layout, stack: string): Map<string, Adoption> {
   const faults: FileFault[] = [];
-  const entries = adoptFolders(layout).flatMap(({ directory, kind }) => [
-    ...(collectFaults(faults, () => readAdoptFile(adoptFilePath(directory, stack), kind)) ?? []),
-  ]);
+  const entries = adoptFolders(layout)
+    .reverse()
+    .flatMap(({ directory, kind }) => [
+      ...(collectFaults(faults, () => readAdoptFile(adoptFilePath(directory, stack), kind)) ?? []),
+    ]);
   throwIfAny(faults);
-  return new Map(entries.reverse());
+  return new Map(entries);
 }
 
 /** Lists the entries of every stack's adopt files, and adds what is wrong to `faults`. */
