@@ -34,6 +34,8 @@ export function openStack(options: StackOptions): Engine {
       `There is no Pulumi.yaml in ${resolve(options.cwd ?? "")} or above it. Name its folder with --cwd.`,
     );
   }
+  // An unset variable in a pipeline must not fall back to whichever stack is selected.
+  if (options.stack === "") throw new UserError("--stack is empty. Name a stack, or leave the option out.");
   return cliEngine(
     { command: "pulumi", workDir, env: process.env },
     options.stack ?? (process.env.PULUMI_STACK || undefined),

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
+import { CTRL_C } from "../automation/engine/command";
 import type { PlanOptions, Report } from "../automation/types";
 import { wholeNumber } from "./arguments";
 import { addStackOptions, type StackOptions } from "./context";
@@ -45,7 +46,6 @@ export async function printReport(report: Report, { format }: PipelineOptions): 
 function abortOnSignals(): AbortSignal {
   const controller = new AbortController();
   process.once("SIGTERM", () => controller.abort());
-  // A terminal sends Ctrl-C to the engine too, and a second one would kill it at once.
-  process.once("SIGINT", () => void (process.stdin.isTTY || controller.abort()));
+  process.once("SIGINT", () => controller.abort(process.stdin.isTTY ? CTRL_C : undefined));
   return controller.signal;
 }

@@ -1,7 +1,7 @@
 // A plan has the engine refresh only if that would change the state.
 import { once } from "node:events";
 import { expect, it } from "vitest";
-import type { Engine } from "../../provider/automation/engine/engine";
+import { type Engine, refreshFlag } from "../../provider/automation/engine/engine";
 import { runPlan } from "../../provider/automation/plan/plan";
 import { UserError } from "../../provider/model/errors";
 import { useCloud } from "../support/cloud";
@@ -60,6 +60,7 @@ it.for<[string, (stack: Planner) => unknown, ((state) => unknown)?]>([
   ],
   ["a failed read", () => cloud.fault({ path: /^\/vaults\/\w+$/, status: 403 })],
   ["another provider's resource", () => {}, (state) => state.resources.push(other)],
+  ["a lookup", () => {}, (state) => (state.resources.at(-1).external = true)],
   ["an unfinished replacement", () => {}, (state) => (state.resources[0].pendingReplacement = true)],
   ["a half-made object", () => {}, (state) => (state.resources[0].initErrors = ["failed"])],
 ])("refreshes for %s", async ([, change, edit]) => {
@@ -105,4 +106,24 @@ it.for<[string, (signal: AbortSignal) => Promise<unknown>]>([
   const report = await runPlan(overlapping(stack, endPlain), { onWarning: (warning) => heard.push(warning) });
   expect(report.changes).toMatchObject([{ name: "sandbox", reverts: { paths: ["name"] } }]);
   expect([...heard, ...report.warnings]).not.toContain("from the plain preview");
+});
+
+it("fails with the error of a warning's listener", async () => {
+  const engine = overlapping(await deploy(cloud, system()), async () => {});
+  const onWarning = () => {
+    throw new Error("No warnings are allowed.");
+  };
+  await expect(runPlan(engine, { onWarning })).rejects.toThrow("No warnings are allowed.");
+});
+
+it.for([true, false])("stops at an abort while it reads the account (overlapping: %s)", async (mayDiscardPreview) => {
+  const stack = await deploy(cloud, system());
+  const stop = new AbortController();
+  const exportState = () => (stop.abort(), new Promise<never>(() => {}));
+  const engine = { ...stack.engine, mayDiscardPreview, exportState };
+  await expect(runPlan(engine, { signal: stop.signal })).rejects.toThrow("Interrupted.");
+});
+
+it("never has an update refresh, whatever options its caller passes on", () => {
+  expect(refreshFlag({ operation: "up", refresh: true })).toEqual(["--refresh=false"]);
 });

@@ -40,7 +40,7 @@ it.each([
   ["revoke Bash --all --yes -s dev", [], ["config"]],
   ["drift -s dev", [], ["config", "stack"]],
   ["plan -s dev", [], ["preview", "stack"]],
-  ["apply --yes -s dev", [], ["preview", "stack", "up"]],
+  ["apply --yes -s dev", [], ["config", "preview", "stack", "up"]],
 ])("%s loads only %j of the slow libraries, and calls pulumi only for %j", async (line, slow, calls) => {
   expect(await runNode(resolve("dist/cli/main.js"), ...line.split(" "))).toEqual({ slow, calls });
 });

@@ -27,7 +27,7 @@ export async function runApply(engine: Engine, options: ApplyOptions = {}): Prom
     warnings.add(warning);
   };
   const keepDrift = onDrift === "keep" || undefined;
-  const runOptions = { ...options, keepDrift, onWarning: warn };
+  const runOptions = { ...options, keepDrift, onWarning: warn, expectsChanges: true };
   let current = await buildPlan(engine, runOptions);
   const result = (outcome: ApplyReport["outcome"], stops: Stop[] = []): ApplyReport => {
     const plan = current.report;

@@ -10,6 +10,9 @@ export interface Pulumi {
   env: Environment;
 }
 
+/** The reason of an abort that came from Ctrl-C. The terminal has told the engine too, and a second signal would kill it. */
+export const CTRL_C = Symbol("Ctrl-C");
+
 /** Runs one Pulumi command to its end, and returns what it printed. */
 export async function runPulumi(
   { command, workDir, env }: Pulumi,
@@ -24,7 +27,7 @@ export async function runPulumi(
     stdio: ["ignore", "pipe", "pipe"],
   });
   // After SIGINT the engine finishes the steps under way, saves the state and releases the lock.
-  signal?.addEventListener("abort", () => child.kill("SIGINT"));
+  signal?.addEventListener("abort", () => signal.reason === CTRL_C || child.kill("SIGINT"));
   const exited = new Promise<number | null>((resolve, reject) => child.once("close", resolve).once("error", reject));
   const [exitCode, stdout, stderr] = await Promise.all([exited, text(child.stdout), text(child.stderr)]).catch(
     (error: NodeJS.ErrnoException) => {

@@ -47,7 +47,7 @@ export interface Engine {
 
 /** The flag is always given. A project file can turn refreshing on, and an update would then undo a newer edit. */
 export const refreshFlag = ({ operation, refresh = false }: RunRequest): string[] =>
-  operation === "refresh" ? [] : [`--refresh=${refresh}`];
+  operation === "refresh" ? [] : [`--refresh=${operation === "preview" && refresh}`];
 
 /** The variables that a run adds to the environment `env`. */
 export function runVariables(request: RunRequest, env: Environment): Record<string, string> {

@@ -12,7 +12,7 @@ import type { Changes, PlanReport } from "../types";
 import { shownAccess, withValues } from "./saved";
 import { describeChanges, type PlanSources, resourceSteps, withComparison } from "./changes";
 import { plannedObject, type Previewed, stepPlanner } from "./objects";
-import { runPreview } from "./preview";
+import { type PreviewOptions, runPreview } from "./preview";
 import { type ClientFor, readForPlan } from "./reads";
 
 export interface BuiltPlan extends PlanSources {
@@ -24,9 +24,9 @@ export async function runPlan(engine: Engine, options: RunOptions = {}): Promise
 }
 
 /** Previews the program against the live objects, and reads what the changes reach. It writes nothing. */
-export function buildPlan(engine: Engine, options: RunOptions): Promise<BuiltPlan> {
+export async function buildPlan(engine: Engine, options: PreviewOptions): Promise<BuiltPlan> {
+  const preview = await runPreview(engine, options);
   return withAccounts(engine, async (accounts) => {
-    const preview = await runPreview(engine, accounts, options);
     const sources = await readSources(preview, async (step) => (await accounts.ofStep(step, preview.steps))?.api);
     for (const warning of sources.warnings) options.onWarning?.(warning);
     const stack = await engine.stackName();

@@ -1,40 +1,51 @@
 // A preview that refreshes first starts the provider twice and passes each resource through it twice. Most refreshes
 // change nothing, so the plan reads the account itself, and has the engine refresh only if that would change the state.
+import { aborted } from "node:util";
 import { completeObject } from "../../account/complete";
 import type { Observed } from "../../kinds/kind";
 import { ifUserError } from "../../model/errors";
-import { asList, asObjects, pick } from "../../model/json";
+import { asList, asObjects, asText, pick } from "../../model/json";
 import { engineSeesChange, TYPE_PREFIX } from "../../model/pulumi";
 import { type AccountIdentity, impliedInputs } from "../../state/record";
 import { refreshedOutputs } from "../../state/unfinished";
-import type { StackAccounts } from "../engine/accounts";
+import { type StackAccounts, withAccounts } from "../engine/accounts";
 import type { Engine, EngineEvent } from "../engine/engine";
 import type { EventLog } from "../engine/events";
 import { runEngine, type RunOptions } from "../engine/run";
 import { type ManagedResource, readResources } from "../engine/state";
 
+export interface PreviewOptions extends RunOptions {
+  /** The plan will probably have changes, as that of an apply does. */
+  expectsChanges?: boolean;
+}
+
 /** Previews the program against the live objects. It writes nothing. */
-export async function runPreview(engine: Engine, accounts: StackAccounts, options: RunOptions): Promise<EventLog> {
-  // An update's row needs the config, so that is read meanwhile. A failure shows when it is used.
+export async function runPreview(engine: Engine, options: PreviewOptions): Promise<EventLog> {
+  // A change needs the config, so that is read meanwhile. Before its first event the engine may still be writing it.
   const watch = ({ resourcePreEvent }: EngineEvent): void => {
-    const step = resourcePreEvent?.metadata;
-    if (step && step.op !== "same" && step.op !== "refresh" && step.type.startsWith(TYPE_PREFIX))
-      engine.config().catch(() => {});
+    const { op = "same", type = "" } = resourcePreEvent?.metadata ?? {};
+    const isChange = op !== "same" && op !== "refresh" && type.startsWith(TYPE_PREFIX);
+    if (isChange || options.expectsChanges) engine.config().catch(ignore);
   };
   const preview = (more: RunOptions): Promise<EventLog> => runEngine(engine, "preview", { ...options, watch, ...more });
-  // If a read fails, the refresh reports why.
-  const isCurrent = stateIsCurrent(engine, accounts).catch(ifUserError(false));
+  const discard = new AbortController();
+  const signal = AbortSignal.any([discard.signal, ...(options.signal ? [options.signal] : [])]);
+  // These accounts have the saved config, so the plan's later reads do not share them. The refresh reports a failed read.
+  const isCurrent = withAccounts(engine, (accounts) =>
+    Promise.race([stateIsCurrent(engine, accounts), aborted(signal, discard).then(() => false)]),
+  ).catch(ifUserError(false));
   if (!engine.mayDiscardPreview) return preview({ refresh: !(await isCurrent) });
 
-  const discard = new AbortController();
-  const plain = preview({
-    refresh: false,
-    signal: AbortSignal.any([discard.signal, ...(options.signal ? [options.signal] : [])]),
-    onWarning: (warning) => void isCurrent.then((isUsed) => isUsed && options.onWarning?.(warning), ignore),
-  });
+  const heldWarnings: string[] = [];
+  let warn: RunOptions["onWarning"] = (warning) => heldWarnings.push(warning);
+  const plain = preview({ refresh: false, signal, onWarning: (warning) => warn?.(warning) });
   const ended = plain.then(ignore, ignore);
   try {
-    if (await isCurrent) return await plain;
+    if (await isCurrent) {
+      warn = options.onWarning;
+      for (const warning of heldWarnings) warn?.(warning);
+      return await plain;
+    }
   } finally {
     discard.abort();
     await ended;
@@ -48,8 +59,12 @@ const ignore = (): void => {};
 async function stateIsCurrent(engine: Engine, accounts: StackAccounts): Promise<boolean> {
   const state = await engine.exportState();
   const { managed, others, unfinished } = readResources(state);
-  const failed = asObjects(state.resources).flatMap(({ initErrors }) => asList(initErrors));
-  if ([others, unfinished, failed, asList(state.pending_operations)].some((list) => list.length > 0)) return false;
+  const entries = asObjects(state.resources);
+  const failed = entries.flatMap(({ initErrors }) => asList(initErrors));
+  // If the program now declares what it used to look up, the plan compares it with the refreshed lookup.
+  const lookups = entries.filter(({ external, type }) => external && !asText(type).startsWith("pulumi:"));
+  if ([others, unfinished, failed, lookups, asList(state.pending_operations)].some((list) => list.length > 0))
+    return false;
 
   const groups = await accounts.group(managed, (resource) => accounts.ofRefresh(resource));
   const verdicts = [...groups].map(async ([account, own]) => {
