@@ -19,18 +19,19 @@ it("loses no edit that is made while an apply is under way", async () => {
   const { id } = named(stack, "a");
   const tools = () => cloud.agent(id).tools[0].enabled_tools;
   const revoke = () => void cloud.editAgent(id, { tools: toolset("Read") });
-  const afterFirstRead = (before) => cloud.fault({ path: `/agents/${id}`, skip: 1, before });
+  const afterReads = (skip, before) => cloud.fault({ path: `/agents/${id}`, skip, before });
 
   // Between the plan and the update: it is merged, named, and stops the next apply although the outputs now hold it.
   program("Two.");
-  afterFirstRead(revoke);
+  afterReads(1, revoke);
   const merged = await apply(automation);
   expect(merged.warnings).toEqual([expect.stringContaining("a: kept a change made outside Pulumi (lost Bash)")]);
   expect(cloud.agent(id).system).toBe("Two.");
   expect((await apply(automation)).stops).toMatchObject([{ name: "a", gate: "drift", reason: "lost Bash" }]);
 
   // Between the plan and the refresh that records it: the state must not take the new edit for ours.
-  afterFirstRead(() => void cloud.editAgent(id, { description: "Mine." }));
+  // A plan reads a drifted agent twice, since the first read only shows that it must refresh.
+  afterReads(2, () => void cloud.editAgent(id, { description: "Mine." }));
   expect(await apply(automation, { onDrift: "revert" })).toMatchObject({ outcome: "stopped" });
   expect(byName((await detectDrift(automation)).changes, "summary")).toEqual({ a: "lost Bash; changed description" });
 
