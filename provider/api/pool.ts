@@ -1,8 +1,7 @@
-import * as http from "node:http";
-import * as https from "node:https";
-import { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
+import type * as Undici from "undici";
 import { errorMessage } from "../model/errors";
+import { memo } from "../model/memo";
 import { proxyFor } from "./proxy";
 import type { Env } from "./settings";
 
@@ -41,6 +40,18 @@ const MAX_CONNECT_MS = 10_000;
 /** An idle connection is closed sooner than most servers would close it, so that no write meets one that is closing. */
 const MAX_IDLE_MS = 4000;
 
+// Loading undici takes about 100 ms, and most previews make no request.
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+const undici = (): typeof Undici => require("undici") as typeof Undici;
+
+/**
+ * Loads the HTTP library once the current work has yielded. Call it when a request is sure to follow and the process is
+ * about to wait for something else, such as `pulumi config`.
+ */
+export function preloadTransport(): void {
+  void setImmediate().then(undici);
+}
+
 /**
  * Lets the event loop go round once, so that it sees which idle connections have ended while the process was busy. A
  * write that failed on one of those could not be told from a write that arrived, and so would not be sent again.
@@ -50,14 +61,9 @@ export async function dropClosedConnections(): Promise<void> {
   await setImmediate();
 }
 
-const moduleFor = ({ protocol }: URL) => (protocol === "https:" ? https : http);
-
-/**
- * Makes single attempts over kept-alive connections. It follows no redirect, and when idle holds no process open.
- * It does not use `fetch` or undici, whose first request costs a process about 250 ms and 50 MiB.
- */
+/** Makes single attempts over kept-alive connections. It follows no redirect, and when idle keeps no process alive. */
 export class Pool {
-  private readonly agentsByOrigin = new Map<string, Promise<http.Agent>>();
+  private readonly dispatchersByProxy = new Map<string, Undici.Dispatcher>();
 
   constructor(
     private readonly timeoutMs: number,
@@ -65,98 +71,102 @@ export class Pool {
   ) {}
 
   async attempt(request: Outgoing): Promise<Outcome> {
-    const { method, url, headers, body } = request;
-    if (!this.agentsByOrigin.has(url.origin)) this.agentsByOrigin.set(url.origin, this.newAgent(url));
-    const agent = await this.agentsByOrigin.get(url.origin);
-    const form = Array.isArray(body) ? await encodeForm(body) : undefined;
-    const outgoing = moduleFor(url).request(url, { agent, method, headers: { ...headers, ...form?.headers } });
-    if (form) sendChunks(outgoing, form.encode());
-    else outgoing.end(body);
-    return outcomeOf(outgoing, request, this.timeoutMs);
+    const proxy = proxyFor(request.url, this.env);
+    const dispatcher = memo(this.dispatchersByProxy, proxy, () => newDispatcher(proxy, this.timeoutMs));
+    return exchange(dispatcher, request, this.timeoutMs);
   }
 
   async close(): Promise<void> {
-    const agents = Promise.allSettled(this.agentsByOrigin.values());
-    this.agentsByOrigin.clear();
-    for (const agent of await agents) if (agent.status === "fulfilled") agent.value.destroy();
-  }
-
-  private async newAgent(url: URL): Promise<http.Agent> {
-    const proxy = proxyFor(url, this.env);
-    if (!proxy) return new (moduleFor(url).Agent)({ keepAlive: true, timeout: MAX_IDLE_MS });
-    const { tunnelAgent } = await import("./tunnel.js");
-    return tunnelAgent(proxy, url, Math.min(this.timeoutMs, MAX_CONNECT_MS), MAX_IDLE_MS);
+    const dispatchers = [...this.dispatchersByProxy.values()];
+    this.dispatchersByProxy.clear();
+    await Promise.all(dispatchers.map((dispatcher) => dispatcher.destroy()));
   }
 }
 
-/** Node's own encoder can give a body's length only by holding several copies of it in memory. */
-async function encodeForm(parts: Part[]) {
-  const { FormDataEncoder } = await import("form-data-encoder");
-  const form = new FormData();
+/** Makes the undici agent that connects through a proxy, or directly if `proxy` is "". A proxy resolves the names. */
+export function newDispatcher(proxy: string, timeoutMs: number): Undici.Dispatcher {
+  const { Agent, buildConnector, Pool, ProxyAgent, Socks5ProxyAgent } = undici();
+  const options = { connectTimeout: Math.min(timeoutMs, MAX_CONNECT_MS), keepAliveMaxTimeout: MAX_IDLE_MS };
+  if (!proxy) return new Agent(options);
+  const { protocol, origin, username, password } = new URL(proxy);
+  if (protocol.startsWith("socks")) {
+    // undici leaves its connection to a silent SOCKS proxy open, which must not keep the process alive.
+    const open = buildConnector({});
+    const connect: typeof open = (target, done) =>
+      open(target, (error, socket) => (error ? done(error, null) : done(null, socket.unref())));
+    return new Socks5ProxyAgent(proxy, { connect });
+  }
+  // undici would send no login that lacks a password.
+  const login = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64");
+  return new ProxyAgent({
+    ...options,
+    uri: origin,
+    token: username || password ? `Basic ${login}` : undefined,
+    clientFactory: (url, given) => new Pool(url, { ...given, headersTimeout: options.connectTimeout }),
+  });
+}
+
+/** Sends one request and reads its reply. An attempt that has timed out is never sent afterwards. */
+function exchange(dispatcher: Undici.Dispatcher, request: Outgoing, timeoutMs: number): Promise<Outcome> {
+  const { method, url, headers, body, binary } = request;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let head: Pick<Reply, "status" | "headers">;
+  /** undici gives this just before the first byte leaves, when any tunnel is open and the certificate is checked. */
+  let sending: Undici.Dispatcher.DispatchController | undefined;
+  let failure: NetworkFailure | undefined;
+  let timers: NodeJS.Timeout[] = [];
+
+  return new Promise<Outcome>((resolve) => {
+    const fail = (reason: NetworkFailure): void => {
+      resolve((failure ??= reason));
+      sending?.abort(new Error(reason.kind));
+    };
+    const notConnected = { kind: "unreachable", cause: `no connection in ${MAX_CONNECT_MS / 1000} s` } as const;
+    timers = [
+      setTimeout(() => fail({ kind: "timeout", cause: `${timeoutMs / 1000} s` }), timeoutMs),
+      setTimeout(() => sending ?? fail(notConnected), MAX_CONNECT_MS),
+    ];
+    const target = { method, origin: url.origin, path: url.pathname + url.search };
+    const content = { headers, body: Array.isArray(body) ? formOf(body) : body };
+    dispatcher.dispatch(
+      { ...target, ...content, headersTimeout: 0, bodyTimeout: 0 },
+      {
+        onRequestStart(controller) {
+          sending = controller;
+          if (failure) fail(failure);
+        },
+        onResponseStart: (_, status, headers) => (head = { status, headers }),
+        onResponseData(_, chunk) {
+          chunks.push(chunk);
+          if ((size += chunk.length) > MAX_REPLY_MB * 2 ** 20) fail({ kind: "oversized", cause: "" });
+        },
+        onResponseEnd() {
+          const bytes = Buffer.concat(chunks);
+          const content = binary && head.status < 300 ? { text: "", bytes } : { text: new TextDecoder().decode(bytes) };
+          resolve({ kind: "reply", ...head, ...content });
+        },
+        onResponseError: (_, error) => resolve(classifyFailure(error, sending !== undefined)),
+      },
+    );
+  }).finally(() => timers.forEach(clearTimeout));
+}
+
+function formOf(parts: Part[]): Undici.FormData {
+  const form = new (undici().FormData)();
   for (const part of parts) {
     if ("value" in part) form.append(part.name, part.value);
     else form.append(part.name, part.blob, part.filename);
   }
-  return new FormDataEncoder(form);
+  return form;
 }
 
-class UnreadableError extends Error {}
-
-/** Streams an upload. If a file cannot be read, the request ends short of its stated length. */
-function sendChunks(outgoing: http.ClientRequest, chunks: AsyncIterable<Uint8Array>): void {
-  const source = Readable.from(chunks, { objectMode: false });
-  source.on("error", () => outgoing.destroy(new UnreadableError())).pipe(outgoing);
-}
-
-async function outcomeOf(outgoing: http.ClientRequest, { url, binary }: Outgoing, timeoutMs: number): Promise<Outcome> {
-  // No byte of the request leaves before the tunnel is open and the certificate has been checked.
-  let connected = false;
-  outgoing.once("socket", (socket) => {
-    const isSecure = url.protocol === "https:";
-    // Node may hand out a kept connection that is already closing, and then writes nothing to it.
-    connected = outgoing.reusedSocket ? socket.writable : !(isSecure || socket.connecting);
-    if (outgoing.reusedSocket) return;
-    socket.once(isSecure ? "secureConnect" : "connect", () => (connected = true));
-    // Only Node's own agents turn off the delay of small packets.
-    socket.setNoDelay();
-  });
-
-  let timers: NodeJS.Timeout[] = [];
-  const outcome = await new Promise<Outcome>((resolve) => {
-    const fail = (error: unknown) => resolve(classifyFailure(error, connected));
-    outgoing.on("error", fail).on("response", (response) => void readReply(response, binary).then(resolve, fail));
-    timers = [
-      setTimeout(() => resolve({ kind: "timeout", cause: `${timeoutMs / 1000} s` }), timeoutMs),
-      setTimeout(() => connected || fail(`no connection in ${MAX_CONNECT_MS / 1000} s`), MAX_CONNECT_MS),
-    ];
-  });
-  timers.forEach(clearTimeout);
-  // After a success the connection is kept, though Node may not yet have noticed that the request has been written.
-  const succeeded = outcome.kind === "reply" && outcome.status < 300 && outgoing.writableEnded;
-  if (!succeeded) outgoing.destroy();
-  return outcome;
-}
-
-async function readReply(response: http.IncomingMessage, binary = false): Promise<Outcome> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_REPLY_MB * 2 ** 20) return { kind: "oversized", cause: "" };
-    chunks.push(chunk);
-  }
-  const bytes = Buffer.concat(chunks);
-  const head = { kind: "reply", status: response.statusCode!, headers: response.headers } as const;
-  return binary && head.status < 300
-    ? { ...head, text: "", bytes }
-    : { ...head, text: new TextDecoder().decode(bytes) };
-}
-
-function classifyFailure(error: unknown, connected: boolean): NetworkFailure {
-  if (error instanceof UnreadableError) return { kind: "unreadable", cause: "" };
-  const { code = "" } = error as NodeJS.ErrnoException;
+function classifyFailure(error: NodeJS.ErrnoException, connected: boolean): NetworkFailure {
+  // A file that cannot be read ends its upload short of the stated length.
+  if (error.name === "NotReadableError") return { kind: "unreadable", cause: "" };
+  const code = String(error.code ?? "");
   // With several addresses to try, Node reports all the failed connections as one AggregateError with no message.
   const cause = errorMessage(error) || code;
   if (connected) return { kind: "broken", cause };
-  return { kind: /CERT|UNABLE_TO_VERIFY|ERR_SSL|EPROTO/.test(code) ? "untrusted" : "unreachable", cause };
+  return { kind: /CERT|UNABLE_TO_VERIFY|ERR_SSL|EPROTO|PRX_TLS/.test(code) ? "untrusted" : "unreachable", cause };
 }

@@ -5,18 +5,17 @@ import { type Env, isLoopback } from "./settings";
 export function proxyFor(url: URL, env: Env): string {
   if (isLoopback(url)) return "";
   const isSecure = url.protocol === "https:";
-  const httpProxy = proxyUrl(env, "http_proxy", "HTTP_PROXY");
-  const httpsProxy = proxyUrl(env, "https_proxy", "HTTPS_PROXY") || httpProxy;
   const hosts = [url.hostname, `${url.hostname}:${url.port || (isSecure ? 443 : 80)}`];
   // An exception also covers its subdomains, with or without a leading "." or "*.".
   const covers = (exception: string) => hosts.some((host) => `.${host}`.endsWith(exception.replace(/^(\*?\.)?/, ".")));
   const exceptions = (env.no_proxy || env.NO_PROXY || "").toLowerCase().match(/[^,\s]+/g) ?? [];
   if (exceptions.join() === "*" || exceptions.some(covers)) return "";
-  return isSecure ? httpsProxy : httpProxy;
+  // Only the variable that is used is checked, since the others may be written for other programs.
+  return proxyUrl(env, [...(isSecure ? ["https_proxy", "HTTPS_PROXY"] : []), "http_proxy", "HTTP_PROXY"]);
 }
 
 /** Returns the proxy URL in the first of these variables that is set, or "" if none is. */
-function proxyUrl(env: Env, ...variables: string[]): string {
+function proxyUrl(env: Env, variables: string[]): string {
   const variable = variables.find((name) => env[name]);
   if (!variable) return "";
   const value = env[variable]!;

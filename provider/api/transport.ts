@@ -114,6 +114,8 @@ export class Transport {
   ): Promise<Outcome> {
     const headers = {
       accept: call.binary ? "*/*" : "application/json",
+      // Without this header, a server may compress its reply.
+      "accept-encoding": "identity",
       "user-agent": "pulumi-qoder",
       ...(typeof call.body === "string" && { "content-type": "application/json" }),
       ...(token && { authorization: `Bearer ${token}` }),

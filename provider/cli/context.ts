@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import type { QoderClient } from "../api/client";
+import { preloadTransport } from "../api/pool";
 import { cliEngine } from "../automation/engine/cli-engine";
 import type { Engine } from "../automation/engine/engine";
 import { findProject } from "../files/project";
@@ -23,6 +24,7 @@ export async function connect(options: StackOptions): Promise<QoderClient> {
   const hasStack = options.stack !== undefined || findProjectFolder(options) !== undefined;
   const engine = hasStack ? openStack(options) : undefined;
   // The engine reads the config while this process loads the client.
+  preloadTransport();
   const [{ createClient }] = await Promise.all([import("../automation/engine/client.js"), engine?.config()]);
   return createClient(engine);
 }

@@ -1,6 +1,7 @@
 // The work of `import` and of `init --import`.
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { preloadTransport } from "../api/pool";
 import { createClient } from "../automation/engine/client";
 import { importObjects, type ImportPlan } from "../files/import";
 import { UserError } from "../model/errors";
@@ -30,6 +31,7 @@ export async function runImport(ids: string[], options: ImportOptions): Promise<
   if (version !== undefined && ids.length !== 1) throw new UserError("--version needs exactly one id.");
 
   const engine = openStack(options);
+  preloadTransport();
   const [client, snapshot] = await Promise.all([
     createClient(engine),
     readStackSnapshot(engine, version === undefined ? 0 : EARLIER_UPDATES),

@@ -35,12 +35,12 @@ describe("requests", () => {
     expect(connections).toBeLessThanOrEqual(2);
   });
 
-  it("loads no HTTP library without a proxy, and lets the process end without close()", async () => {
+  it("loads undici with its first request, and lets the process end without close()", async () => {
     const cloud = await startCloud();
     const program = `
       const { QoderClient } = require(${JSON.stringify(resolve("dist/api/client"))});
       const { resolveSettings } = require(${JSON.stringify(resolve("dist/api/settings"))});
-      const loaded = () => [...Object.keys(require.cache), ...process.moduleLoadList].some((name) => /undici|proxy-agent/.test(name));
+      const loaded = () => [...Object.keys(require.cache), ...process.moduleLoadList].some((name) => /undici/.test(name));
       const client = new QoderClient(resolveSettings(() => undefined, process.env));
       const before = loaded();
       client.list("/agents").then(() => setImmediate(() => {
@@ -48,7 +48,7 @@ describe("requests", () => {
         console.log(JSON.stringify({ before, after: loaded(), holding }));
       }));`;
     const { stdout } = await promisify(execFile)(process.execPath, ["-e", program], { env: cloud.env });
-    expect(JSON.parse(stdout)).toEqual({ before: false, after: false, holding: [] });
+    expect(JSON.parse(stdout)).toEqual({ before: false, after: true, holding: [] });
   });
 });
 

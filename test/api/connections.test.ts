@@ -2,15 +2,16 @@ import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer as createHttpServer } from "node:http";
-import { createServer as createHttpsServer, get } from "node:https";
+import { createServer as createHttpsServer } from "node:https";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
 import { generate } from "selfsigned";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { Pool } from "../../provider/api/pool";
 import { proxyFor } from "../../provider/api/proxy";
-import { tunnelAgent } from "../../provider/api/tunnel";
 import { clientFor, createAgent, failureOf, listAgents, serve } from "./support";
 
 /** Makes a key, and a self-signed certificate for a host name and any IP addresses. */
@@ -25,10 +26,10 @@ async function identityOf(name: string, ...addresses: string[]) {
 }
 const loopbackIdentity = identityOf("qoder.invalid", "127.0.0.1");
 
-async function certificateFile() {
+async function certificateFile(identity = loopbackIdentity) {
   const folder = await mkdtemp(join(tmpdir(), "qoder-certificate-"));
   onTestFinished(() => rm(folder, { recursive: true }));
-  await writeFile(join(folder, "ca.pem"), (await loopbackIdentity).cert);
+  await writeFile(join(folder, "ca.pem"), (await identity).cert);
   return join(folder, "ca.pem");
 }
 
@@ -127,14 +128,18 @@ it.for(["http", "socks5"])(
   async (scheme) => {
     const connectTo = async (identity) => {
       const { port } = await startService(identity);
-      const url = new URL(`https://127.0.0.1:${port}`);
-      const agent = tunnelAgent((await startProxy(scheme, port)).url, url, 10_000, 4000);
-      onTestFinished(() => agent.destroy());
-      const [response] = await once(get(url, { agent, ca: (await identity).cert }), "response");
-      return response.resume().statusCode;
+      const program = `
+        const { newDispatcher } = require(${JSON.stringify(resolve("dist/api/pool"))});
+        const deadline = setTimeout(() => {}, 30000);
+        newDispatcher(${JSON.stringify((await startProxy(scheme, port)).url)}, 10000)
+          .request({ method: "GET", origin: "https://127.0.0.1:${port}", path: "/" })
+          .then((reply) => reply.statusCode, (error) => (error.cause ?? error).code)
+          .then((result) => process.stdout.write(String(result), () => clearTimeout(deadline)));`;
+      const env = { NODE_EXTRA_CA_CERTS: await certificateFile(identity) };
+      return (await promisify(execFile)(process.execPath, ["-e", program], { env })).stdout;
     };
-    expect(await connectTo(loopbackIdentity)).toBe(200);
-    await expect(connectTo(identityOf("localhost"))).rejects.toMatchObject({ code: "ERR_TLS_CERT_ALTNAME_INVALID" });
+    expect(await connectTo(loopbackIdentity)).toBe("200");
+    expect(await connectTo(identityOf("localhost"))).toBe("ERR_TLS_CERT_ALTNAME_INVALID");
   },
 );
 
@@ -179,7 +184,42 @@ it("hangs up on a proxy that never answers", async () => {
   const config = { baseUrl: "https://qoder.invalid", token: "pt-1", timeoutSeconds: 0.2 };
   const client = clientFor({}, config, { retryDelayMs: 0, env: { https_proxy: `http://127.0.0.1:${port}` } });
   await expect(client.request(listAgents)).rejects.toThrow("timed out");
-  await expect.poll(() => new Set(sockets.map(({ destroyed }) => destroyed))).toEqual(new Set([true]));
+  const states = () => new Set(sockets.map(({ destroyed }) => destroyed));
+  await expect.poll(states, { timeout: 10_000 }).toEqual(new Set([true]));
+});
+
+it.for(["http", "socks5"])("lets the process end after a silent %s proxy", async (scheme) => {
+  const { port } = await listen(createServer((socket) => socket.resume()));
+  const program = `
+    const { Pool } = require(${JSON.stringify(resolve("dist/api/pool"))});
+    new Pool(200, process.env)
+      .attempt({ method: "GET", url: new URL("https://qoder.invalid") })
+      .then(({ kind }) => process.stdout.write(kind));`;
+  const env = { https_proxy: `${scheme}://127.0.0.1:${port}` };
+  expect((await promisify(execFile)(process.execPath, ["-e", program], { env })).stdout).toBe("timeout");
+});
+
+it("never sends a write whose tunnel opens after its time has run out", async () => {
+  const received: string[] = [];
+  const proxy = createHttpServer();
+  const tunnel = once(proxy, "connect");
+  const pool = new Pool(100, { http_proxy: `http://token@127.0.0.1:${(await listen(proxy)).port}` });
+  onTestFinished(() => pool.close());
+  const outcome = await pool.attempt({ method: "POST", url: new URL("http://qoder.invalid"), body: "{}" });
+  const [request, socket] = await tunnel;
+  socket.on("data", (chunk) => received.push(String(chunk))).write("HTTP/1.1 200 OK\r\n\r\n");
+  await once(socket, "end");
+  expect({ kind: outcome.kind, received }).toEqual({ kind: "timeout", received: [] });
+  expect(request.headers["proxy-authorization"]).toBe(`Basic ${btoa("token:")}`);
+});
+
+it("asks for replies that are not compressed", async () => {
+  const { env } = await serve(({ headers }, response) => {
+    if (headers["accept-encoding"] === "identity") response.end('{"a":1}');
+    else response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync('{"a":1}'));
+  });
+  expect(await clientFor(env).request(createAgent())).toEqual({ a: 1 });
+  expect(Buffer.from(await clientFor(env).download("/file")).toString()).toBe('{"a":1}');
 });
 
 it("states the length of a body, and reads a reply that starts with a BOM", async () => {
@@ -207,4 +247,14 @@ it.for([
 it("uses http_proxy for https too, but never https_proxy for http", () => {
   expect(proxyFor(new URL("https://qoder.invalid"), { http_proxy: "http://plain" })).toBe("http://plain");
   expect(proxyFor(new URL("http://qoder.invalid"), { https_proxy: "http://secure" })).toBe("");
+});
+
+it("does not check a proxy variable that the request does not use", () => {
+  const url = new URL("https://qoder.invalid");
+  for (const variable of ["http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"]) {
+    expect(proxyFor(url, { [variable]: "proxy:3128", no_proxy: "qoder.invalid" })).toBe("");
+    expect(() => proxyFor(url, { [variable]: "proxy:3128" })).toThrow(`${variable} must be a whole URL`);
+  }
+  expect(proxyFor(url, { http_proxy: "proxy:3128", https_proxy: "http://secure" })).toBe("http://secure");
+  expect(proxyFor(new URL("http://qoder.invalid"), { https_proxy: "proxy:3128" })).toBe("");
 });

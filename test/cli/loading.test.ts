@@ -27,18 +27,16 @@ async function runNode(...args: string[]) {
   const { code, stderr } = await start(process.execPath, ["--require", "./probe.cjs", ...args], { cwd, env }).done;
   expect(code, stderr).toBe(0);
   const read = (name: string) => readFileSync(join(cwd, name), "utf8");
-  const slow = ["@pulumi", "https-proxy-agent", "yaml", "zod"].filter((name) =>
-    read("loaded").includes(`node_modules/${name}/`),
-  );
+  const slow = ["@pulumi", "undici", "yaml", "zod"].filter((name) => read("loaded").includes(`node_modules/${name}/`));
   return { slow, calls: read("calls").split("\n").filter(Boolean).sort() };
 }
 
 it.each([
   ["--help", [], []],
   ["validate a.yaml", ["yaml", "zod"], []],
-  ["audit -s dev", [], ["config"]],
-  ["revoke Bash --all --yes -s dev", [], ["config"]],
-  ["drift -s dev", [], ["config", "stack"]],
+  ["audit -s dev", ["undici"], ["config"]],
+  ["revoke Bash --all --yes -s dev", ["undici"], ["config"]],
+  ["drift -s dev", ["undici"], ["config", "stack"]],
   ["plan -s dev", [], ["preview", "stack"]],
   ["apply --yes -s dev", [], ["config", "preview", "stack", "up"]],
 ])("%s loads only %j of the slow libraries, and calls pulumi only for %j", async (line, slow, calls) => {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { preloadTransport } from "../../api/pool";
 import type { DriftOptions } from "../../automation/types";
 import { openStack } from "../context";
 import { EXIT, showStatus } from "../output";
@@ -19,6 +20,7 @@ async function run(options: PipelineOptions & DriftOptions): Promise<void> {
   // The engine's two reads run while this process loads its code.
   const engine = openStack(options);
   const reads = Promise.all([engine.exportState(), engine.config()]);
+  preloadTransport();
   const [{ runDrift }] = await Promise.all([import("../../automation/drift/drift.js"), reads]);
   const report = await runDrift(engine, options);
   await printReport(report, options);
