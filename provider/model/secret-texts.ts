@@ -1,5 +1,6 @@
 import { asObject, textsIn } from "./json";
 import { oneLine } from "./text";
+import { loadTokenFinder } from "./tokens";
 
 /** These keys hold enumerations, or the names of tools and servers. Previews show them even in a secret field. */
 const PUBLIC_KEYS = new Set(["type", "enabledTools", "disallowedTools", "mcpServerName"]);
@@ -40,6 +41,19 @@ export function maskWholeSecrets(text: string, secrets: readonly string[]): stri
   return mask(text, spellings(secrets.filter(({ length }) => length >= MIN_INSIDE_WORD)), "[secret]");
 }
 
+/** Replaces each secret in a text with "[secret]". */
+export type Masker = (text: string) => string;
+
+/**
+ * Gives a function that masks these secrets, and whatever has the form of a key or token. Mask a text before it is
+ * cut, wrapped or split into the lines of a diff, since a part of a token is not recognised.
+ */
+export async function loadMasker(secrets: readonly string[]): Promise<Masker> {
+  const findTokens = await loadTokenFinder();
+  const known = spellings(secrets.filter(({ length }) => length >= MIN_INSIDE_WORD));
+  return (text) => mask(text, [...known, ...spellings(findTokens(text))], "[secret]");
+}
+
 /** Returns a test of whether a text contains one of the secrets whole, in any spelling. */
 export function secretFinder(secrets: readonly string[]): (text: string) => boolean {
   const pieces = spellings(secrets);
@@ -49,6 +63,7 @@ export function secretFinder(secrets: readonly string[]): (text: string) => bool
 function mask(text: string, pieces: Iterable<string>, replacement: string): string {
   const hidden = new Uint8Array(text.length);
   for (const piece of pieces) for (const start of occurrences(text, piece)) hidden.fill(1, start, start + piece.length);
+  if (!hidden.includes(1)) return text;
   return text.replace(/[^]/g, (character, at: number) => (!hidden[at] ? character : hidden[at - 1] ? "" : replacement));
 }
 
