@@ -54,6 +54,8 @@ export interface Field<T = unknown> {
   text?(leaf: string, value: unknown): string | undefined;
   /** Gives a leaf's value with `MASK` in place of its secrets. What is left of it is never secret. */
   mask?: (leaf: string, value: unknown) => unknown;
+  /** Gives a leaf's value for a message, if the leaf is not what a program writes. */
+  display?: (leaf: string, value: unknown) => unknown;
   /** The names of its leaves are never secret. */
   publicNames?: boolean;
   /** The API cannot update it. */

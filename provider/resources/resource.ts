@@ -18,7 +18,8 @@ export interface ResourceArgs {
   /**
    * What to do when someone else has changed the object since this stack last read it.
    *
-   * - `merge` writes only what the program changed, keeps the rest of their edit, and warns.
+   * - `merge` writes only what the program changed, keeps the rest of their edit, and warns. If both changed the same
+   *   value, it writes nothing, unless the program's value only takes access away.
    * - `overwrite` writes the whole declaration, and warns. It also takes an object over from another stack.
    * - `fail` writes nothing, and names what they changed.
    *

@@ -2,9 +2,11 @@ import { type Capabilities, capabilityLevel } from "../model/permissions/capabil
 import { type Change, diffSpecs, keepIgnoredFields, applyChanges, changePath, type Scope } from "../model/changes";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { asObject } from "../model/json";
+import { asObject, type JsonObject } from "../model/json";
 import { type Merge, merge, type Sides } from "../model/merge";
+import { describeBothValues, lostEdits } from "../model/overwrites";
 import { reviewChange, type ReviewContext } from "../model/review";
+import { loadMasker, secretTextsIn } from "../model/secret-texts";
 import { summarize } from "../model/summary";
 import { grantsMore } from "../model/permissions/table";
 import { formatPath } from "../model/text";
@@ -14,6 +16,7 @@ import { grantedOnlyTogether } from "../model/access/merged";
 import type { Node } from "../model/access/nodes";
 import type { Controls } from "../state/record";
 import { shownPaths } from "../state/review";
+import type { Run } from "./run";
 
 /** The spec to write, and the warnings to print once it is written. */
 export type Decision = Pick<Merge, "spec" | "pending"> & { warnings: string[] };
@@ -22,11 +25,33 @@ export interface Situation extends Sides {
   onConflict: Controls["onConflict"];
   /** The version of `theirs`, where there are versions. */
   version?: number;
+  /** The run keeps every outside edit, as under `--on-drift keep`. It then never overwrites, whatever `onConflict` is. */
+  keepsDrift?: boolean;
 }
+
+/** Both sides changed one leaf. The message has no values, since they must be masked before they are cut to length. */
+class ConflictError extends UserError {
+  constructor(
+    message: string,
+    readonly withValues: (mask: (text: string) => string) => UserError,
+  ) {
+    super(message);
+  }
+}
+
+/** Gives the error to report: for a conflict, one that quotes both values with their secrets masked. */
+export async function withQuotedValues(run: Run, error: unknown, secretFields: JsonObject[]): Promise<unknown> {
+  if (!(error instanceof ConflictError)) return error;
+  const { credential } = run.api.settings;
+  const secrets = secretTextsIn([secretFields, credential?.kind === "token" ? credential.token : credential?.key]);
+  return error.withValues(await loadMasker(secrets));
+}
+
+const MAX_QUOTED = 5;
 
 /** Decides what to write, given what others did since we last saw the object. It throws if nothing may be written. */
 export function decide(kind: Kind, situation: Situation, context: ReviewContext): Decision {
-  const { base, theirs, onConflict, version } = situation;
+  const { base, theirs, onConflict, version, keepsDrift } = situation;
   const ours = keepIgnoredFields(situation.ours, base, context);
   const merged = merge(kind.fields, situation, context);
   const contested = new Set([...merged.kept, ...merged.conflicts].map(changePath));
@@ -40,17 +65,32 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
     const summary = summarize(reviewChange(kind, base, changed, { ...context, follows: [] }), "past");
     return summary || `changed ${shownPaths(kind, changes, context).join(", ")}`;
   };
-  const refusal = (reason: string): UserError =>
-    new UserError(
-      `It was changed outside Pulumi (${describe(theirChanges)}), and ${reason} Nothing was written. ` +
-        "Run `pulumi preview --refresh` to see the change, then keep it or undo it.",
-    );
+  const refusal = (reason: string, alternative = ""): UserError => {
+    const remedy = keepsDrift
+      ? "To keep their edit, copy it into the program. To undo it, choose `revert` instead of `keep` for this run."
+      : `Run \`pulumi up --refresh\` to review their edit, then keep it or undo it${alternative}.`;
+    const found = `It was changed outside Pulumi (${describe(theirChanges)}), and ${reason}`;
+    return new UserError(`${found} Nothing was written. ${remedy}`);
+  };
   if (onConflict === "fail" && merged.pending.length > 0) throw refusal('onConflict is "fail".');
 
-  const { spec, pending, kept, conflicts } =
-    onConflict === "overwrite" ? overwrite(kind, { base, ours, theirs }, theirChanges, context) : merged;
+  const sides = { base, ours, theirs };
+  const overwrites = onConflict === "overwrite" && !keepsDrift;
+  const { spec, pending, kept, conflicts } = overwrites ? overwrite(kind, sides, theirChanges, context) : merged;
   const reason = whyMergeIsInvalid(kind, spec, ours, theirs);
   if (reason) throw refusal(`the two changes do not fit together: ${reason}`);
+
+  const lost = overwrites ? [] : lostEdits(kind, sides, merged, context);
+  if (lost.length > 0) {
+    const contest = (parts: string[]): UserError => {
+      const more = parts.length > MAX_QUOTED ? `; and ${parts.length - MAX_QUOTED} more` : "";
+      const cause = `the program changes the same part: ${parts.slice(0, MAX_QUOTED).join("; ")}${more}.`;
+      return refusal(cause, ', or set onConflict: "overwrite"');
+    };
+    throw new ConflictError(contest(shownPaths(kind, lost, context)).message, (mask) =>
+      contest(lost.map((change) => describeBothValues(kind.fields, change, context.secret, mask))),
+    );
+  }
 
   const warnings: string[] = [];
   if (kept.length > 0) {
@@ -62,6 +102,13 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
     warnings.push(`overwrote a change made outside Pulumi (${describe(conflicts)}).${remedy}`);
   }
   return { spec, pending, warnings };
+}
+
+/** Decides what to write on an object whose edits since the last apply were all reviewed, and are to be kept. */
+export function decideKeepingDrift(kind: Kind, situation: Situation, context: ReviewContext): Decision {
+  // Keeping an edit is no conflict, so "fail" only refuses to write over one.
+  const fails = situation.onConflict === "fail" && merge(kind.fields, situation, context).conflicts.length > 0;
+  return decide(kind, { ...situation, onConflict: fails ? "fail" : "merge", keepsDrift: true }, context);
 }
 
 /** Like `merge`, but the program's value wins in every leaf that it manages. */

@@ -8,7 +8,7 @@ import { summarize } from "../model/summary";
 import type { PriorRecord, ResourceRecord } from "../state/record";
 import { joinClauses, reviewContext, reviewDrift } from "../state/review";
 import { withOwnWrites } from "../state/unfinished";
-import { decide } from "./conflict";
+import { decideKeepingDrift } from "./conflict";
 import { withLivePins } from "./pins";
 import { type Job, warn } from "./run";
 
@@ -53,7 +53,8 @@ function withDrift({ kind }: Job, applied: ResourceRecord, desired: ResourceReco
   const opaque = Object.entries(desired.spec).filter(isOpaque);
   const ours = withoutEmpty({ ...desired.spec, ...Object.fromEntries(opaque.map(([field]) => [field, base[field]])) });
   const context = reviewContext(kind, desired, live);
-  const { spec, warnings } = decide(kind, { base, ours, theirs: live.spec, onConflict: "merge" }, context);
+  const { onConflict } = desired.controls;
+  const { spec, warnings } = decideKeepingDrift(kind, { base, ours, theirs: live.spec, onConflict }, context);
   const declared = reviewContext(kind, desired);
   const merged = dropUndeclared(kind.fields, spec, declared, () => true);
   const recorded = Object.entries(desired.spec).filter(([field]) => kind.fields[field]?.recordedOnly);

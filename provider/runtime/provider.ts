@@ -4,6 +4,7 @@ import { asText, type JsonObject, pick } from "../model/json";
 import { decodeInputs, decodeOutputs, impliedInputs, secretFields, STATE_HEADER } from "../state/record";
 import { refuseMove, withProvider } from "./accounts";
 import { check } from "./check";
+import { withQuotedValues } from "./conflict";
 import { create } from "./create";
 import { remove } from "./delete";
 import { diff } from "./diff";
@@ -29,7 +30,7 @@ export function createProvider(kind: Kind, run: Run): Provider {
     try {
       return await run.api.masking(props.map(secretsIn), () => operation(job, ...props));
     } catch (error) {
-      throw toEngineError(job.name, error);
+      throw toEngineError(job.name, await withQuotedValues(run, error, props.map(secretsIn)));
     }
   }
 

@@ -37,7 +37,7 @@ export async function write(job: Job, intent: Intent): Promise<Observed> {
   let lostReplies = 0;
 
   for (let writes = 1; ; writes++) {
-    const decision = decideOn(kind, intent, current);
+    const decision = decideOn(job, intent, current);
     const answer = await send(job, intent, current, decision);
     if (!(answer instanceof ApiError)) {
       warn(job, ...decision.warnings);
@@ -57,7 +57,7 @@ export async function write(job: Job, intent: Intent): Promise<Observed> {
 
     if (lostReplies > 0 && (await wasApplied(job, current, live, decision, context))) {
       warn(job, ...decision.warnings);
-      if (intent.onConflict !== "overwrite") {
+      if (intent.onConflict !== "overwrite" || run.options.keepDrift) {
         const since = { base: decision.spec, ours: decision.spec, theirs: live.spec };
         warn(job, ...decide(kind, { ...since, onConflict: "merge" }, context).warnings);
         return live;
@@ -87,14 +87,16 @@ function revision({ concurrency }: Kind, live: Observed): string | number | unde
   return concurrency.by === "version" ? live.computed.version : undefined;
 }
 
-function decideOn(kind: Kind, { base, desired, onConflict, marker, context }: Intent, current: Observed): Decision {
+function decideOn(job: Job, { base, desired, onConflict, marker, context }: Intent, current: Observed): Decision {
+  const { kind, run } = job;
   if (current.marker && ![marker, base.marker].includes(current.marker) && onConflict !== "overwrite") {
     throw ownedElsewhere(current.id, current.marker, marker);
   }
   // At the same version nobody has written. The reply differs from the state only in showing other people's keys.
   const { version } = current.computed;
   const seen = kind.concurrency.by === "version" && version === base.computed.version ? current : base;
-  return decide(kind, { base: seen.spec, ours: desired, theirs: current.spec, onConflict, version }, context);
+  const sides = { base: seen.spec, ours: desired, theirs: current.spec };
+  return decide(kind, { ...sides, onConflict, version, keepsDrift: run.options.keepDrift }, context);
 }
 
 /** Gives the object as written, or a failure after which it is worth reading the object again. */

@@ -31,7 +31,8 @@ it("shows no secret in any output or state, through a create, a conflict, a refr
   stack.program(program(2));
   const theirUrl = [{ name: "crm", type: "url", url: "https://crm.example.com/?key=canary-theirs" }];
   cloud.beforeNextWrite(() => cloud.editAgent(id, { system: "their canary", mcp_servers: theirUrl }));
-  expect((await watch("up")).output).toContain("overwrote a change");
+  expect((await watch("up")).output).toContain("system has one secret value in Qoder and another in the program");
+  expect((await watch("up", "--refresh")).code).toBe(0);
 
   cloud.editAgent(id, { system: "another canary", metadata: { key: "a canary too" } });
   expect((await watch("refresh")).output).toContain("changed system, metadata.key");

@@ -141,10 +141,9 @@ describe("a skill's versions", () => {
     const theirs = () => void cloud.addSkillVersion(subject.id, { "review/SKILL.md": manifest("review", "Theirs.") });
     cloud.fault({ method: "POST", drop: true, before: theirs });
 
-    await subject.up(skillOf("Two."));
+    await expect(subject.up(skillOf("Two."))).rejects.toThrow("the program changes the same part: contentHash");
 
-    expect(String(cloud.skillFiles(subject.id)["review/SKILL.md"])).toContain("Two.");
-    expect(subject.lines.join()).toContain("overwrote a change made outside Pulumi");
+    expect(String(cloud.skillFiles(subject.id)["review/SKILL.md"])).toContain("Theirs.");
   });
 
   it("have drifted when one is added that cannot be downloaded", async () => {

@@ -36,10 +36,10 @@ describe("an agent's edit between our read and our write", () => {
     expect(live().content).toBe("Theirs.");
   });
 
-  it("is overwritten only with a warning, and stays in the store's history", async () => {
+  it("is overwritten only on request, and stays in the store's history", async () => {
     const { cloud, subject, args, editBeforeWrite, live } = await deployed();
     editBeforeWrite("Theirs.");
-    await subject.up({ ...args, content: "Ours." });
+    await subject.up({ ...args, content: "Ours.", onConflict: "overwrite" });
     expect(cloud.writes.map(({ status }) => status)).toEqual([409, 200]);
     expect(live().content).toBe("Ours.");
     expect(subject.lines.at(-1)).toBe(

@@ -95,7 +95,7 @@ describe("a kind whose updates are guarded by a hash", () => {
     expect(service.note.content).toBe("Theirs.");
 
     service.beforeUpdate = () => edit("Theirs again.");
-    await subject.up({ ...args, content: "Ours." });
+    await subject.up({ ...args, content: "Ours.", onConflict: "overwrite" });
     expect(service.note.content).toBe("Ours.");
     expect(subject.lines.at(-1)).toContain("overwrote a change made outside Pulumi (changed content)");
   });

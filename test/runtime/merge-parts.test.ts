@@ -39,12 +39,11 @@ describe("a deployment", () => {
     expect(said()).not.toContain("overwrote");
   });
 
-  it("names both the part that was kept and the part that was overwritten", async () => {
-    const { up, edit, live, said, mount, wire } = await withStore();
+  it("is not written if both change the mount's instructions", async () => {
+    const { up, edit, live, mount, wire } = await withStore();
     edit({ resources: [{ ...wire, instructions: "Theirs.", access: "read_only" }] });
-    await up(mount({ instructions: "Two." }));
-    expect(live().resources).toMatchObject([{ access: "read_only", instructions: "Two." }]);
-    expect(said()).toMatch(/kept a change.*overwrote a change/s);
+    await expect(up(mount({ instructions: "Two." }))).rejects.toThrow(/"Theirs\.".* in Qoder and .*"Two\."/);
+    expect(live().resources).toMatchObject([{ access: "read_only", instructions: "Theirs." }]);
   });
 
   it("does not get back a removed mount that the program only edits, unless it overwrites", async () => {
@@ -90,12 +89,16 @@ describe("an environment", () => {
     await up(config(["a.example", "b.example"], ["both==1", "gone", "theirs==1"]));
     const networking = { type: "limited", allowed_hosts: ["a.example"] };
     edit({ config: { type: "cloud", packages: { pip: ["both==2", "theirs==2"] }, networking } });
-    await up(config(["a.example", "b.example", "c.example"], ["both==3", "gone", "new", "theirs==1"]));
+    const hosts = ["a.example", "b.example", "c.example"];
+    await expect(up(config(hosts, ["both==3", "gone", "theirs==1"]))).rejects.toThrow(
+      /both==2.* in Qoder and .*both==3/,
+    );
+    await up(config(hosts, ["both==2", "gone", "new", "theirs==1"]));
     expect(live().config).toMatchObject({
-      packages: { pip: ["both==3", "new", "theirs==2"] },
+      packages: { pip: ["both==2", "new", "theirs==2"] },
       networking: { allowed_hosts: ["a.example", "c.example"], allow_mcp_servers: false },
     });
-    expect(said()).toMatch(/kept a change.*overwrote a change.*packages\.pip/s);
+    expect(said()).toContain("kept a change made outside Pulumi");
   });
 
   it("ends each host and flag as ours if we changed it, else as theirs", () => {

@@ -197,10 +197,11 @@ describe.for(dialects)("updating an agent (%s)", (dialect) => {
       expect(subject.lines).toContainEqual(expect.stringContaining("kept a change made outside Pulumi (lost Read)"));
     });
 
-    it("names the version that holds theirs where both changed one leaf", async () => {
+    it("refuses where both changed one leaf, and names the version that has theirs if told to overwrite", async () => {
       const subject = await deployed();
       cloud.editAgent(subject.id, { system: "Theirs." });
-      await subject.up(ours);
+      await expect(subject.up(ours)).rejects.toThrow('system is "Theirs." in Qoder and "Ours." in the program');
+      await subject.up({ ...ours, onConflict: "overwrite" });
       expect(subject.lines.at(-1)).toBe(
         "warning: reviewer: overwrote a change made outside Pulumi (changed system). Version 2 still holds it.",
       );

@@ -59,6 +59,7 @@ const texts = (agent) => [agent.system ?? "", agent.description ?? "", agent.met
 const leaves = (agent) => [...outcomes(agent), ...texts(agent)];
 const declaredLeaves = (program) => [...promises(program), ...texts(program)];
 const NAMES = [...CALLS.map((call) => JSON.stringify(call)), "system", "description", "metadata.team"];
+const LEVELS = ["off", "ask", "allow"];
 const named = (values) => Object.fromEntries(values.map((value, i) => [NAMES[i], value]));
 
 /** Plays one history against the emulator, and judges each write by the emulator's own versions. */
@@ -131,7 +132,9 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
       tally.failures++;
       const refused = loss?.status === 403 || loss?.times === Infinity;
       if (!refused)
-        expect(failure.message).toMatch(onConflict === "fail" ? /onConflict is "fail"/ : /do not fit together/);
+        expect(failure.message).toMatch(
+          onConflict === "fail" ? /onConflict is "fail"/ : /do not fit together|changes the same part/,
+        );
     } else if (cloud.requests.length === 0) {
       expect(named(ours)).toEqual(named(was));
     } else {
@@ -144,6 +147,9 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
       const touched = (i) => their[i] !== was[i];
       if (result.some((value, i) => touched(i) && value !== their[i])) {
         expect(onConflict).not.toBe("fail");
+        const isLower = (i) => LEVELS.includes(their[i]) && LEVELS.indexOf(result[i]) < LEVELS.indexOf(their[i]);
+        const lost = NAMES.filter((_name, i) => touched(i) && result[i] !== their[i] && !isLower(i));
+        if (onConflict !== "overwrite") expect(lost).toEqual([]);
         expect(said).toMatch(new RegExp(`overwrote .* Version ${theirs.version} still holds it`));
       }
       if (result.some((value, i) => value !== ours[i])) expect(said).toContain("kept a change");

@@ -31,6 +31,7 @@ export const toolsField: Field<Tool[]> = {
   join,
   affects: { prompt: ({ leaf }) => leaf.startsWith("custom:") },
   text: (leaf, value) => (leaf.startsWith("custom:") ? asText(asObject(asObject(value).tool).description) : undefined),
+  display: (_leaf, value) => asObject(value).level ?? asObject(value).tool ?? value,
   // A config that repeats the default changes no level, so it is no reason to write.
   satisfies: (live, desired) =>
     jsonEqual(omit(asObject(live), ["configured"]), omit(asObject(desired), ["configured"])),
