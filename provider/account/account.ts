@@ -12,6 +12,7 @@ import { type AccountIdentity, expectedMarker, type PriorRecord, type StateHeade
 import { isOlder, Pager, SharedListing, stretchesOf } from "./listing";
 import { mapInParallel } from "./parallel";
 import { readAhead } from "./read-ahead";
+import { AgentVersions } from "./versions";
 
 /** Names an object. `spec` has its parent's id, if any, and `computed` what the caller last saw of it. */
 export type Address = Pick<Observed, "id" | "spec"> & Partial<Pick<Observed, "computed">>;
@@ -41,6 +42,7 @@ export const withArchived = ({ removal }: Kind): Query =>
 
 /** Reads the objects of one account. Nothing here writes. */
 export class Account {
+  readonly agentVersions = new AgentVersions(this);
   private readonly listings = new Map<string, SharedListing>();
   private readonly knownOrigins = new Map<string, Promise<boolean>>();
   private readonly knownFingerprints = new Map<string, Promise<boolean>>();
@@ -123,14 +125,6 @@ export class Account {
     const objects = replies.map((reply) => parseObject(kind, reply));
     // An object that moves while the listing is paged can come up twice.
     return [...new Map(objects.map((live) => [live.id, { ...live, spec: { ...live.spec, ...parent } }])).values()];
-  }
-
-  /** Lists every version of an object whose concurrency is by version, oldest first. */
-  async versions(kind: Kind, at: Address): Promise<Observed[]> {
-    const replies = await this.api.list(`${objectPath(kind, at)}/versions`);
-    return replies
-      .map((reply) => parseObject(kind, reply))
-      .sort((a, b) => (a.computed.version ?? 0) - (b.computed.version ?? 0));
   }
 
   /** Call this after a 404. It throws unless this is provably the account in which the object was deployed. */

@@ -2,28 +2,23 @@
 
 import type { QoderClient } from "../api/client";
 import { kinds } from "../kinds";
-import { agent } from "../kinds/agent";
-import { withOwnPins } from "../kinds/agent/wire";
 import { credential } from "../kinds/credential";
 import type { Kind, Observed } from "../kinds/kind";
-import { liveNode, type NodeFacts } from "../kinds/node";
+import { liveNode } from "../kinds/node";
 import { parseObject } from "../kinds/observe";
 import { isLive, liveSessionNode } from "../kinds/session/parse";
 import { type AgentVersion, Graph, type Node, type NodeKind, referencesOf } from "../model/access";
 import { isUnknownKey } from "../model/access/graph";
-import type { AgentNode, Reference, SessionSetup } from "../model/access/nodes";
+import type { Reference, SessionSetup } from "../model/access/nodes";
 import { asUserError, UserError } from "../model/errors";
 import { memo } from "../model/memo";
 import { Account, withArchived } from "./account";
 import { mapInParallel } from "./parallel";
 import { listAhead } from "./read-ahead";
 import { sessionPages } from "./sessions";
+import type { Unread } from "./versions";
 
-/** A part of the account that could not be read. */
-export interface Unread {
-  part: string;
-  reason: string;
-}
+export type { Unread };
 
 interface Listing {
   nodes: Node[];
@@ -32,19 +27,6 @@ interface Listing {
 
 /** The kinds that have a collection of their own. */
 const TOP_LEVEL = kinds.filter((kind) => !kind.remote.parent);
-
-/** The node of an object that was just read. An agent's node has its pin on an earlier version of itself, if any. */
-export function nodeOf(kind: Kind, live: Observed, facts?: Partial<NodeFacts>): Node {
-  const spec = kind === agent && live.reply ? withOwnPins(live.spec, live.reply) : live.spec;
-  return liveNode(kind, { ...live, spec }, facts);
-}
-
-/** Reads an earlier version of an agent. */
-export async function readVersionNode(account: Account, { agent: id, version }: AgentVersion): Promise<AgentNode> {
-  const live = await account.getOrThrow(agent, { id, spec: {} }, version);
-  if (live.computed.version === version) return nodeOf(agent, live, { superseded: true }) as AgentNode;
-  throw new UserError("The service answered with another version. Check qoder:baseUrl.");
-}
 
 /**
  * Each object, pinned version and vault's credentials is requested once in a reader's life, so make a new reader to
@@ -120,7 +102,7 @@ export class GraphReader {
     for await (const { items } of listAhead(this.api, kind.remote.collection({}), withArchived(kind))) {
       yield items.map((reply) => {
         const live = parseObject(kind, reply);
-        const node = nodeOf(kind, live);
+        const node = liveNode(kind, live);
         onObject?.(node, live);
         return node;
       });
@@ -139,14 +121,14 @@ export class GraphReader {
     const kind = TOP_LEVEL.find(({ node }) => node.kind === nodeKind)!;
     return this.once(`object ${id}`, `the ${kind.noun} ${id}`, async () => {
       const live = await this.account.get(kind, { id, spec: {} });
-      return live ? [nodeOf(kind, live)] : [];
+      return live ? [liveNode(kind, live)] : [];
     });
   }
 
   private readVersion(pin: AgentVersion, name: string): Promise<Node[] | undefined> {
     const part = `version ${pin.version} of agent ${name}`;
     return this.once(`version ${pin.version} ${pin.agent}`, part, async () => [
-      await readVersionNode(this.account, pin),
+      await this.account.agentVersions.nodeAt(pin),
     ]);
   }
 

@@ -53,9 +53,7 @@ export async function oneAgent(api: QoderClient, { id, name, version }: GetAgent
 
 export async function agentVersions(api: QoderClient, { id }: GetAgentVersionsArgs): Promise<unknown> {
   if (id === undefined) throw new UserError("Give the agent's id.");
-  return (await new Account(api).versions(agent, { id, spec: {} }))
-    .reverse()
-    .map((version) => toResult(agent, version));
+  return (await new Account(api).agentVersions.list(id)).map((version) => toResult(agent, version)).reverse();
 }
 
 export async function models(api: QoderClient): Promise<unknown> {

@@ -122,7 +122,7 @@ function concealSecrets<T extends GrantChange>(fields: Fields, change: T, secret
   const conceal = (grant: Grant): Grant =>
     fields[field]?.publicNames && grant.code !== "host"
       ? grant
-      : { ...grant, name: MASK, value: ["", "*", "Infinity"].includes(grant.value) ? grant.value : MASK };
+      : { ...grant, name: MASK, value: ["", "*", "Infinity", "latest"].includes(grant.value) ? grant.value : MASK };
   const { grant, counterpart } = change;
   return { ...change, grant: conceal(grant), counterpart: counterpart && conceal(counterpart) };
 }

@@ -1,68 +1,51 @@
 // What a version of a coordinator gained or lost by adding a roster member or moving its pin.
 
-import { rosterMembers } from "../kinds/agent/entries";
+import { agentNodeOf } from "../account/versions";
 import type { Observed } from "../kinds/kind";
-import { asObjects, asText, omit, UNKNOWN } from "../model/json";
-import { agentCapabilities, type Capabilities, type CapabilityChange } from "../model/permissions/capabilities";
-import { compareCapabilities } from "../model/permissions/capabilities";
-import { summarize } from "../model/summary";
+import { type Access, accessAt, describeChanges, effectiveChanges, Graph, type Pin } from "../model/access";
+import { asText } from "../model/json";
+import { type CapabilityChange, compareCapabilities } from "../model/permissions/capabilities";
 
 export interface PinChange {
   /** The member's id. */
   agent: string;
   name: string;
   version: number | "latest";
-  /** How the member differs from its earlier pin. Null if the pinned version no longer exists. */
+  /** How the member's capabilities differ from those of its earlier pin. Null if the pinned version no longer exists. */
   capabilities: CapabilityChange[] | null;
+  /** All that the coordinator gained and lost by it, servers and skills included. It is "" if nothing. */
+  summary: string;
 }
 
-function pinsOf(coordinator: Observed | undefined): Map<string, PinChange["version"]> {
-  const members = asObjects(rosterMembers(coordinator?.spec ?? {})).filter(({ type }) => type === "agent");
-  return new Map(members.map(({ id, version }) => [asText(id), typeof version === "number" ? version : "latest"]));
-}
+const rosterOf = (coordinator?: Observed): Pin[] => (coordinator ? agentNodeOf(coordinator).setup.members : []);
 
 /** `versionsOf` gives a member's versions, oldest first, and none if it was deleted. */
-export async function pinChanges(
+export function pinChanges(
   coordinator: Observed,
   before: Observed | undefined,
   versionsOf: (id: string) => Promise<Observed[]>,
 ): Promise<PinChange[]> {
-  const earlier = pinsOf(before);
+  const earlier = new Map(rosterOf(before).map((pin) => [pin.agent, pin]));
   const writtenAt = Date.parse(coordinator.computed.updatedAt ?? "");
-  const moved = [...pinsOf(coordinator)].filter(([id, version]) => earlier.get(id) !== version);
-  const changes = moved.map(async ([id, version]): Promise<PinChange> => {
-    const versions = await versionsOf(id);
-    // `latest` stands for the version that was the latest when the coordinator was written.
-    const at = (pin: PinChange["version"] | undefined): Observed | undefined =>
-      pin === "latest"
-        ? versions.filter(({ computed }) => !(Date.parse(computed.updatedAt ?? "") > writtenAt)).at(-1)
-        : versions.find(({ computed }) => computed.version === pin);
-    const pinned = at(version);
+  const moved = rosterOf(coordinator).filter(({ agent, version }) => earlier.get(agent)?.version !== version);
+  const changes = moved.map(async (pin): Promise<PinChange> => {
+    const versions = await versionsOf(pin.agent);
+    const version = typeof pin.version === "number" ? pin.version : "latest";
+    const member = { agent: pin.agent, name: asText(versions.at(-1)?.spec.name) || pin.agent, version } as const;
+    const label = version === "latest" ? `the latest version of ${member.name}` : `version ${version} of ${member.name}`;
+    // `latest` means the version that was the newest when the coordinator was written.
+    const isLater = (each: Observed): boolean => Date.parse(each.computed.updatedAt ?? "") > writtenAt;
+    const graph = new Graph(versions.map((each) => ({ ...agentNodeOf(each), superseded: isLater(each) })));
+    if (!graph.agentAt(pin)) return { ...member, capabilities: null, summary: `pinned ${label}, which no longer exists` };
+
+    const accessOf = (at?: Pin): Access => (at && graph.agentAt(at) ? accessAt(graph, at, "member") : { sources: [] });
+    const [had, has] = [accessOf(earlier.get(pin.agent)), accessOf(pin)];
+    const clauses = describeChanges(effectiveChanges(had, has), "past");
     return {
-      agent: id,
-      name: asText(versions.at(-1)?.spec.name) || id,
-      version,
-      capabilities: pinned ? compareCapabilities(asMember(at(earlier.get(id))), asMember(pinned)) : null,
+      ...member,
+      capabilities: compareCapabilities(had.sources[0]?.capabilities ?? {}, has.sources[0]?.capabilities ?? {}),
+      summary: clauses.map((clause) => `${clause} through ${label}`).join("; "),
     };
   });
   return Promise.all(changes);
-}
-
-/** Only the root delegates, so a member's own roster grants nothing. */
-function asMember(member: Observed | undefined): Capabilities {
-  const capabilities = agentCapabilities(omit(member?.spec ?? {}, ["multiagent"]));
-  return capabilities === UNKNOWN ? {} : capabilities;
-}
-
-/** Gives "" if the pin changed no capability. */
-export function describePinChange({ name, version, capabilities }: PinChange): string {
-  const member = version === "latest" ? `the latest version of ${name}` : `version ${version} of ${name}`;
-  if (!capabilities) return `pinned ${member}, which no longer exists`;
-  // Each kind of move is summarized by itself, so that every clause says whose capability it is.
-  const moves = new Set(capabilities.map(({ from, to }) => (to === "off" ? to : `${from} ${to}`)));
-  return [...moves]
-    .map((move) => capabilities.filter(({ from, to }) => move === to || move === `${from} ${to}`))
-    .map((same) => summarize({ capabilities: same }, "past"))
-    .map((clause) => `${clause} through ${member}`)
-    .join("; ");
 }

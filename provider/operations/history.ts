@@ -8,12 +8,11 @@ import type { Observed } from "../kinds/kind";
 import { markerStack } from "../kinds/observe";
 import { EVERYTHING } from "../model/changes";
 import { asText } from "../model/json";
-import { memo } from "../model/memo";
 import type { CapabilityChange } from "../model/permissions/capabilities";
 import { reviewChange } from "../model/review";
 import { summarize } from "../model/summary";
 import { printable } from "../model/text";
-import { describePinChange, type PinChange, pinChanges } from "./history-pins";
+import { type PinChange, pinChanges } from "./history-pins";
 
 export interface VersionHistory {
   version: number;
@@ -40,18 +39,16 @@ const CONTEXT = { ...EVERYTHING, secret: [], follows: [] };
 
 /** With `since`, in milliseconds, earlier versions are left out. Each agent's versions are listed once. */
 export function readHistories(api: QoderClient, agents: Observed[], since = -Infinity): Promise<AgentHistory[]> {
-  const listings = new Map<string, Promise<Observed[]>>();
-  const versionsOf = (id: string): Promise<Observed[]> =>
-    memo(listings, id, () => new Account(api).versions(agent, { id, spec: {} }));
-  const membersVersions = async (id: string): Promise<Observed[]> => (await ifFound(versionsOf(id))) ?? [];
-  const isShown = ({ computed }: Observed): boolean => !(Date.parse(computed.updatedAt ?? "") < since);
+  const reader = new Account(api).agentVersions;
+  const membersVersions = async (id: string): Promise<Observed[]> => (await ifFound(reader.list(id))) ?? [];
+  const isRecent = ({ computed }: Observed): boolean => !(Date.parse(computed.updatedAt ?? "") < since);
 
   return mapInParallel(agents, async (live) => {
-    const oldestFirst = isShown(live) ? await versionsOf(live.id) : [];
+    const oldestFirst = isRecent(live) ? await reader.list(live.id) : [];
     const versions: VersionHistory[] = [];
     for (const [index, version] of oldestFirst.entries()) {
       const before = oldestFirst[index - 1];
-      if (isShown(version))
+      if (isRecent(version))
         versions.push(describeVersion(version, before, await pinChanges(version, before, membersVersions)));
     }
     return { id: live.id, name: asText(live.spec.name), archived: live.archived, versions: versions.reverse() };
@@ -68,7 +65,7 @@ function describeVersion(
   const parts = [
     before ? "" : "created",
     summarize(before ? review : { ...review, other: [] }, "past"),
-    ...pins.map(describePinChange),
+    ...pins.map(({ summary }) => summary),
     marker === before?.marker ? "" : owner,
   ];
   return {

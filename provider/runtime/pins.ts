@@ -1,27 +1,26 @@
-// A pin moves to whichever version its agent is left at, and that version may hold someone else's edit. The engine
-// waits for no listener, so only the provider can keep a pin from moving onto a gain that no preview showed.
+// A pin moves to whichever version its agent is left at, and that version may contain someone else's edit. The engine
+// waits for no listener, so only the provider can keep a pin from moving onto a gain that no preview approved.
 import { agent } from "../kinds/agent";
-import type { Observed } from "../kinds/kind";
+import type { Kind, Observed } from "../kinds/kind";
+import { desiredNode } from "../kinds/node";
 import { findPins } from "../kinds/references";
-import { agentNode } from "../model/access/from-spec";
-import { coverageOf, type Grants } from "../model/access/grants";
-import { Graph } from "../model/access/graph";
-import { agentGrants } from "../model/access/own-grants";
-import { nameOfCapability, nameOfGrant } from "../model/access/sentences";
+import { type Access, accessAt, gains, Graph, type Node } from "../model/access";
+import type { GrantChange } from "../model/access/grants";
+import { nameOfGrant } from "../model/access/sentences";
 import { applyChanges, diffSpecs, keepIgnoredFields } from "../model/changes";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { type JsonObject, UNKNOWN } from "../model/json";
+import { UNKNOWN } from "../model/json";
 import { memo } from "../model/memo";
-import { compareCapabilities, isGain } from "../model/permissions/capabilities";
-import type { PriorRecord, ResourceRecord } from "../state/record";
+import { expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
 import { reviewContext } from "../state/review";
 import { type Job, type Run, warn } from "./run";
 
-/** An agent's spec, and for the members whose pins were held, the specs that the preview showed in their place. */
-interface Side {
+/** One version of an agent. */
+interface Version {
   spec: Spec;
-  shownMembers?: Map<string, () => Promise<Spec>>;
+  /** For each member whose pin was kept from moving, the spec that the preview approved for that member. */
+  approvedMembers?: Map<string, Spec>;
 }
 
 /** Notes what `diff` saw of an agent. `declared` is the program's record, and `target` what the update aims at. */
@@ -41,7 +40,9 @@ export function noteDiff(job: Job, prior: PriorRecord, declared: ResourceRecord,
     name,
     owner: declared.header.owner,
     priorVersion: prior.computed.version,
-    shown: () => Promise.resolve(after(declared)),
+    // A resource that is renamed gets a new marker, which makes a version too.
+    isUnwritten: !writes && declared.header.owner === expectedMarker(prior.header),
+    approved: () => Promise.resolve(after(declared)),
     pending: writes ? after(target) : undefined,
   });
 }
@@ -50,20 +51,20 @@ export function noteDiff(job: Job, prior: PriorRecord, declared: ResourceRecord,
 export function noteAdoption({ kind, run, name }: Job, record: ResourceRecord, id: string): void {
   const version = run.options.plannedVersions?.[id];
   if (kind.type !== agent.type || version === undefined) return;
-  const shown = async (): Promise<Spec> =>
+  const approved = async (): Promise<Spec> =>
     keepIgnoredFields(record.spec, await specAt(run, id, version), reviewContext(kind, record));
-  run.pins.agents.set(id, { name, owner: record.header.owner, shown });
+  run.pins.agents.set(id, { name, owner: record.header.owner, approved });
 }
 
 /** Notes a version that the run has read or written, so that it need not be read again. */
-export function noteVersion({ kind, run }: Job, { id, spec, computed }: Observed): void {
+export function noteVersion({ kind, run }: Job, live: Observed): void {
   if (kind.type !== agent.type) return;
-  run.pins.versions.set(`${computed.version} ${id}`, Promise.resolve(spec));
-  delete run.pins.agents.get(id)?.pending;
+  run.account.agentVersions.remember(live);
+  delete run.pins.agents.get(live.id)?.pending;
 }
 
 /**
- * Gives the spec in which each pin that would move onto a gain that no preview showed stays as it is in `applied`.
+ * Gives the spec in which each pin that would move onto a gain that no preview approved stays as it is in `applied`.
  * It throws if such a pin is new, and so has no version to stay at.
  */
 export async function holdPins(job: Job, { spec, header }: ResourceRecord, applied: Spec): Promise<Spec> {
@@ -71,36 +72,36 @@ export async function holdPins(job: Job, { spec, header }: ResourceRecord, appli
   if (findPins(kind, spec).length === 0) return spec;
   const result = structuredClone(spec);
   const earlier = new Map(findPins(kind, applied).map(({ id, entry }) => [id, entry]));
-  const role = kind.type === agent.type ? "member" : "root";
 
   for (const { field, id, entry: pin } of findPins(kind, result)) {
-    const old = earlier.get(id);
+    const [old, known] = [earlier.get(id), run.pins.agents.get(id)];
     if (id === UNKNOWN || (earlier.size > 0 && header.ignore?.includes(field))) continue;
+    const follows = header.follows?.includes(id) === true;
+    // In a preview the engine makes an agent's version unknown even if the update changes only Pulumi's record of it.
+    if (follows && pin.version === UNKNOWN && known?.isUnwritten) pin.version = known.priorVersion ?? UNKNOWN;
     // `latest` moves by itself, and the service pins a member without a version only when it is added.
     if (pin.version === "latest" || (old && (pin.version ?? old.version) === old.version)) continue;
-    const follows = header.follows?.includes(id) === true;
-    const shown = shownSide(run, id, pin, follows);
-    if (!shown) continue;
-    const known = run.pins.agents.get(id);
+    const approved = await approvedVersion(run, id, pin.version, follows);
+    if (!approved) continue;
+
     const name = known?.name ?? (header.secret?.[field] ? "a pinned agent" : id);
     const target = { spec: await targetSpec(run, id, pin.version) };
-    const unshown = await gains(run, await shown(), target, role);
-
-    if (unshown.length === 0) {
+    const unapproved = await gainsOfMove(job, id, approved, target);
+    if (unapproved.length === 0) {
       if (follows && typeof old?.version === "number" && old.version !== known?.priorVersion && !run.options.planning) {
-        const skipped = await gains(run, { spec: await specAt(run, id, old.version) }, target, role);
+        const skipped = await gainsOfMove(job, id, { spec: await specAt(run, id, old.version) }, target);
         if (skipped.length > 0) run.print(`${job.name}: gains ${skipped.join(", ")}, through ${name}`);
       }
       continue;
     }
-    const cause = `${name} was changed outside Pulumi, and now grants ${unshown.join(", ")}`;
+    const cause = `${name} was changed outside Pulumi, and now grants ${unapproved.join(", ")}`;
     const remedy = `Undo that change or declare it, then plan again.`;
     if (typeof old?.version !== "number") {
       throw new UserError(`${cause}. A new pin on it would pass that on, so this resource was not written. ${remedy}`);
     }
     pin.version = old.version;
-    memo(run.pins.held, header.owner, () => new Map()).set(id, async () => (await shown()).spec);
-    const stale = await gains(run, target, { spec: await specAt(run, id, old.version) }, role);
+    memo(run.pins.held, header.owner, () => new Map()).set(id, approved.spec);
+    const stale = await gainsOfMove(job, id, target, { spec: await specAt(run, id, old.version) });
     const left = stale.length > 0 ? ` The pinned version still grants ${stale.join(", ")}.` : "";
     warn(job, `its pin on ${name} stays where it is: ${cause}.${left} ${remedy}`);
   }
@@ -110,64 +111,77 @@ export async function holdPins(job: Job, { spec, header }: ResourceRecord, appli
 /** A held pin has the version that was last applied. If someone has moved it since, it stays where they put it. */
 export function withLivePins({ kind, run }: Job, desired: ResourceRecord, prior: PriorRecord): ResourceRecord {
   const held = run.pins.held.get(desired.header.owner);
-  if (!held) return desired;
-  const spec = structuredClone(desired.spec);
-  const live = new Map(findPins(kind, prior.spec).map(({ id, entry }) => [id, entry.version]));
-  for (const { id, entry } of findPins(kind, spec)) if (held.has(id)) entry.version = live.get(id) ?? entry.version;
-  return { ...desired, spec };
+  return held ? { ...desired, spec: copyPins(kind, prior.spec, desired.spec, (id) => held.has(id)) } : desired;
 }
 
-/** What the preview showed of the agent that a pin leads to. There is nothing to compare for a version that it named. */
-function shownSide(run: Run, id: string, { version }: JsonObject, follows: boolean): (() => Promise<Side>) | undefined {
+/**
+ * Gives `applied` as if it had the pins that someone has moved to the present version of an agent that the program
+ * follows, as `revoke` does. The next apply would have moved them too, so moving them further undoes nobody's edit.
+ */
+export function withCaughtUpPins({ kind, run }: Job, applied: Spec, { header }: ResourceRecord, live: Spec): Spec {
+  const isCaughtUp = (id: string, version: unknown): boolean =>
+    header.follows?.includes(id) === true && version === run.pins.agents.get(id)?.priorVersion;
+  return copyPins(kind, live, applied, isCaughtUp);
+}
+
+/** Gives a copy of `target` in which the chosen pins have the versions that they have in `source`. */
+function copyPins(kind: Kind, source: Spec, target: Spec, isChosen: (id: string, version: unknown) => boolean): Spec {
+  const chosen = findPins(kind, source).filter(({ id, entry }) => entry.version != null && isChosen(id, entry.version));
+  if (chosen.length === 0) return target;
+  const versions = new Map(chosen.map(({ id, entry }) => [id, entry.version]));
+  const result = structuredClone(target);
+  for (const { id, entry } of findPins(kind, result)) if (versions.has(id)) entry.version = versions.get(id);
+  return result;
+}
+
+/**
+ * Gives the agent that a pin leads to, as the preview approved it. It gives undefined for a pin such as `version: 3` on
+ * an agent that was at 3 or later already: a version never changes, so that one is what the preview approved.
+ */
+async function approvedVersion(run: Run, id: string, version: unknown, follows: boolean): Promise<Version | undefined> {
   const [known, planned] = [run.pins.agents.get(id), run.options.plannedVersions?.[id]];
   const isNewerThan = (seen = Infinity): boolean => version === undefined || Number(version) > seen;
   if (known && (follows || isNewerThan(known.priorVersion ?? planned))) {
-    return async () => ({ spec: await known.shown(), shownMembers: run.pins.held.get(known.owner) });
+    return { spec: await known.approved(), approvedMembers: run.pins.held.get(known.owner) };
   }
-  if (planned !== undefined && isNewerThan(planned)) return async () => ({ spec: await specAt(run, id, planned) });
-  return undefined;
+  return planned !== undefined && isNewerThan(planned) ? { spec: await specAt(run, id, planned) } : undefined;
 }
 
+/** Gives the version that a pin will lead to once this run has written the agent. */
 async function targetSpec(run: Run, id: string, version: unknown): Promise<Spec> {
   if (typeof version === "number") return specAt(run, id, version);
   const known = run.pins.agents.get(id);
   if (known?.pending) return known.pending;
-  if (known && version === UNKNOWN) return known.priorVersion ? specAt(run, id, known.priorVersion) : known.shown();
+  if (known && version === UNKNOWN) return known.priorVersion ? specAt(run, id, known.priorVersion) : known.approved();
   return (await run.account.getOrThrow(agent, { id, spec: {} })).spec;
 }
 
-function specAt(run: Run, id: string, version: number): Promise<Spec> {
-  const read = async (): Promise<Spec> => (await run.account.getOrThrow(agent, { id, spec: {} }, version)).spec;
-  return memo(run.pins.versions, `${version} ${id}`, read);
-}
+const specAt = async (run: Run, id: string, version: number): Promise<Spec> =>
+  (await run.account.agentVersions.at({ agent: id, version })).spec;
 
-/** Names what running `to` grants beyond running `from`. A member is read only if the two pin it differently. */
-async function gains(run: Run, from: Side, to: Side, role: "root" | "member"): Promise<string[]> {
-  const found = ownGains(grantsOf(from.spec, role), grantsOf(to.spec, role));
-  for (const {
-    id: key,
-    entry: { version },
-  } of role === "root" ? findPins(agent, to.spec) : []) {
-    const old = findPins(agent, from.spec).find(({ id }) => id === key)?.entry;
-    const shown = from.shownMembers?.get(key);
-    if (!old || key === UNKNOWN || (!shown && (old.version ?? version) === version)) continue;
-    const [had, has] = [await (shown?.() ?? targetSpec(run, key, old.version)), await targetSpec(run, key, version)];
-    found.push(...(await gains(run, { spec: had }, { spec: has }, "member")));
+/** Names what the job's resource gains if its pin on the agent `id` moves between two versions. */
+async function gainsOfMove({ kind, run }: Job, id: string, from: Version, to: Version): Promise<string[]> {
+  const role = kind.type === agent.type ? "member" : "agent";
+  const nodeOf = (key: string, spec: Spec, pinned?: unknown): Node => {
+    const version = typeof pinned === "number" ? { version: pinned, superseded: true } : {};
+    return desiredNode(agent, { key, name: run.pins.agents.get(key)?.name ?? key, ...version }, spec);
+  };
+  const [before, after] = [[nodeOf(id, from.spec)], [nodeOf(id, to.spec)]];
+  // Only the root delegates, and a member is read only if the two versions pin it differently.
+  for (const { id: member, entry } of role === "agent" ? findPins(agent, to.spec) : []) {
+    const old = findPins(agent, from.spec).find((pin) => pin.id === member)?.entry;
+    const approved = from.approvedMembers?.get(member);
+    if (!old || member === UNKNOWN || (!approved && (old.version ?? entry.version) === entry.version)) continue;
+    before.push(nodeOf(member, approved ?? (await targetSpec(run, member, old.version)), old.version));
+    after.push(nodeOf(member, await targetSpec(run, member, entry.version), entry.version));
   }
-  return [...new Set(found)];
+  const accessIn = (nodes: Node[]): Access => accessAt(new Graph(nodes), { agent: id, version: "current" }, role);
+  // A value that is not known yet is left to the update, which checks again. An unread member is new, or has not moved.
+  const found = gains(accessIn(before), accessIn(after)).filter(({ grant }) => grant.code !== "unknown");
+  return [...new Set(found.map(nameOfGain))];
 }
 
-const NO_NAMES = new Graph([]);
-const grantsOf = (spec: Spec, role: "root" | "member"): Grants =>
-  agentGrants(NO_NAMES, agentNode({ key: "", name: "" }, spec).setup, role);
-
-/** A value that is not known yet is left to the update, which checks again. */
-function ownGains(had: Grants, has: Grants): string[] {
-  const levels = compareCapabilities(had.capabilities, has.capabilities).filter(isGain);
-  const isHeld = coverageOf(had.grants);
-  const grants = has.grants.filter((grant) => !["pin", "unknown"].includes(grant.code) && !isHeld(grant));
-  return [
-    ...levels.map(({ name, to }) => `${nameOfCapability(name)} (${to === "ask" ? "asks first" : "runs unasked"})`),
-    ...grants.map(nameOfGrant),
-  ];
+function nameOfGain({ grant }: GrantChange): string {
+  const level = grant.value === "ask" ? " (asks first)" : " (runs unasked)";
+  return nameOfGrant(grant) + (grant.code === "capability" ? level : "");
 }

@@ -1,7 +1,12 @@
 import type { Observed } from "../../kinds/kind";
+import type { AccessChange } from "../../model/access";
+import { movesToFixedVersion } from "../../model/access/gains";
+import type { GrantChange } from "../../model/access/grants";
+import type { Tense } from "../../model/access/sentences";
 import { asObject } from "../../model/json";
 import type { Capabilities } from "../../model/permissions/capabilities";
 import { widens } from "../../model/review";
+import { maskWholeSecrets } from "../../model/secret-texts";
 import { summarize } from "../../model/summary";
 import { describeOwner } from "../../state/ownership";
 import { expectedMarker } from "../../state/record";
@@ -12,11 +17,15 @@ import { noDetails, textDiffs } from "../report/difference";
 import type { DriftedResource } from "../types";
 import type { DriftReach } from "./reach";
 
-/** Says how a live object differs from the inputs that were last applied to it, if it does. */
+/**
+ * Says how a live object differs from the inputs that were last applied to it, if it does.
+ * `throughPins` is what it gained and lost by the pins that were moved.
+ */
 export function describeDrift(
   { resource, kind, stored, applied, prior, secretFields }: ManagedResource,
   live: Observed | undefined,
   secrets: string[],
+  throughPins: AccessChange[] = [],
   reach?: DriftReach,
 ): DriftedResource | undefined {
   const named = { ...resource, id: prior.id };
@@ -34,13 +43,19 @@ export function describeDrift(
   const after = asObject(kind.access?.capabilities?.(live.spec)) as Capabilities;
   // If the tools are in `ignoreChanges`, the applied capabilities may differ although the review finds no change.
   const before = review.capabilities.length > 0 ? (asObject(stored.inputs.capabilities) as Capabilities) : after;
+  const own = review.grants.filter((change) => !movesToFixedVersion(change));
+  // A pinned version is read from the service, where the values that the program keeps secret are plain.
+  const describeInherited = (grants: GrantChange[], tense: Tense): string => maskWholeSecrets(summarize({ grants }, tense), secrets);
   return {
     ...named,
     status: "changed",
-    summary: joinClauses(summarize(review, "past"), takeover),
-    widens: widens(review),
+    summary: joinClauses(summarize(review, "past"), describeInherited(throughPins, "past"), takeover),
+    widens: widens({ ...review, grants: [...own, ...throughPins] }),
     capabilities: { before, after, changes: review.capabilities },
-    grants: groupGains(review.grants).map(({ field, gains }) => ({ field, summary: summarize({ grants: gains }) })),
+    grants: [
+      ...groupGains(own).map(({ field, gains }) => ({ field, summary: summarize({ grants: gains }) })),
+      ...groupGains(throughPins).map(({ field, gains }) => ({ field, summary: describeInherited(gains, "present") })),
+    ],
     texts: textDiffs(kind, review.changes, secretFields, secrets, reach?.nameOf),
     ...(reaches.length > 0 && { reaches }),
   };

@@ -1,6 +1,7 @@
 import type { Account } from "../../account/account";
 import { completeObject } from "../../account/complete";
 import type { InventoryItem } from "../../account/inventory";
+import { mapInParallel } from "../../account/parallel";
 import { ApiError } from "../../api/errors";
 import { agent } from "../../kinds/agent";
 import type { Observed } from "../../kinds/kind";
@@ -15,6 +16,7 @@ import { type ManagedResource, readResources } from "../engine/state";
 import { sortForReview } from "../report/difference";
 import type { DriftOptions, DriftReport } from "../types";
 import { describeDrift, describeUnfinished } from "./changes";
+import { changesThroughMovedPins } from "./moved-pins";
 import { findLaggingPins, livePins } from "./pins";
 import { readDriftReach } from "./reach";
 import { byKind, findUnmanaged, listCandidates } from "./unmanaged";
@@ -96,13 +98,18 @@ async function compareInAccount(
     managed.map(async (each) => [each, await confirmLive(account, each, found)] as const),
   );
   const active = objects.flatMap(([each, live]) => (live && !live.archived ? [[each, live] as const] : []));
-  const drifted = objects.flatMap(([each, live]) => {
-    const change = describeDrift(each, live, secrets);
-    return change ? [{ each, live, widens: change.widens }] : [];
-  });
+  for (const [{ kind }, live] of objects) if (kind === agent && live) account.agentVersions.remember(live);
+  const drifted = await mapInParallel(
+    objects.filter(([each, live]) => describeDrift(each, live, secrets)),
+    async ([each, live]) => {
+      const pins = live && !live.archived ? await changesThroughMovedPins(account.agentVersions, each, live, names) : [];
+      return { each, live, pins, widens: describeDrift(each, live, secrets, pins)?.widens };
+    },
+    options.parallel,
+  );
   const widened = drifted.flatMap(({ each, live, widens }) => (widens && live ? [[each, live] as const] : []));
   const reach = await readDriftReach(active, widened, secrets, options.account ? account.api : undefined);
-  const changes = drifted.flatMap(({ each, live }) => describeDrift(each, live, secrets, reach) ?? []);
+  const changes = drifted.flatMap(({ each, live, pins }) => describeDrift(each, live, secrets, pins, reach) ?? []);
   const warnings = active.flatMap(([{ kind, applied, resource }, live]) =>
     (kind.remote.unconfirmedLimits?.(live.spec, applied.spec) ?? []).map((text) => `${resource.name}: ${text}`),
   );

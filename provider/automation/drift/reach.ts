@@ -34,7 +34,8 @@ export async function readDriftReach(
   if (widened.length === 0) return { reaches: new Map(), nameOf: (key) => names.get(key) ?? key, warnings: [] };
   const reader = api && new GraphReader(api);
   const account = await reader?.readAccount().catch(ifUserError(undefined));
-  // Only a reader knows a vault's credentials, and only the state knows a deployment's tokens.
+  // The stack's objects go by their resources' names. A vault keeps the note of whether its credentials were listed.
+  // The reply is left out, so that a deployment's repository tokens are taken from the state: no reply includes them.
   const own = active.map(([{ kind, resource }, live]) => {
     const unknown = kind.node.fields ? undefined : account?.get(live.id)?.unknown;
     return liveNode(kind, { ...live, reply: undefined }, { name: resource.name, unknown });

@@ -4,11 +4,13 @@ import { mcpPrefix } from "../../model/permissions/capabilities";
 import { toolFamily } from "../../model/permissions/toolbox";
 import type { NodeBuilder } from "../node";
 import { hasIneffectiveDefault } from "./unsupported";
+import { withOwnPins } from "./wire";
 
 export const node: NodeBuilder = {
   kind: "agent",
   fields: ["tools", "mcpServers", "skills", "multiagent"],
-  build: (facts, spec, reply) => agentNode({ ...facts, ineffective: ineffectiveToolsets(reply) }, spec),
+  build: (facts, spec, reply) =>
+    agentNode({ ...facts, ineffective: ineffectiveToolsets(reply) }, reply ? withOwnPins(spec, reply) : spec),
 };
 
 function ineffectiveToolsets(reply: JsonObject = {}): string[] {

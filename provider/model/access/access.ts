@@ -3,7 +3,7 @@
 import { cached, memo } from "../memo";
 import { type Capabilities, capabilityLevel } from "../permissions/capabilities";
 import { grantsMore, type Level } from "../permissions/table";
-import { gainsBetween, type Grant, type GrantChange, type Grants, NO_GRANTS, unknownGrant } from "./grants";
+import { type Grant, type Grants, NO_GRANTS, unknownGrant } from "./grants";
 import { type Graph, isUnknownKey } from "./graph";
 import { delegatesToSelf, targetsOf } from "./nodes";
 import type { Key, Member, Node, Pin, SessionNode, SessionSetup, Subject } from "./nodes";
@@ -169,18 +169,11 @@ const PARTS: Record<AccessPart, string[]> = {
 };
 export const ACCESS_PARTS = Object.keys(PARTS) as AccessPart[];
 
+/** Whether a grant says that a part of access is not known. */
+export const leavesUnknown = ({ code, field }: Grant, part: AccessPart): boolean =>
+  code === "unknown" && PARTS[part].includes(field);
+
 /** Gives the sources that leave a part of access unknown, so that it counts as the most. */
 export function unknownSources({ sources }: Access, part: AccessPart): Source[] {
-  return sources.filter(({ grants }) => grants.some((it) => it.code === "unknown" && PARTS[part].includes(it.field)));
-}
-
-/** Gives what the agents of `access` may do that those of `other` may not: tools, servers, skills, and what is unknown. */
-export function toolsBeyond(access: Access, other: Access): GrantChange[] {
-  const tools = ({ sources }: Access): Grants => {
-    const { capabilities, grants } = combined({ sources: sources.filter((it) => it.pin ?? it.role === "self") });
-    const counts = ({ code, field }: Grant): boolean =>
-      ["server", "skill", "raw-tool"].includes(code) || (code === "unknown" && PARTS.capabilities.includes(field));
-    return { capabilities, grants: grants.filter(counts) };
-  };
-  return gainsBetween(tools(other), tools(access));
+  return sources.filter(({ grants }) => grants.some((grant) => leavesUnknown(grant, part)));
 }

@@ -1,7 +1,8 @@
 // This file finds what changes between two graphs of one account, which resource makes each change, and whom it reaches.
 
 import { cached, memo } from "../memo";
-import { type Access, accessOf, combined, type Source } from "./access";
+import { type Access, accessOf } from "./access";
+import { compareAccess, addsAccess, type SourceChange } from "./gains";
 import { changeKey, diffGrants, type GrantChange, isDefaultNetwork, NO_GRANTS } from "./grants";
 import type { Graph } from "./graph";
 import type { Key, Node, Subject } from "./nodes";
@@ -51,17 +52,17 @@ export function compareGraphs(before: Graph, after: Graph): Map<Key, ResourceAcc
   // Agents come first, so a deployment finds on its coordinator what that one gained through its roster.
   for (const subject of after.subjects()) {
     const reached = new Map<Key, Reach>();
-    for (const { source, change, isWorthTelling } of inheritedChanges(before, after, subject)) {
+    for (const { source, redundant, ...change } of inheritedChanges(before, after, subject)) {
       const origin = source.path.at(-1) ?? "";
       const index = source.path.findLastIndex((key) => made.get(key)?.has(`${changeKey(change)} ${origin}`));
       const maker = source.path[index];
       if (maker === undefined || maker === subject.key) {
-        if (isWorthTelling && subject.kind !== "session") record(subject, { ...change, via: source.via }, origin);
+        if (!redundant && subject.kind !== "session") record(subject, { ...change, via: source.via }, origin);
         continue;
       }
       const { kind, key, name } = subject;
       const reach = memo(reached, maker, () => ({ kind, key, name, via: source.via.slice(0, index), widens: false }));
-      reach.widens ||= change.direction === "gain";
+      reach.widens ||= addsAccess(change);
     }
     for (const [maker, reach] of reached) found.get(maker)?.reaches.push(reach);
   }
@@ -79,50 +80,19 @@ function widens(key: Key, { changes, reaches }: ResourceAccess, before: Graph, a
   const node = after.get(key);
   if (node?.kind === "credential" && after.get(node.vault) && !before.get(node.vault)) return false;
   const isNew = !before.live(key);
-  return changes.some((change) => change.direction === "gain" && !(isNew && isDefaultNetwork(change)));
-}
-
-interface Inherited {
-  source: Source;
-  change: GrantChange;
-  /** Whether the subject's own row shows the change, if no other resource makes it. */
-  isWorthTelling: boolean;
+  return changes.some((change) => addsAccess(change) && !(isNew && isDefaultNetwork(change)));
 }
 
 const NO_ACCESS: Access = { sources: [] };
 
-function inheritedChanges(before: Graph, after: Graph, subject: Subject): Inherited[] {
+/** Gives the changes that come to a subject through the objects that it names. */
+function inheritedChanges(before: Graph, after: Graph, subject: Subject): SourceChange[] {
   const old = before.live(subject.key) as Subject | undefined;
   const [had, has] = [old ? accessOf(before, old) : NO_ACCESS, accessOf(after, subject)];
-  if (subject.kind !== "session") return diffSources(had, has, ({ role }) => role !== "self");
+  if (subject.kind !== "session") return compareAccess(had, has, ({ role }) => role !== "self");
   // A session keeps the agent and the environment that it began with. Only its vaults can change under it.
-  const compute = (): Inherited[] => diffSources(had, has, ({ role }) => role === "credential");
+  const compute = (): SourceChange[] => compareAccess(had, has, ({ role }) => role === "credential");
   return old ? memo(sessionChanges(has), had, compute) : [];
 }
 
-const sessionChanges = cached((_after: Access) => new Map<Access, Inherited[]>());
-
-/** Tells apart the sources of one subject. */
-export const sourceKey = ({ role, path }: Pick<Source, "role" | "path">): string => JSON.stringify([role, ...path]);
-
-/**
- * Compares source by source, so that a pin that moves onto a gain widens even if the subject had as much from elsewhere.
- * What a whole source brings or takes with it is worth telling only if the subject's access changes by it.
- */
-function diffSources(before: Access, after: Access, counts: (source: Source) => boolean): Inherited[] {
-  const index = ({ sources }: Access): Map<string, Source> =>
-    new Map(sources.filter(counts).map((source) => [sourceKey(source), source]));
-  const [had, has] = [index(before), index(after)];
-  let overall: Set<string> | undefined;
-  const isOverall = (change: GrantChange): boolean => {
-    overall ??= new Set(diffGrants(combined(before), combined(after)).map(changeKey));
-    return overall.has(changeKey(change));
-  };
-  return [...new Map([...had, ...has])].flatMap(([key, source]) =>
-    diffGrants(had.get(key) ?? NO_GRANTS, has.get(key) ?? NO_GRANTS).map((change) => ({
-      source,
-      change,
-      isWorthTelling: (change.direction === "gain" && had.has(key)) || isOverall(change),
-    })),
-  );
-}
+const sessionChanges = cached((_after: Access) => new Map<Access, SourceChange[]>());

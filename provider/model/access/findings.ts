@@ -1,7 +1,8 @@
 // These are the checks of an audit. A message holds users' names as they are, so whoever prints it must escape it.
 
 import { memo } from "../memo";
-import { type Access, accessAt, accessOf, combined, highestLevel, toolsBeyond, unknownSources } from "./access";
+import { type Access, accessAt, accessOf, combined, highestLevel, leavesUnknown, unknownSources } from "./access";
+import { gains } from "./gains";
 import type { GrantChange } from "./grants";
 import type { Graph } from "./graph";
 import { ANY_HOST } from "./hosts";
@@ -70,6 +71,13 @@ function* exfiltration(subject: Subject, graph: Graph): Generator<string, void> 
 
 const nameOfGain = ({ grant, counterpart }: GrantChange): string =>
   nameOfGrant(grant) + (grant.code === "capability" && counterpart ? " unasked" : "");
+
+/** Gives what the agents of `access` may do that those of `other` may not: tools, servers, skills, and what is unknown. */
+function toolsBeyond(access: Access, other: Access): GrantChange[] {
+  const isTool = ({ grant }: GrantChange): boolean =>
+    ["capability", "server", "skill", "raw-tool"].includes(grant.code) || leavesUnknown(grant, "capabilities");
+  return gains(other, access).filter((change) => change.source.pin !== undefined && isTool(change));
+}
 
 function* stalePins(subject: Subject, graph: Graph): Generator<string, void> {
   if (subject.kind === "session") return;

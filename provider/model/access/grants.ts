@@ -136,7 +136,8 @@ export function diffGrants(before: Grants, after: Grants): GrantChange[] {
   // A host counts as gained unless it was surely allowed, and as lost only if no pattern may still allow it.
   const [had, has] = [coverageOf(before.grants), coverageOf(after.grants, { patternsWork: true })];
   const [earlier, later] = [bySetting(before.grants), bySetting(after.grants)];
-  // A pin grants nothing itself. Moving one by hand counts as a gain, since the new version passed no review here.
+  // A pin grants nothing itself. A move by hand is listed, since one object cannot tell what the new version grants.
+  // `gains` compares the two versions instead.
   const isHarmlessPin = (grant: Grant): boolean =>
     grant.code === "pin" && (grant.follows === true || !earlier.has(settingOf(grant)));
   const gained = after.grants.filter((grant) => !had(grant) && !isHarmlessPin(grant));

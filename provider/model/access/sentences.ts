@@ -80,7 +80,7 @@ export function nameOfGrant(grant: Grant): string {
     case "member":
       return `roster member ${name}`;
     case "pin":
-      return `version ${value} of ${name}`;
+      return value === "latest" ? `every later version of ${name}` : `version ${value} of ${name}`;
     case "secret":
       return grant.type === "variable" ? `secret ${name}` : nameOfSecret(grant);
     case "secret-host":

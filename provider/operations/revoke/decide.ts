@@ -1,9 +1,10 @@
 // Decides what each object needs. The plan calls these functions, and each write calls them again on a fresh read.
 
 import { rosterMembers } from "../../kinds/agent/entries";
-import { type Access, accessAt, type Graph, type Pin, type Subject } from "../../model/access";
-import { diffGrants } from "../../model/access/grants";
+import { accessAt, gains, type Graph, type Pin, type Subject } from "../../model/access";
+import type { GrantChange } from "../../model/access/grants";
 import type { AgentNode, DeploymentNode, SessionNode } from "../../model/access/nodes";
+import { nameOfGrant } from "../../model/access/sentences";
 import { asObject, asText, isObject, jsonEqual, type JsonObject, pick } from "../../model/json";
 import { narrowTools } from "./narrow";
 import { capabilitiesIn, type Holding, holdingsIn, holdingsOf, isPatchable, type Scope, subjectOf } from "./scope";
@@ -95,21 +96,13 @@ function judgeMove(graph: Graph, from: Pin, role: "agent" | "member", scope: Sco
   if (newest?.version === undefined || newest.ended) return { pin, obstacle: "archived" };
   const after = accessAt(graph, { agent: from.agent, version: newest.version }, role);
   if (holdingsIn(after, scope, owner).length > 0) return { pin, obstacle: "still-grants" };
-  const gains = gainsOver(after, accessAt(graph, from, role));
-  return gains.length > 0 ? { pin, obstacle: "grants-more", gains } : { pin: { ...pin, to: newest.version } };
+  const gained = gains(accessAt(graph, from, role), after).map(nameOfGain);
+  if (gained.length > 0) return { pin, obstacle: "grants-more", gains: [...new Set(gained)] };
+  return { pin: { ...pin, to: newest.version } };
 }
 
-/** Compares agent by agent, since a tool is new to the root even if a member had it. */
-function gainsOver(after: Access, before: Access): string[] {
-  const gains = after.sources.flatMap((source) => {
-    const earlier = before.sources.find(({ role, path }) => role === source.role && jsonEqual(path, source.path));
-    // A new member is already a gain of the root.
-    return earlier ? diffGrants(earlier, source).filter(({ direction }) => direction === "gain") : [];
-  });
-  const names = gains.flatMap(({ grant: { code, name, value } }) => {
-    // A member's pin may move, as that version is compared too. One that becomes `latest` could gain anything later.
-    if (code === "pin") return value === "latest" ? `every later version of ${name}` : [];
-    return ["server", "skill", "member"].includes(code) ? `the ${code} ${name}` : name;
-  });
-  return [...new Set(names)];
+function nameOfGain({ grant }: GrantChange): string {
+  const { code, name } = grant;
+  if (code === "pin") return nameOfGrant(grant);
+  return ["server", "skill", "member"].includes(code) ? `the ${code} ${name}` : name;
 }

@@ -1,14 +1,14 @@
 import { agentNamed } from "../../account/agents";
 import { mapInParallel } from "../../account/parallel";
+import { agentNodeOf, type AgentVersions, type PartialGraph } from "../../account/versions";
 import type { QoderClient } from "../../api/client";
-import { path } from "../../api/path";
 import { accessAt, type Graph, namedCapabilities, parseCapability } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
 import { asText } from "../../model/json";
 import { count } from "../../model/render";
 import type { Run } from "./converge";
-import { Inventory, type Reading } from "./inventory";
-import { agentNodeOf, type Plan, planRevocation } from "./plan";
+import { Inventory } from "./inventory";
+import { type Plan, planRevocation } from "./plan";
 import { capabilitiesIn, holdersIn, holdingsIn, isTarget, type Scope, subjectOf } from "./scope";
 import { hasTurnFromBeforePatch } from "./turns";
 import type { RevokeAction, RevokeHolder, RevokeReport, RevokeSettings, RevokeSubject } from "./types";
@@ -39,13 +39,13 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
   if (all === names.length > 0) throw new UserError("Name the agents that lose it, or say all of them, but not both.");
 
   const inventory = new Inventory(api);
-  const read = (verb: string): Promise<Reading> =>
+  const read = (verb: string): Promise<PartialGraph> =>
     inventory.readAll((objects) => onProgress?.(`${verb} the account: ${count(objects, "object")}`));
 
   let { graph, unread } = await read("Reading");
-  const agents = all ? undefined : findTargets(inventory, names);
+  const agents = all ? undefined : findTargets(inventory.versions, names);
   const targets = agents && new Set(agents.map(({ id }) => id));
-  const capabilities = await findCapabilities(api, graph, settings.capabilities, { agents: targets });
+  const capabilities = await findCapabilities(inventory.versions, graph, settings.capabilities, { agents: targets });
   const scope: Scope = { capabilities, agents: targets, pause, archiveSessions };
   const warnings = new Set(spellingWarnings(graph, scope));
   const run: Run = {
@@ -61,7 +61,7 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
 
   /** Works out, from the latest reading, what is left to do and what still has a capability. */
   const survey = async (): Promise<{ plan: Plan; remaining: RevokeHolder[] }> => {
-    const [plan, holders] = [planRevocation(graph, inventory.agents, scope), holdersIn(graph, scope)];
+    const [plan, holders] = [planRevocation(graph, inventory.versions.lastRead, scope), holdersIn(graph, scope)];
     const turns = await openTurns(run, graph, holders);
     plan.sessions.push(
       ...turns.map(({ via: _via, cause: _cause, ...it }) => ({ ...it, action: "cancel-turn" as const })),
@@ -122,7 +122,7 @@ async function runStage(
 }
 
 /** Finds each agent by its id or its exact name. A deleted agent is found by its id while something still names it. */
-function findTargets({ agents, deleted }: Inventory, namesOrIds: string[]): RevokeSubject[] {
+function findTargets({ lastRead: agents, deleted }: AgentVersions, namesOrIds: string[]): RevokeSubject[] {
   const found = namesOrIds.map((wanted, index): RevokeSubject => {
     if (deleted.has(wanted)) return { kind: "agent", id: wanted, name: wanted };
     // What was given may be a token that was pasted in the wrong place, so only its position is repeated.
@@ -136,7 +136,7 @@ function findTargets({ agents, deleted }: Inventory, namesOrIds: string[]): Revo
 
 /** A revocation may remove the last mention of a custom tool or a server, so earlier versions count as mentions too. */
 async function findCapabilities(
-  api: QoderClient,
+  versions: AgentVersions,
   graph: Graph,
   typed: string[],
   scope: Pick<Scope, "agents">,
@@ -148,8 +148,8 @@ async function findCapabilities(
   } catch (error) {
     if (!typed.some((text) => /:|__/.test(text))) throw error;
     const edited = graph.nodes().filter((it) => it.kind === "agent" && it.version !== 1 && isTarget(scope, it.key));
-    const replies = await mapInParallel(edited, ({ key }) => api.list(path`/agents/${key}/versions`));
-    const earlier = replies.flat().flatMap((reply) => Object.keys(agentNodeOf(reply).setup.capabilities));
+    const listed = await mapInParallel(edited, ({ key }) => versions.list(key));
+    const earlier = listed.flat().flatMap((version) => Object.keys(agentNodeOf(version).setup.capabilities));
     for (const name of earlier) known.add(name);
     return parse();
   }

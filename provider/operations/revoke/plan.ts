@@ -1,4 +1,4 @@
-import { nodeOf } from "../../account/graph";
+import { agentNodeOf } from "../../account/versions";
 import { agent } from "../../kinds/agent";
 import type { Observed } from "../../kinds/kind";
 import { parseObject } from "../../kinds/observe";
@@ -12,7 +12,7 @@ import type { RevokeAction } from "./types";
 /** The actions of each stage. The stages run in this order, since each pin moves onto what the stage before wrote. */
 export type Plan = Record<"pauses" | "tools" | "rosters" | "deployments" | "sessions", RevokeAction[]>;
 
-export const agentNodeOf = (reply: JsonObject): AgentNode => nodeOf(agent, parseObject(agent, reply)) as AgentNode;
+export const nodeOfReply = (reply: JsonObject): AgentNode => agentNodeOf(parseObject(agent, reply));
 
 /** Works out what a revocation would do, by applying each stage to a copy. `agents` has each live one by its id. */
 export function planRevocation(live: Graph, agents: ReadonlyMap<string, Observed>, scope: Scope): Plan {
@@ -27,7 +27,7 @@ export function planRevocation(live: Graph, agents: ReadonlyMap<string, Observed
     for (const { node, fields } of edits) {
       edited.set(node.key, { ...edited.get(node.key), ...fields, version: node.version! + 1 });
     }
-    graph = graph.with(edits.map(({ node }) => agentNodeOf(edited.get(node.key)!)));
+    graph = graph.with(edits.map(({ node }) => nodeOfReply(edited.get(node.key)!)));
     return edits.flatMap(({ actions }) => actions);
   };
 

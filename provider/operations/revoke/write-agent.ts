@@ -1,3 +1,4 @@
+import { agentNodeOf } from "../../account/versions";
 import { path } from "../../api/path";
 import { withoutRefusedExtras } from "../../kinds/agent/carry";
 import { rosterMembers } from "../../kinds/agent/entries";
@@ -13,7 +14,7 @@ import { type Capabilities, compareCapabilities, isGain } from "../../model/perm
 import { converge, type Run } from "./converge";
 import { type AgentEdit, rosterEdit, toolsEdit } from "./decide";
 import { writableTool } from "./narrow";
-import { agentNodeOf } from "./plan";
+import { nodeOfReply } from "./plan";
 
 // An agent's own tools do not depend on its members, so a member that cannot be read does not hold this up.
 export const narrowAgent = (run: Run, id: string): Promise<void> =>
@@ -33,16 +34,16 @@ function editAgent(
   id: string,
   decide: (node: AgentNode, reply: JsonObject, accepted: number) => AgentEdit | Promise<AgentEdit>,
 ): Promise<void> {
-  const { inventory } = run;
+  const { versions } = run.inventory;
   return converge(run, async (accepted) => {
-    const live = await inventory.readAgent(id);
-    if (!live || live.node.ended) return undefined;
-    const { node, reply } = live;
+    const live = await versions.readNewest(id);
+    if (!live || live.archived) return undefined;
+    const [node, reply] = [agentNodeOf(live), live.reply!];
     const { fields, actions } = await decide(node, reply, accepted);
     const send = async (): Promise<void> => {
       const method = run.api.settings.dialect === "replace" ? "PUT" : "POST";
       const body = method === "PUT" ? { ...wholeAgent(reply), ...fields } : { ...fields };
-      if (body.multiagent) body.multiagent = writableRoster(body, reply, inventory.deleted);
+      if (body.multiagent) body.multiagent = writableRoster(body, reply, versions.deleted);
       const route = { method, path: path`/agents/${id}` } as const;
       const written = await sendTools(run, route, body, (it) => ({ ...it, version: node.version }));
       warnOfSideEffects(run, node, { ...reply, ...body }, written);
@@ -53,7 +54,7 @@ function editAgent(
 
 /** Warns if the service did more or less than it was asked. The version that was read still has what was there. */
 function warnOfSideEffects(run: Run, read: AgentNode, sent: JsonObject, written: JsonObject): void {
-  const { version = 0, setup } = agentNodeOf(written);
+  const { version = 0, setup } = nodeOfReply(written);
   warnOfGains(run, `agent ${read.name}`, read.setup.capabilities, setup.capabilities);
   const remedy = `Compare with version ${version - 1}: pulumi-qoder history ${read.key}`;
   if (version > read.version! + 1) {
