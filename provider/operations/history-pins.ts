@@ -32,11 +32,13 @@ export function pinChanges(
     const versions = await versionsOf(pin.agent);
     const version = typeof pin.version === "number" ? pin.version : "latest";
     const member = { agent: pin.agent, name: asText(versions.at(-1)?.spec.name) || pin.agent, version } as const;
-    const label = version === "latest" ? `the latest version of ${member.name}` : `version ${version} of ${member.name}`;
+    const label =
+      version === "latest" ? `the latest version of ${member.name}` : `version ${version} of ${member.name}`;
     // `latest` means the version that was the newest when the coordinator was written.
     const isLater = (each: Observed): boolean => Date.parse(each.computed.updatedAt ?? "") > writtenAt;
     const graph = new Graph(versions.map((each) => ({ ...agentNodeOf(each), superseded: isLater(each) })));
-    if (!graph.agentAt(pin)) return { ...member, capabilities: null, summary: `pinned ${label}, which no longer exists` };
+    if (!graph.agentAt(pin))
+      return { ...member, capabilities: null, summary: `pinned ${label}, which no longer exists` };
 
     const accessOf = (at?: Pin): Access => (at && graph.agentAt(at) ? accessAt(graph, at, "member") : { sources: [] });
     const [had, has] = [accessOf(earlier.get(pin.agent)), accessOf(pin)];

@@ -125,9 +125,16 @@ describe("a pin", () => {
     expect(lines[0]).toBe("lead [widens]: gains Bash (runs unasked), through researcher");
   });
 
-  it("widens when it is moved by hand", () => {
+  it("does not widen when it is moved by hand to a version that grants no more", () => {
     const before = account(oldAgent("a", 1, {}), agent("a", 2, {}), deployment("d", ["a", 1]));
-    expect(review(before, deployment("d", ["a", 2]))).toEqual(["d [widens]: moves its pin on a from version 1 to 2"]);
+    expect(review(before, deployment("d", ["a", 2]))).toEqual(["d: moves its pin on a from version 1 to 2"]);
+  });
+
+  it("widens when it is set to latest, though that version grants no more today", () => {
+    const before = account(agent("a", 1, {}), deployment("d", ["a", 1]));
+    expect(review(before, deployment("d", ["a", "latest"]))).toEqual([
+      "d [widens]: moves its pin on a from version 1 to latest",
+    ]);
   });
 
   it("widens when it moves between two versions that were not read", () => {

@@ -106,7 +106,7 @@ describe("stale-session", () => {
       agent("a", 2, {}),
       session("s", ["a", 1], {}),
     );
-    expect(found("stale-session", graph)).toEqual(saying(/Bash, delegate/));
+    expect(found("stale-session", graph)).toEqual(saying(/delegate, Bash/));
   });
 });
 

@@ -45,7 +45,8 @@ export function describeDrift(
   const before = review.capabilities.length > 0 ? (asObject(stored.inputs.capabilities) as Capabilities) : after;
   const own = review.grants.filter((change) => !movesToFixedVersion(change));
   // A pinned version is read from the service, where the values that the program keeps secret are plain.
-  const describeInherited = (grants: GrantChange[], tense: Tense): string => maskWholeSecrets(summarize({ grants }, tense), secrets);
+  const describeInherited = (grants: GrantChange[], tense: Tense): string =>
+    maskWholeSecrets(summarize({ grants }, tense), secrets);
   return {
     ...named,
     status: "changed",

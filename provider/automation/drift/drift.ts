@@ -102,7 +102,8 @@ async function compareInAccount(
   const drifted = await mapInParallel(
     objects.filter(([each, live]) => describeDrift(each, live, secrets)),
     async ([each, live]) => {
-      const pins = live && !live.archived ? await changesThroughMovedPins(account.agentVersions, each, live, names) : [];
+      const pins =
+        live && !live.archived ? await changesThroughMovedPins(account.agentVersions, each, live, names) : [];
       return { each, live, pins, widens: describeDrift(each, live, secrets, pins)?.widens };
     },
     options.parallel,

@@ -27,7 +27,10 @@ export async function changesThroughMovedPins(
   const role = after.kind === "agent" ? "member" : "agent";
   const isSecret = secretFields.includes(role === "member" ? "multiagent" : "agent");
   // An agent's own name may be a secret, so it goes by its resource's name or its id.
-  const graph = new Graph(read.all.map((node) => ({ ...node, name: isSecret ? MASK : (names.get(node.key) ?? node.key) })), read.listed);
+  const graph = new Graph(
+    read.all.map((node) => ({ ...node, name: isSecret ? MASK : (names.get(node.key) ?? node.key) })),
+    read.listed,
+  );
   return moves
     .flatMap(([from, to]) => effectiveChanges(accessAt(graph, from, role), accessAt(graph, to, role)))
     .map(({ source, ...change }) => ({ ...change, via: isSecret ? [MASK] : source.via }));

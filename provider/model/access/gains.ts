@@ -51,4 +51,5 @@ export const effectiveChanges = (before: Access, after: Access): SourceChange[] 
   compareAccess(before, after).filter((change) => !change.redundant && !movesToFixedVersion(change));
 
 /** Lists what a subject may newly do. */
-export const gains = (before: Access, after: Access): SourceChange[] => effectiveChanges(before, after).filter(addsAccess);
+export const gains = (before: Access, after: Access): SourceChange[] =>
+  effectiveChanges(before, after).filter(addsAccess);
