@@ -1,16 +1,16 @@
 import { Composer, type CST, type Document, isAlias, isCollection, isNode, isPair, isScalar } from "yaml";
 import { Lexer, type Node, type parseDocument, Parser, YAMLParseError } from "yaml";
 
-// This reads all the YAML and JSON that users write. It adds limits, since the library bounds neither its memory nor its time.
+// This reads all the YAML and JSON that users write. The library's own limits are not enough: `maxAliasCount` lets
+// through aliases of an empty list that expand to billions of values, and a megabyte of brackets or commas fills the heap.
 
 /** This leaves room for a tool's schema of 100 levels, and the keys above it. */
 const MAX_DEPTH = 110;
-/** The parser keeps an object for each value, bracket, comma, run of spaces and line. */
+/** The parser keeps an object for each value, bracket, comma, run of spaces and line, and for each wrong escape. */
 const MAX_TOKENS = 600_000;
 /** Values are counted with aliases expanded. A long text counts as one value for each `CHARACTERS_PER_VALUE`. */
 const MAX_VALUES = 300_000;
 const CHARACTERS_PER_VALUE = 32;
-const MAX_ERRORS = 100;
 
 const TOO_DEEP = `It is nested deeper than the limit of ${MAX_DEPTH} levels. Flatten it.`;
 
@@ -31,24 +31,27 @@ type Options = NonNullable<Parameters<typeof parseDocument>[1]>;
  * `errors`. Repeated keys are not among them, because the library's check takes quadratic time.
  */
 export function parseYaml(text: string, options: Options = {}): Document {
-  const composer = new Composer({ ...options, uniqueKeys: false });
-  limitErrors(composer);
-  const [document, second] = composer.compose(readTokens(text, options), true, text.length);
+  const [document, second] = compose(text, options);
   if (!document) throw new Error("The composer gave no document.");
   if (second) {
-    const [start, end] = second.range;
+    const [start, end] = second.range ?? [0, 0];
     document.errors.push(new YAMLParseError([start, end], "MULTIPLE_DOCS", "A second document begins here"));
   }
   if (document.errors.length === 0) inlineAliases(document);
   return document;
 }
 
-/** An error costs far more memory than the character that causes it, and the library has no option to stop early. */
-function limitErrors(composer: Composer): void {
-  const internals = composer as unknown as { onError: (...details: unknown[]) => void };
-  const report = internals.onError;
-  let count = 0;
-  internals.onError = (...details) => void (count++ < MAX_ERRORS && report(...details));
+/** The library makes an `Error` for each wrong character and cannot stop early. Their stack traces would fill the heap. */
+function compose(text: string, options: Options): (Document | undefined)[] {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    const composer = new Composer({ ...options, uniqueKeys: false });
+    const [first, second] = composer.compose(readTokens(text, options), true, text.length);
+    return [first, second];
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 function* readTokens(text: string, { lineCounter }: Options): Generator<CST.Token> {
@@ -57,7 +60,7 @@ function* readTokens(text: string, { lineCounter }: Options): Generator<CST.Toke
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     // The lexer announces a scalar with a control character, which is no token.
-    if (lexeme !== "\x1f") count += lexeme.length > 1 ? lexeme.split("\n", MAX_TOKENS + 1).length : 1;
+    if (lexeme !== "\x1f") count += lexeme.length > 1 ? lexeme.split(/[\n\\]/, MAX_TOKENS + 1).length : 1;
     if (count > MAX_TOKENS) {
       const message = `It has more than the limit of ${MAX_TOKENS} values, symbols and lines. Shorten it.`;
       throw new YamlRefusal(message, parser.offset);
