@@ -5,13 +5,12 @@ import { kinds } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { parseObject, readMarker } from "../kinds/observe";
 import { UserError } from "../model/errors";
-import { type JsonObject, pick } from "../model/json";
+import { asText, type JsonObject, pick } from "../model/json";
 import { groupBy, memo } from "../model/memo";
-import { markerOrigin } from "../state/ownership";
+import { belongsToStack, markerOrigin } from "../state/ownership";
 import { type AccountIdentity, expectedMarker, type PriorRecord, type StateHeader } from "../state/record";
-import { isOlder, Pager, SharedListing, stretchesOf } from "./listing";
+import { type Interest, isOlder, Listing, newestFirst, SMALL_STACK } from "./listing";
 import { mapInParallel } from "./parallel";
-import { readAhead } from "./read-ahead";
 import { AgentVersions } from "./versions";
 
 /** Names an object. `spec` has its parent's id, if any, and `computed` what the caller last saw of it. */
@@ -43,7 +42,7 @@ export const withArchived = ({ removal }: Kind): Query =>
 /** Reads the objects of one account. Nothing here writes. */
 export class Account {
   readonly agentVersions = new AgentVersions(this);
-  private readonly listings = new Map<string, SharedListing>();
+  private readonly listings = new Map<string, Listing>();
   private readonly knownOrigins = new Map<string, Promise<boolean>>();
   private readonly knownFingerprints = new Map<string, Promise<boolean>>();
 
@@ -66,13 +65,19 @@ export class Account {
     return ifFound(this.getOrThrow(kind, at, version));
   }
 
-  /** Like `get`, for a caller that is asked for many objects of `stack`, a few at a time. */
+  /**
+   * Like `get`, for a caller that is asked for many objects of `stack`, a few at a time. The engine never says how many
+   * are to come, so the first few are read by id, and after that it expects as many again.
+   */
   async getBatched(kind: Kind, at: Address, stack: string): Promise<Observed | undefined> {
     if (!kind.remote.listReturnsFullObjects) return this.get(kind, at);
     const collection = kind.remote.collection(at.spec);
-    const open = (): SharedListing => new SharedListing((cursor) => this.api.pages(collection, cursor), at.id);
-    const listing = memo(this.listings, collection, open);
-    const item = await listing.take(at.id, stack);
+    const interest: Interest = (item) =>
+      belongsToStack(readMarker(item), stack) ? "will" : readMarker(item) ? "no" : "may";
+    const listing = memo(this.listings, collection, () => new Listing(this.api.pages(collection), interest));
+    const reads = ++listing.asked;
+    // If the listing fails, the read by id gives the error under this resource's name.
+    const item = await listing.take(at.id, reads > SMALL_STACK ? reads : 0).catch(() => undefined);
     const listed = item && parseObject(kind, item);
     return listed && !listed.archived && !isOlder(listed, at.computed) ? listed : this.get(kind, at);
   }
@@ -92,22 +97,23 @@ export class Account {
     listed?.forEach((objects, kind) => kind.remote.listReturnsFullObjects && objects.forEach(accept));
 
     const toList = wanted.filter(({ kind }) => kind.remote.listReturnsFullObjects && !listed?.has(kind));
-    const stretches = [...groupBy(toList, ({ kind, spec }) => kind.remote.collection(spec))].flatMap(
-      ([collection, objects]) =>
-        stretchesOf(objects.map(({ id }) => id)).map((stretch) => ({ ...stretch, collection, kind: objects[0]!.kind })),
-    );
-    const list = async ({ kind, collection, ids, afterId }: (typeof stretches)[number]): Promise<void> => {
-      // Listing pays for as few as two objects if it starts next to them, or is of the few objects in one parent.
-      const isNear = afterId !== undefined || kind.remote.parent !== undefined;
-      const pager = new Pager(this.api.pages(collection, { after_id: afterId }), isNear ? 1 : undefined);
-      try {
-        for await (const items of readAhead(pager.find(ids))) for (const item of items) accept(parseObject(kind, item));
-      } catch (error) {
-        // The parent may be gone, and the service may refuse a cursor whose object is. The reads by id then tell.
-        if (!isNotFound(error) && !(afterId && error instanceof ApiError && error.status === 400)) throw error;
+    const list = async ([collection, objects]: [string, typeof wanted]): Promise<void> => {
+      const { kind } = objects[0]!;
+      const ids = new Set(objects.map(({ id }) => id));
+      // The listing of one parent is short, so it pays for as few as two objects.
+      if (ids.size <= SMALL_STACK && !kind.remote.parent) return;
+      const listing = new Listing(this.api.pages(collection), ({ id }) => (ids.has(asText(id)) ? "will" : "no"));
+      for (const id of ids) {
+        const item = await listing.take(id, ids.size - listing.waiting).catch((error: unknown) => {
+          // The parent may be gone, and the service may refuse a cursor whose object is gone. The reads by id decide.
+          if (isNotFound(error) || (error instanceof ApiError && error.status === 400)) return undefined;
+          throw error;
+        });
+        if (item) accept(parseObject(kind, item));
+        ids.delete(id);
       }
     };
-    await mapInParallel(stretches, list, parallel);
+    await mapInParallel([...groupBy(toList, ({ kind, spec }) => kind.remote.collection(spec))], list, parallel);
 
     const read = async (at: Address & { kind: Kind }): Promise<void> => {
       const live = await this.get(at.kind, at);
@@ -124,7 +130,8 @@ export class Account {
     const parent = pick(inside, kind.remote.parent ? [kind.remote.parent.field] : []);
     const objects = replies.map((reply) => parseObject(kind, reply));
     // An object that moves while the listing is paged can come up twice.
-    return [...new Map(objects.map((live) => [live.id, { ...live, spec: { ...live.spec, ...parent } }])).values()];
+    const unique = new Map(objects.map((live) => [live.id, { ...live, spec: { ...live.spec, ...parent } }]));
+    return newestFirst([...unique.values()], ({ computed }) => computed.createdAt);
   }
 
   /** Call this after a 404. It throws unless this is provably the account in which the object was deployed. */

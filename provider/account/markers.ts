@@ -3,45 +3,33 @@ import { readMarker } from "../kinds/observe";
 import { asText } from "../model/json";
 import { memo } from "../model/memo";
 
-interface Snapshot {
-  ids: Set<string>;
-  byMarker: Map<string, string[]>;
-}
+type IdsByMarker = Map<string, Set<string>>;
 
-/** Finds objects by their ownership marker. Each collection is listed in full only once. */
+/** Finds objects by their ownership marker. */
 export class MarkerIndex {
-  private readonly snapshots = new Map<string, Promise<Snapshot>>();
+  private readonly firstListings = new Map<string, Promise<IdsByMarker>>();
 
   constructor(private readonly pages: (collection: string) => AsyncIterable<Page>) {}
 
-  /** Gives the ids that had this marker when the collection was first listed. */
+  /** Gives the ids that had this marker when the collection was first listed. All creates share that one listing. */
   async existing(collection: string, marker: string): Promise<string[]> {
-    return (await this.snapshot(collection)).byMarker.get(marker) ?? [];
+    return [...((await memo(this.firstListings, collection, () => this.list(collection))).get(marker) ?? [])];
   }
 
-  /** Gives the ids with this marker that have appeared since. Listings are newest first, so it stops at an old page. */
+  /** Gives the ids with this marker that have appeared since. A new object may be on any page, so it reads them all. */
   async added(collection: string, marker: string): Promise<string[]> {
-    const { ids } = await this.snapshot(collection);
-    const found: string[] = [];
+    const existing = await this.existing(collection, marker);
+    return [...((await this.list(collection)).get(marker) ?? [])].filter((id) => !existing.includes(id));
+  }
+
+  private async list(collection: string): Promise<IdsByMarker> {
+    const found: IdsByMarker = new Map();
     for await (const { items } of this.pages(collection)) {
-      const added = items.filter(({ id }) => !ids.has(asText(id)));
-      if (added.length === 0) break;
-      found.push(...added.filter((item) => readMarker(item) === marker).map(({ id }) => asText(id)));
+      for (const item of items) {
+        const marker = readMarker(item);
+        if (marker) memo(found, marker, () => new Set()).add(asText(item.id));
+      }
     }
     return found;
-  }
-
-  private snapshot(collection: string): Promise<Snapshot> {
-    return memo(this.snapshots, collection, async () => {
-      const snapshot: Snapshot = { ids: new Set(), byMarker: new Map() };
-      for await (const { items } of this.pages(collection)) {
-        for (const item of items) {
-          const [id, marker] = [asText(item.id), readMarker(item)];
-          if (marker && !snapshot.ids.has(id)) memo(snapshot.byMarker, marker, () => []).push(id);
-          snapshot.ids.add(id);
-        }
-      }
-      return snapshot;
-    });
   }
 }

@@ -16,6 +16,12 @@ export interface EmulatorSettings {
   idempotency?: boolean;
   /** Reverses, in agent replies, the arrays whose order has no meaning. */
   reorderArrays?: boolean;
+  /** New objects get ids like `agent_019e...`, as before July 2026. Those sort above the later `agent_00...`. */
+  legacyIds?: boolean;
+  /** Collections are listed by descending id and not by age, so that objects with `legacyIds` come first. */
+  listById?: boolean;
+  /** A collection's listing ignores `before_id`, and gives its first page. */
+  ignoreBeforeId?: boolean;
   /** Built-in tool names to accept besides the documented ones. */
   extraBuiltInTools?: string[];
   /** Documented built-in names to refuse, as the China service may refuse `VideoGen`. */

@@ -1,5 +1,7 @@
+import { isDeeperThan } from "../model/deep-json";
 import { UserError } from "../model/errors";
 import { asObject, asText, type JsonObject, withoutEmpty } from "../model/json";
+import { printable } from "../model/text";
 import type { Kind, Observed } from "./kind";
 
 /** The metadata key that says which resource of which stack owns an object. */
@@ -18,12 +20,27 @@ export function markerStack(marker: string): string {
 export const isArchived = (reply: JsonObject): boolean =>
   Boolean(reply.archived_at) || reply.archived === true || reply.status === "archived";
 
+/** This is well above what a program may declare, and well below the depth that overflows the call stack. */
+const MAX_REPLY_DEPTH = 300;
+
+export function refuseDeepReply(noun: string, reply: JsonObject): void {
+  if (!isDeeperThan(reply, MAX_REPLY_DEPTH)) return;
+  const field = Object.keys(reply).find((key) => isDeeperThan(reply[key], MAX_REPLY_DEPTH - 1));
+  throw new UserError(
+    printable(
+      `The ${noun} ${asText(reply.id)} cannot be read: its field ${field} is nested deeper than the limit of ` +
+        `${MAX_REPLY_DEPTH} levels. Simplify that field in Qoder's console, or delete the ${noun} there.`,
+    ),
+  );
+}
+
 /** Reads a reply. Unknown keys are accepted, but a body with no id is refused instead of read as an empty object. */
 export function parseObject(kind: Kind, reply: JsonObject): Observed {
   const { id, version } = reply;
   if (typeof id !== "string" || id === "" || (kind.concurrency.by === "version" && typeof version !== "number")) {
     throw new UserError(`The service's reply describes no ${kind.noun}. Check qoder:baseUrl, and run again.`);
   }
+  refuseDeepReply(kind.noun, reply);
   const { spec, computed, hasUnsupportedSettings = false } = kind.remote.parse(reply);
   // The service keeps objects of its own in metadata, under keys that must never be touched.
   const pairs = Object.entries(asObject(reply.metadata)).filter(([k, v]) => k !== MARKER_KEY && typeof v === "string");

@@ -1,5 +1,6 @@
-import { afterAll, beforeEach, expect, it, onTestFinished, vi } from "vitest";
+import { afterAll, beforeEach, expect, it, onTestFinished } from "vitest";
 import { detectDrift, formatReport } from "../../provider/automation";
+import { parseSession } from "../../provider/kinds/session/parse";
 import { startEmulator } from "../../provider/emulator";
 import { folderOf } from "../kinds/support";
 import { byName, toolset } from "../support/pipeline";
@@ -67,10 +68,8 @@ it("reads 1,000 agents from one listing, and confirms each absence by id", async
   expect(cloud.writes).toEqual([]);
 });
 
-it("asks for all its pages at once, and reads by id if the service refuses a cursor", async () => {
+it("asks for each page once, and reads by id if the service refuses a cursor", async () => {
   const resources = await fleet(250);
-  const before = () => vi.waitFor(() => expect(cloud.requests).toHaveLength(3), 30_000);
-  cloud.fault({ path: "/agents", times: 3, before });
   expect(await drift(resources)).toMatchObject({ drifted: false, checked: 250 });
   expect(cloud.requests).toHaveLength(3);
 
@@ -79,6 +78,21 @@ it("asks for all its pages at once, and reads by id if the service refuses a cur
   expect(byName((await drift(resources, { parallel: 1 } as any)).changes, "summary")).toEqual({
     a0: "gained Bash (runs unasked)",
   });
+});
+
+it("names the object whose reply is nested 20,000 levels deep, and reads others past it", async () => {
+  const resources = await fleet(8);
+  const [first, ...rest] = cloud.agents();
+  const schema = '{"a":'.repeat(20_000) + "1" + "}".repeat(20_000);
+  const tools = [{ type: "custom", name: "t", description: "T.", input_schema: "SCHEMA" }];
+  const listing = (...data) => JSON.stringify({ data, has_more: false }).replace('"SCHEMA"', schema);
+
+  cloud.fault({ path: "/agents", body: listing({ ...first, tools }, ...rest) });
+  await expect(drift(resources)).rejects.toThrow(`The agent ${first.id} cannot be read: its field tools is nested`);
+  cloud.fault({ path: "/agents", body: listing({ ...first, id: "agent_other", tools }, first, ...rest) });
+  expect(await drift(resources)).toMatchObject({ drifted: false, checked: 8 });
+  const session = JSON.parse(`{ "id": "sess_1", "agent": { "id": "${first.id}", "tools": [${schema}] } }`);
+  expect(() => parseSession(session)).toThrow("The session sess_1 cannot be read: its field agent is nested");
 });
 
 it("finds no drift in a reserved key, which the state holds escaped", async () => {

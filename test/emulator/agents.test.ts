@@ -179,6 +179,27 @@ it("keeps every version, archives without making one, and deletes", async () => 
   expect((await get(`/agents/${id}`)).body.error.type).toBe("not_found_error");
 });
 
+it("lists ids of both forms by age or by id, and can ignore before_id", async () => {
+  const { cloud, get } = await start({ legacyIds: true });
+  const [a, b] = many(2, () => cloud.createAgent(minimal).id);
+  cloud.configure({ legacyIds: false });
+  const [c, d] = many(2, () => cloud.createAgent(minimal).id);
+  const listed = async (query = "") => (await get(`/agents?${query}`)).body.data.map(({ id }) => id);
+
+  expect([d, c, b, a].sort()).toEqual([c, d, a, b]);
+  expect([await listed(), await listed(`page=${c}`), await listed(`before_id=${b}`)]).toEqual([
+    [d, c, b, a],
+    [b, a],
+    [d, c],
+  ]);
+  cloud.configure({ listById: true, ignoreBeforeId: true });
+  expect([await listed(`page=${a}`), await listed(`before_id=${a}`)]).toEqual([
+    [d, c],
+    [b, a, d, c],
+  ]);
+  expect((await get(`/agents/${a}`)).body.id).toBe(a);
+});
+
 it("pages newest first, even past a deleted cursor", async () => {
   const { cloud, get, post } = await start();
   const ids = many(150, (i) => cloud.createAgent({ ...minimal, metadata: { n: `${i}` } }).id).reverse();

@@ -27,6 +27,16 @@ describe.for([true, false])("a lost reply (idempotency: %s)", (idempotency) => {
   });
 });
 
+it("finds the agent of a lost reply behind pages of agents with older ids", async () => {
+  cloud.configure({ idempotency: false, legacyIds: true, listById: true });
+  for (let count = 0; count < 250; count++) byHand();
+  cloud.configure({ legacyIds: false });
+  cloud.fault({ ...creates, drop: true, afterHandling: true });
+  const subject = new Subject(cloud);
+  await subject.up(args);
+  expect([cloud.writes.length, cloud.agents().length, cloud.agents()[0].id]).toEqual([1, 251, subject.id]);
+});
+
 it("removes the copy that a late request made", async () => {
   cloud.configure({ idempotency: false });
   cloud.fault({ ...creates, status: 504 });

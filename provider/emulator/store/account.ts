@@ -11,7 +11,7 @@ function indexKeys(kind: Kind, item: Stored): Set<string> {
   return new Set([everything, ...parentId, ...(kind.indexKeys?.(item) ?? [])]);
 }
 
-/** The objects of one account. Each kind has an array for each index key, sorted by id and so by age. */
+/** The objects of one account. Each kind has an array for each index key, sorted by age. */
 export class Account {
   private readonly collections = new Map<Kind, Map<string, Stored[]>>();
   /** The first reply to each keyed create, by `Idempotency-Key`. */

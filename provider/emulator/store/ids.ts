@@ -2,10 +2,16 @@ import { randomUUID } from "node:crypto";
 
 let serial = Date.now() * 100;
 
-/** Returns the prefix and 20 lowercase letters and digits. Paging relies on later ids sorting after earlier ones. */
+/** Returns the prefix and 20 lowercase letters and digits. Of two such ids, the later one sorts after the earlier. */
 export function newId(prefix: string): string {
-  return `${prefix}_${(serial++).toString(36).padStart(10, "0")}${randomUUID().slice(-10)}`;
+  return `${prefix}_00${(serial++).toString(36).padStart(10, "0")}${randomUUID().slice(-8)}`;
 }
+
+/** Returns an id in the service's form of before July 2026, which sorts above every id that `newId` gives. */
+export const legacyId = (prefix: string): string => newId(prefix).replace("_00", "_019e");
+
+/** Gives a key by which ids of both forms sort by age. */
+export const ageKey = (id: string): string => id.replace("_019e", "_00");
 
 let lastMicros = 0;
 

@@ -1,6 +1,6 @@
 import type { EmulatorSettings, WireObject } from "../types";
 import { ApiError, conflict, notFound } from "./errors";
-import { newId, timestamp } from "./ids";
+import { legacyId, newId, timestamp } from "./ids";
 import { type Base, type Context, filterTests, type Kind, type Stored } from "./kind";
 import { type Page, paginate, type Query } from "./paging";
 import { anyText, isObject, parse } from "./validation";
@@ -59,8 +59,12 @@ export function list(kind: Kind, query: Query, context: Context, metadata: objec
   const tests = filterTests(kind.filters ?? {}, query, context.settings);
   for (const [key, value] of Object.entries(metadata)) tests.push((item) => item.metadata?.[key] === value);
   if (query.include_archived !== "true") tests.push((item) => !item.archived_at);
-  return paginate(context.account.all(kind, indexKey), query, {
+  const { listById, ignoreBeforeId } = context.settings;
+  const byAge = context.account.all(kind, indexKey);
+  const items = listById ? byAge.toSorted((a, b) => (a.id < b.id ? -1 : 1)) : byAge;
+  return paginate(items, ignoreBeforeId ? { ...query, before_id: undefined } : query, {
     keyOf: ({ id }) => id,
+    rank: listById ? (id) => id : undefined,
     matches: (item) => tests.every((test) => test(item)),
     capsLimit: kind.capsLimit,
     order: kind.takesOrder ? query.order : undefined,
@@ -70,7 +74,8 @@ export function list(kind: Kind, query: Query, context: Context, metadata: objec
 export function create<T extends Stored>(kind: Kind<T>, body: unknown, context: Context): T {
   if (!kind.create) throw unsupported(kind, "create");
   const now = timestamp();
-  const base: Base = { id: newId(kind.prefix), type: kind.type, created_at: now, updated_at: now };
+  const id = context.settings.legacyIds ? legacyId(kind.prefix) : newId(kind.prefix);
+  const base: Base = { id, type: kind.type, created_at: now, updated_at: now };
   if (kind.removal.includes("archive")) base.archived_at = null;
   return context.account.put(kind, kind.create(body, base, context));
 }

@@ -1,4 +1,5 @@
 import { invalid } from "./errors";
+import { ageKey } from "./ids";
 
 export type Query = Record<string, string | undefined>;
 
@@ -10,12 +11,13 @@ export interface Page<T> {
   next_page: string | null;
 }
 
-/** Counts the sorted `items` whose key is before `key`. Shorter keys sort first, so version numbers work too. */
-export function countBefore<T>(items: readonly T[], keyOf: (item: T) => string, key: string): number {
+/** Counts the `items`, sorted by `rank`, whose key is before `sought`. Shorter keys sort first, so version numbers work too. */
+export function countBefore<T>(items: readonly T[], keyOf: (item: T) => string, sought: string, rank = ageKey): number {
+  const key = rank(sought);
   let low = 0;
   for (let high = items.length; low < high;) {
     const middle = (low + high) >>> 1;
-    const other = keyOf(items[middle]!);
+    const other = rank(keyOf(items[middle]!));
     if (other.length === key.length ? other < key : other.length < key.length) low = middle + 1;
     else high = middle;
   }
@@ -24,6 +26,8 @@ export function countBefore<T>(items: readonly T[], keyOf: (item: T) => string, 
 
 interface Listing<T> {
   keyOf: (item: T) => string;
+  /** Turns a key into the text by which the items are sorted. The default sorts ids by age. */
+  rank?: (key: string) => string;
   matches?: (item: T) => boolean;
   capsLimit?: boolean;
   /** `desc`, the default, lists the newest first. */
@@ -34,7 +38,7 @@ interface Listing<T> {
 export function paginate<T>(
   items: readonly T[],
   query: Query,
-  { keyOf, matches = () => true, capsLimit, order = "desc" }: Listing<T>,
+  { keyOf, rank, matches = () => true, capsLimit, order = "desc" }: Listing<T>,
 ): Page<T> {
   const asked = Number(query.limit ?? 20);
   const limit = capsLimit ? Math.min(asked, 100) : asked;
@@ -46,7 +50,7 @@ export function paginate<T>(
   const isBackwards = Boolean(query.before_id);
   const step = (order === "asc") === isBackwards ? -1 : 1;
   const found: T[] = [];
-  const start = cursor ? countBefore(items, keyOf, cursor) : step > 0 ? 0 : items.length;
+  const start = cursor ? countBefore(items, keyOf, cursor, rank) : step > 0 ? 0 : items.length;
   for (let index = step > 0 ? start : start - 1; found.length <= limit; index += step) {
     const item = items[index];
     if (item === undefined) break;

@@ -9,7 +9,7 @@ import { asList, asObject, asObjects, asText, type JsonObject, pick } from "../.
 import { memo } from "../../model/memo";
 import { agentFromWire, withOwnPins } from "../agent/wire";
 import { fromWire } from "../deployment/wire";
-import { markerStack, readMarker } from "../observe";
+import { markerStack, readMarker, refuseDeepReply } from "../observe";
 
 export interface Session {
   id: string;
@@ -30,6 +30,7 @@ export function parseSession(reply: JsonObject): Session {
   if (!asText(reply.id) || !asText(agent.id)) {
     throw new UserError("The service's reply describes no session. Check qoder:baseUrl, and run again.");
   }
+  refuseDeepReply("session", reply);
   return {
     id: asText(reply.id),
     title: asText(reply.title),
