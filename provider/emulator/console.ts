@@ -1,6 +1,8 @@
 import { agents, agentVersion } from "./kinds/agents";
+import { environments, reachesHost } from "./kinds/environments";
 import { files } from "./kinds/files";
 import { addVersion, showVersion, skills, skillVersion } from "./kinds/skills";
+import { templates } from "./kinds/templates";
 import { toolAccess } from "./kinds/tool-access";
 import { kinds } from "./registry";
 import { sessionControls } from "./sessions/console";
@@ -14,7 +16,9 @@ import type { EmulatorConsole, EmulatorSettings, WireObject } from "./types";
 
 /** Finds a kind by its collection's name, or by the id of one of its objects. */
 function findKind(name: string): Kind {
-  const kind = kinds.find(({ collection, prefix }) => name === collection || name.startsWith(`${prefix}_`));
+  const kind = [...kinds, templates].find(
+    ({ collection, prefix }) => name === collection || name.startsWith(`${prefix}_`),
+  );
   if (!kind) throw notFound("Collection or object", name);
   return kind;
 }
@@ -60,6 +64,10 @@ export function createConsole(account: () => Account, settings: () => EmulatorSe
       const agent = account().find(sessions, id)?.agent ?? agentVersion(account().require(agents, id), version);
       return toolAccess(agent, tool, settings());
     },
+    reachesHost(id, host) {
+      const config = account().find(sessions, id)?.hidden.sandbox ?? account().require(environments, id).config;
+      return reachesHost(config, host, settings());
+    },
     ...sessionControls(context, (collection, body) => methods.create(collection, body)),
 
     list(collection, { includeArchived = false } = {}) {
@@ -81,7 +89,12 @@ export function createConsole(account: () => Account, settings: () => EmulatorSe
     archive: (id) => show(store.archive(findKind(id), id, context())),
     delete: (id) => void store.remove(findKind(id), id, context()),
 
-    reveal: (id) => store.show({ ...findKind(id), secretsIn: undefined }, stored(id), {}),
+    reveal(id) {
+      const kind = findKind(id);
+      // An environment's view only masks its buckets' credentials.
+      const unmasked = kind === environments ? { view: undefined } : { secretsIn: undefined };
+      return store.show({ ...kind, ...unmasked }, stored(id), {});
+    },
     fileContent: (id) => Buffer.from(account().require(files, id).hidden),
     skillVersions: (id) => account().require(skills, id).hidden.versions.map(showVersion).reverse(),
     skillFiles: (id, version) =>

@@ -10,7 +10,7 @@ export interface EmulatorSettings {
   /** Qoder requests past this many in one second get 429 with `Retry-After`. Unlimited by default. */
   requestsPerSecond?: number;
   /**
-   * Whether creating an agent honours `Idempotency-Key`. No other route ever does.
+   * Whether creating an agent honours `Idempotency-Key`. No other create ever does.
    * @default true
    */
   idempotency?: boolean;
@@ -54,6 +54,30 @@ export interface EmulatorSettings {
   dropToolConfigs?: boolean;
   /** Environment replies lack `config.networking`. */
   dropEnvironmentNetworking?: boolean;
+  /** An environment that is sent with `config.networking` gets 400, as an unknown field. */
+  refuseNetworking?: boolean;
+  /** An environment whose network has the type `allowed_hosts` gets 400. */
+  refuseAllowedHostsType?: boolean;
+  /**
+   * The network of a cloud environment that is sent without one.
+   * @default "limited"
+   */
+  defaultNetworking?: "limited" | "unrestricted";
+  /**
+   * The hosts that a `limited` network reaches besides its own list. With `[]` it reaches only its list.
+   * @default ["github.com", "pypi.org", "registry.npmjs.org"]
+   */
+  limitedNetworkHosts?: string[];
+  /** A sandbox reaches every host, whatever its environment's `networking` says. */
+  ignoreNetworking?: boolean;
+  /** Every route of the Forward API answers 404. */
+  noForward?: boolean;
+  /** The token exchange answers 400 to a request for the scope `forward.access`. */
+  refuseForwardScope?: boolean;
+  /** Forward lists archived templates too when no `status` is given. */
+  listArchivedTemplates?: boolean;
+  /** The header `qoder-workspace-id` selects the account that `addAccount` was given that id for. Any other id gets 404. */
+  honorWorkspaceHeader?: boolean;
   /** A roster or a deployment pins the agent's current version, whichever was sent. */
   ignorePinnedVersion?: boolean;
   /** Giving a paused deployment a schedule unpauses it. */
@@ -69,6 +93,19 @@ export interface EmulatorSettings {
   cancelDelayMs?: number;
   /** The scripted model answers without calling any tool. */
   modelCallsNothing?: boolean;
+  /** The reply to sent events has an empty `data`, and so gives no cursor. */
+  emptySendReply?: boolean;
+  /** Sending events honours `Idempotency-Key`. */
+  idempotentEvents?: boolean;
+  /** `session.status_running` comes before the echo of the message that starts a turn, and not after it. */
+  runningBeforeEcho?: boolean;
+  /** The grader of an outcome has only the tools that its session runs unasked. Otherwise it has every built-in. */
+  graderObeysTools?: boolean;
+  /**
+   * How a session's threads show that of a grader: with no agent, with the session's, or not at all.
+   * @default "no-agent"
+   */
+  graderThread?: "no-agent" | "session-agent" | "unlisted";
   /** A patch of a session's `agent` is accepted but not stored. */
   dropSessionPatch?: boolean;
   /** A patch of a session's `agent` gets 409 while a turn runs or waits. */
@@ -109,6 +146,8 @@ export interface ToolCall {
   tool: string;
   /** The roster member that it was delegated to, as the message named it. */
   member?: string;
+  /** The grader of an outcome made it. */
+  byGrader?: boolean;
   /** A call that `asks` becomes `runs` or `denied` when it is answered. */
   outcome: ToolAccess;
 }
@@ -140,11 +179,12 @@ export type CollectionName =
   | "memories"
   | "memory_versions"
   | "sessions"
-  | "deployment_runs";
+  | "deployment_runs"
+  | "templates";
 
 export interface LoggedRequest {
   method: string;
-  /** Relative to its API's base: `/agents/agent_x`, `/serviceToken/exchange`, `/agent/tools`. */
+  /** Relative to its API's base: `/agents/agent_x`, `/templates`, `/serviceToken/exchange`, `/agent/tools`. */
   path: string;
   /** The values of a repeated parameter are joined with commas. */
   query: Record<string, string>;
@@ -236,6 +276,8 @@ export interface EmulatorConsole extends SessionControls {
    * `browser`. Any other name counts as a built-in that is added later. A custom tool always `asks`.
    */
   toolAccess(id: string, tool: string, options?: { version?: number }): ToolAccess;
+  /** Whether the sandbox of a session, or of a new session in an environment, can connect to this host. */
+  reachesHost(id: string, host: string): boolean;
 
   /** Newest first. */
   list(collection: CollectionName, options?: { includeArchived?: boolean }): WireObject[];
@@ -254,7 +296,7 @@ export interface EmulatorConsole extends SessionControls {
   archive(id: string): WireObject;
   delete(id: string): void;
 
-  /** Like `get`, but includes the write-only secrets in a credential's `auth` and a deployment's `resources`. */
+  /** Like `get`, but includes the write-only secrets of a credential, a deployment's `resources` and a bucket. */
   reveal(id: string): WireObject;
   fileContent(id: string): Buffer;
   /** Newest first. */

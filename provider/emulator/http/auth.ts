@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Account } from "../store/account";
 import { ApiError, forbidden, invalid } from "../store/errors";
 import { parse } from "../store/validation";
+import type { EmulatorSettings } from "../types";
 
 const exchangeRequest = z.strictObject({
   grant_type: z.literal("client_credentials"),
@@ -21,24 +22,26 @@ export class Auth {
   readonly serviceKeys = new Set<string>();
   readonly serviceTokens = new Map<string, { key: string; scopes: string[]; expiresAt: number }>();
 
-  accountFor(token: string): Account {
+  accountFor(token: string, scope: "qca.access" | "forward.access"): Account {
     if (this.revoked.has(token) || this.serviceKeys.has(token)) throw unauthorized();
     const grant = this.serviceTokens.get(token);
     if (!grant) {
       if (!this.otherAccounts.has(token) && !token.startsWith("pt-")) throw unauthorized();
     } else if (grant.expiresAt <= Date.now() || this.revoked.has(grant.key)) {
       throw unauthorized();
-    } else if (!grant.scopes.includes("qca.access")) {
+    } else if (!grant.scopes.includes(scope)) {
       throw forbidden();
     }
     return this.otherAccounts.get(grant?.key ?? token) ?? this.defaultAccount;
   }
 
-  exchange(key: string | undefined, body: unknown, maxSeconds = Infinity): object {
+  exchange(key: string | undefined, body: unknown, settings: EmulatorSettings): object {
+    const { tokenTtlSeconds: maxSeconds = Infinity, refuseForwardScope } = settings;
     if (key === undefined || !this.serviceKeys.has(key) || this.revoked.has(key)) throw unauthorized();
     const { scope, ttl_seconds } = parse(exchangeRequest, body);
     const scopes = scope.split(" ");
     if (!scopes.every((name) => name === "qca.access" || name === "forward.access")) throw invalid("Unknown scope.");
+    if (refuseForwardScope && scopes.includes("forward.access")) throw invalid("The scope is not allowed.");
 
     const seconds = Math.min(ttl_seconds, maxSeconds);
     const expiresAt = Date.now() + seconds * 1000;

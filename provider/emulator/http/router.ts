@@ -1,13 +1,15 @@
 import { unescape } from "node:querystring";
-import { forbidden } from "../store/errors";
+import { listTemplates } from "../kinds/templates";
+import type { Account } from "../store/account";
+import { forbidden, notFound } from "../store/errors";
 import type { EmulatorSettings } from "../types";
 import type { Auth } from "./auth";
 import { jsonReply, Reply } from "./reply";
 import { methodNotAllowed, type Received, routes as objectRoutes } from "./routes";
 import { sessionRoutes } from "./session-routes";
 
-/** The three services share one origin: Qoder's API, its token exchange, and Snorbe's catalog. */
-export const bases = { qoder: "/api/v1/cloud", auth: "/api/v1", snorbe: "/snorbe/api/v1" };
+/** The services share one origin: Qoder's two APIs, its token exchange, and Snorbe's catalog. */
+export const bases = { qoder: "/api/v1/cloud", forward: "/api/v1/forward", auth: "/api/v1", snorbe: "/snorbe/api/v1" };
 
 export interface Services {
   auth: Auth;
@@ -30,15 +32,21 @@ export function route({ auth, settings, catalog }: Services, base: string, reque
   const token = /^Bearer (\S+)$/.exec(headers.authorization ?? "")?.[1];
   if (base === bases.snorbe && method === "GET" && path === "/agent/tools") return jsonReply({ tools: catalog });
   if (base === bases.auth && method === "POST" && path === "/serviceToken/exchange") {
-    return jsonReply(auth.exchange(token, request.json, settings.tokenTtlSeconds));
+    return jsonReply(auth.exchange(token, request.json, settings));
   }
-  if (base !== bases.qoder) return unknownPath;
+  const isForward = base === bases.forward && !settings.noForward;
+  if (base !== bases.qoder && !isForward) return unknownPath;
   if (token === undefined) {
     // Qoder's gateway answers this one itself, without the envelope.
     return jsonReply({ code: "TOKEN_INVALID", message: "missing authorization token", timestamp: Date.now() }, 401);
   }
 
-  const account = auth.accountFor(token);
+  if (isForward) return routeForward(auth.accountFor(token, "forward.access"), settings, request);
+
+  const own = auth.accountFor(token, "qca.access");
+  const workspace = settings.honorWorkspaceHeader ? headers["qoder-workspace-id"] : undefined;
+  const account = workspace === undefined ? own : auth.otherAccounts.get(workspace);
+  if (!account) throw notFound("Workspace", workspace ?? "");
   const onPath = qoderRoutes.filter(({ pattern }) => pattern.test(path));
   const found = onPath.find((each) => each.method === method) ?? onPath[0];
   if (!found) return unknownPath;
@@ -50,4 +58,10 @@ export function route({ auth, settings, catalog }: Services, base: string, reque
   const betas = headers["x-qoder-beta"]?.split(",").map((beta) => beta.trim());
   const reply = found.handler({ ...request, ...parameters, account, settings, betas });
   return reply instanceof Reply ? reply : jsonReply(reply);
+}
+
+function routeForward(account: Account, settings: EmulatorSettings, { method, path, query }: Received): Reply {
+  if (method !== "GET" || path !== "/templates") return unknownPath;
+  if (settings.forbiddenCollections?.includes("templates")) throw forbidden();
+  return jsonReply(listTemplates(query, { account, settings }));
 }

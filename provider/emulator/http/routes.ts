@@ -72,17 +72,17 @@ function standardRoutes(kind: Kind): Routes {
   };
 }
 
-/** Replays the first reply to a key for a day, even if the agent has been deleted. Bodies are compared as bytes. */
-function createAgentOnce(call: Call): object {
+/** Replays the first reply to a key for a day, even if what it made has been deleted. Bodies are compared as bytes. */
+export function oncePerKey(call: Call, handle: () => object): object {
   const key = call.headers["idempotency-key"] ?? call.headers["x-idempotency-key"];
-  if (!key || call.settings.idempotency === false) return create(agents, call);
+  if (!key) return handle();
 
   const first = call.account.replays.get(key);
   if (first && first.expiresAt > Date.now()) {
     if (first.request !== call.text) throw conflict("Idempotency key reused with a different request body.");
     return first.reply;
   }
-  const reply = create(agents, call);
+  const reply = handle();
   call.account.replays.set(key, { request: call.text!, reply, expiresAt: Date.now() + 24 * 60 * 60 * 1000 });
   return reply;
 }
@@ -97,7 +97,10 @@ export const routes: Routes = {
   ...Object.fromEntries(kinds.flatMap((kind) => Object.entries(standardRoutes(kind)))),
   "GET /models": ({ settings }) => listModels(settings),
 
-  "POST /agents": (call) => created(call, createAgentOnce(call)),
+  "POST /agents"(call) {
+    const handle = (): object => create(agents, call);
+    return created(call, call.settings.idempotency === false ? handle() : oncePerKey(call, handle));
+  },
   "PUT /agents/:id": (call) => (isLegacy(call) ? update(agents, call) : methodNotAllowed(call)),
   "POST /agents/:id": (call) => (isLegacy(call) ? methodNotAllowed(call) : update(agents, call)),
   "DELETE /agents/:id": (call) => ({ ...store.remove(agents, call.id, call), type: undefined, deleted: true }),

@@ -8,7 +8,7 @@ import { createdAtFilters, filterTests, listFilter } from "../store/kind";
 import * as store from "../store/operations";
 import { paginate } from "../store/paging";
 import { jsonReply } from "./reply";
-import { type Call, type Routes, showPage } from "./routes";
+import { type Call, oncePerKey, type Routes, showPage } from "./routes";
 
 const eventFilters = { ...createdAtFilters, ...listFilter("types", ({ type }: { type: string }) => type) };
 
@@ -25,12 +25,13 @@ function listEvents({ events }: Activity, { query, settings }: Call, inThread: (
 }
 
 function showThread(
-  { agent: { id, type, version }, ...thread }: Thread,
+  { agent: { id, type, version }, isGrader, ...thread }: Thread,
   activity: Activity,
-  session_id: string,
+  { id: session_id, settings }: Call,
 ): object {
+  const agent = isGrader && settings.graderThread !== "session-agent" ? null : { id, type, version };
   const status = thread.parent_thread_id && activity.status === "running" ? "idle" : activity.status;
-  return { ...thread, type: "session_thread", session_id, agent: { id, type, version }, status };
+  return { ...thread, type: "session_thread", session_id, agent, status };
 }
 
 /** The routes of sessions and deployment runs, besides the standard ones. */
@@ -39,17 +40,23 @@ export const sessionRoutes: Routes = {
     const hadTurn = cancelTurn(account.require(sessions, id), settings);
     return jsonReply({ id, type: "session", status: "canceling" }, hadTurn ? 202 : 200);
   },
-  "POST /sessions/:id/events": ({ account, id, json, settings }) => ({
-    data: sendEvents(account.require(sessions, id), json, settings),
-  }),
+  "POST /sessions/:id/events"(call) {
+    const { account, id, json, settings } = call;
+    const send = (): object => {
+      const accepted = sendEvents(account.require(sessions, id), json, settings);
+      return { data: settings.emptySendReply ? [] : accepted };
+    };
+    return settings.idempotentEvents ? oncePerKey(call, send) : send();
+  },
   "GET /sessions/:id/events"(call) {
     const { hidden } = call.account.require(sessions, call.id);
     return listEvents(hidden, call, (thread) => !thread.parent_thread_id || !!call.settings.listChildEvents);
   },
-  "GET /sessions/:id/threads"({ account, id, query }) {
-    const { hidden } = account.require(sessions, id);
-    const page = paginate<Thread>(hidden.threads, query, { keyOf: (thread) => thread.id, order: "asc" });
-    return { ...page, data: page.data.map((thread) => showThread(thread, hidden, id)) };
+  "GET /sessions/:id/threads"(call) {
+    const { hidden } = call.account.require(sessions, call.id);
+    const matches = ({ isGrader }: Thread): boolean => !isGrader || call.settings.graderThread !== "unlisted";
+    const page = paginate<Thread>(hidden.threads, call.query, { keyOf: (thread) => thread.id, order: "asc", matches });
+    return { ...page, data: page.data.map((thread) => showThread(thread, hidden, call)) };
   },
   "GET /sessions/:parentId/threads/:id/events"(call) {
     const { hidden } = call.account.require(sessions, call.parentId);

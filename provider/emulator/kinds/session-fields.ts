@@ -10,20 +10,22 @@ import { vaults } from "./vaults";
 
 export const textBlocks = z.array(z.strictObject({ type: z.literal("text"), text: nonEmpty() })).min(1);
 
+export const outcomeEvent = z.strictObject({
+  type: z.literal("user.define_outcome"),
+  description: nonEmpty(),
+  rubric: z.discriminatedUnion("type", [
+    z.strictObject({ type: z.literal("text"), content: nonEmpty() }),
+    z.strictObject({ type: z.literal("file"), file_id: nonEmpty() }),
+  ]),
+  max_iterations: z.int().positive().optional(),
+});
+
 export const initialEvent = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.enum(["user.message", "system.message"]),
     content: textBlocks,
   }),
-  z.strictObject({
-    type: z.literal("user.define_outcome"),
-    description: nonEmpty(),
-    rubric: z.discriminatedUnion("type", [
-      z.strictObject({ type: z.literal("text"), content: nonEmpty() }),
-      z.strictObject({ type: z.literal("file"), file_id: nonEmpty() }),
-    ]),
-    max_iterations: z.int().positive().optional(),
-  }),
+  outcomeEvent,
 ]);
 
 const mount_path = nonEmpty().optional();

@@ -1,4 +1,5 @@
 import type { Agent } from "../kinds/agents";
+import type { Config } from "../kinds/environments";
 import { newId, timestamp } from "../store/ids";
 import type { ToolCall, WireObject } from "../types";
 import type { Step } from "./script";
@@ -8,6 +9,7 @@ export interface Thread {
   agent: Agent;
   parent_thread_id: string | null;
   created_at: string;
+  isGrader?: boolean;
 }
 
 /** A call that the model has made, and the id of its event. */
@@ -22,6 +24,8 @@ export interface Turn {
   /** The session's agent when the turn began. */
   agent: Agent;
   remaining: Step[];
+  /** The `user.define_outcome` event against which the turn is graded. */
+  outcome?: WireObject;
   /** The call that needs a confirmation or a custom tool's result. */
   waitingOn?: ToolUse;
   isCanceling?: boolean;
@@ -32,15 +36,18 @@ export class Activity {
   status = "idle";
   turn?: Turn;
   turnsEnded = 0;
-  /** The main thread, then one for each member that was delegated to. */
+  /** The main thread, then one for each member that was delegated to and for each grader. */
   readonly threads: [Thread, ...Thread[]];
   /** Oldest first. */
   readonly events: { event: WireObject; thread: Thread }[] = [];
   readonly calls: ToolCall[] = [];
+  readonly evaluations: object[] = [];
 
   constructor(
     agent: Agent,
     readonly members: Agent[],
+    /** The environment's config when the session began. */
+    readonly sandbox: Config,
   ) {
     this.threads = [{ id: newId("sthr"), agent, parent_thread_id: null, created_at: timestamp() }];
   }
@@ -52,7 +59,9 @@ export class Activity {
   }
 
   childThread(agent: Agent): Thread {
-    const existing = this.threads.find((thread) => thread.parent_thread_id && thread.agent === agent);
+    const existing = this.threads.find(
+      (thread) => thread.parent_thread_id && !thread.isGrader && thread.agent === agent,
+    );
     if (existing) return existing;
     const thread = { id: newId("sthr"), agent, parent_thread_id: this.threads[0].id, created_at: timestamp() };
     this.threads.push(thread);

@@ -51,11 +51,9 @@ export function runDeployment(id: string, trigger: "manual" | "schedule", contex
     const body = { agent, environment_id, resources, vault_ids, budget, tunnel_id, environment_variables };
     const session = store.create(sessions, body, { ...context, deploymentId: id });
     run.session_id = session.id;
-    startTurn(
-      session,
-      initial_events.map((event) => session.hidden.emit(event.type, event)),
-      settings,
-    );
+    const echoes = initial_events.map((event) => session.hidden.emit(event.type, event));
+    session.hidden.emit("session.status_running");
+    startTurn(session, echoes, settings);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     run.error = { type: "invalid_request_error", message: error.message };

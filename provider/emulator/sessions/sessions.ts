@@ -86,7 +86,8 @@ export const sessions: Kind<Session> = {
     checkReferences(sent, account);
     const agent = agentVersion(account.require(agents, pin.id), pin.version);
     const resources = (sent.resources ?? []).map((resource) => ({ ...resource, id: newId("sesr") }));
-    const hidden = new Activity(agent, resolveMembers(agent, account));
+    const { config } = account.require(environments, sent.environment_id);
+    const hidden = new Activity(agent, resolveMembers(agent, account), config);
     const blank = { title: "", vault_ids: [], environment_variables: {}, deployment_id: deploymentId };
     return checkEnvironment(merge({ ...base, ...blank }, { ...sent, agent, resources, hidden }), context);
   },
@@ -126,6 +127,6 @@ export const sessions: Kind<Session> = {
     status: hidden.status,
     usage: hidden.turnsEnded > 0 ? hidden.usage : undefined,
     stats: { active_seconds: hidden.turnsEnded, duration_seconds: hidden.turnsEnded },
-    outcome_evaluations: [],
+    outcome_evaluations: hidden.evaluations,
   }),
 };

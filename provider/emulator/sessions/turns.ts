@@ -1,16 +1,19 @@
 import { z } from "zod";
 import type { Agent } from "../kinds/agents";
-import { textBlocks } from "../kinds/session-fields";
+import { reachesHost } from "../kinds/environments";
+import { outcomeEvent, textBlocks } from "../kinds/session-fields";
 import { parseMcpTool, toolAccess } from "../kinds/tool-access";
 import { ApiError, conflict, invalid } from "../store/errors";
 import { nonEmpty, parse } from "../store/validation";
 import type { EmulatorSettings, ToolCall, WireObject } from "../types";
 import type { Thread, Turn, ToolUse } from "./activity";
+import { grade } from "./outcomes";
 import { planCalls, type Step } from "./script";
 import { isLive, type Session } from "./sessions";
 
 const userEvent = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("user.message"), content: textBlocks }),
+  outcomeEvent,
   z.strictObject({ type: z.literal("user.interrupt"), session_thread_id: nonEmpty().optional() }),
   z
     .strictObject({
@@ -33,7 +36,9 @@ const userEvent = z.discriminatedUnion("type", [
 const sendRequest = z.strictObject({ events: z.array(userEvent).min(1) });
 
 export const isCustom = ({ tool }: ToolCall): boolean => tool.startsWith("custom:");
-const asBlocks = (text: string): object[] => [{ type: "text", text }];
+
+type Block = { type: "text"; text: string };
+const asBlocks = (text: string): Block[] => [{ type: "text", text }];
 
 /** The copy of the agent whose tools apply in a thread. A patch can only reach the session's own agent. */
 function enforcedAgent(session: Session, turn: Turn, thread: Thread, settings: EmulatorSettings): Agent {
@@ -61,11 +66,23 @@ function emitUse(session: Session, turn: Turn, call: ToolCall, thread: Thread, s
   return emit("agent.tool_use", { name, input, evaluated_permission });
 }
 
-function emitResult({ hidden }: Session, turn: Turn, { call, thread, eventId }: ToolUse): void {
+/** A result repeats the message, except that Bash answers `curl -w 'FORMAT' URL` as the sandbox's network would. */
+function outputOf({ hidden }: Session, { message }: Turn, { tool }: ToolCall, settings: EmulatorSettings): string {
+  const [, format, host] = (tool === "Bash" && /\bcurl [^']*-w '([^']*)' https?:\/\/([\w.-]+)/.exec(message)) || [];
+  if (format === undefined || host === undefined) return `Result for: ${message}`;
+  return format.replace("%{http_code}", reachesHost(hidden.sandbox, host, settings) ? "200" : "000");
+}
+
+function emitResult(
+  session: Session,
+  turn: Turn,
+  { call, thread, eventId }: ToolUse,
+  settings: EmulatorSettings,
+): void {
   const is_error = call.outcome !== "runs";
-  const content = asBlocks(is_error ? "Permission denied." : `Result for: ${turn.message}`);
+  const content = asBlocks(is_error ? "Permission denied." : outputOf(session, turn, call, settings));
   const kind = call.tool.startsWith("mcp:") ? "mcp_tool" : "tool";
-  hidden.emit(`agent.${kind}_result`, { [`${kind}_use_id`]: eventId, is_error, content }, thread);
+  session.hidden.emit(`agent.${kind}_result`, { [`${kind}_use_id`]: eventId, is_error, content }, thread);
 }
 
 /** Makes one call, and returns it unless the model cannot see the tool or the member. */
@@ -96,8 +113,9 @@ export function advanceTurn(session: Session, settings: EmulatorSettings): void 
       turn.waitingOn = use;
       return activity.becomeIdle({ type: "requires_action", event_ids: [use.eventId] });
     }
-    if (use) emitResult(session, turn, use);
+    if (use) emitResult(session, turn, use, settings);
   }
+  if (turn.outcome) grade(session, turn.outcome, settings);
   activity.emit("agent.message", { content: asBlocks("Done.") });
   activity.endTurn("end_turn");
 }
@@ -105,9 +123,10 @@ export function advanceTurn(session: Session, settings: EmulatorSettings): void 
 /** Starts a turn for these events, which are already in the session's list. */
 export function startTurn(session: Session, events: WireObject[], settings: EmulatorSettings): void {
   const { agent, hidden: activity } = session;
-  const blocks = events.flatMap(({ content = [] }) => content as { text: string }[]);
+  const outcome = events.findLast(({ type }) => type === "user.define_outcome");
+  const blocks = events.flatMap(({ content, description }) => (content ?? asBlocks(description as string)) as Block[]);
   const message = blocks.map(({ text }) => text).join("\n");
-  activity.turn = { message, agent, remaining: planCalls(message, [agent, ...activity.members], settings) };
+  activity.turn = { message, agent, outcome, remaining: planCalls(message, [agent, ...activity.members], settings) };
   activity.status = "running";
   activity.emit("agent.thinking");
   if (!settings.holdTurns) advanceTurn(session, settings);
@@ -159,23 +178,30 @@ function answerCall(session: Session, answer: Answer, settings: EmulatorSettings
   const isApproved = isConfirmation ? answer.result === "allow" || settings.ignoreDenial : !answer.is_error;
   use.call.outcome = isApproved && (access === "asks" || access === "runs") ? "runs" : "denied";
   turn.waitingOn = undefined;
-  if (isConfirmation) emitResult(session, turn, use);
+  if (isConfirmation) emitResult(session, turn, use, settings);
   advanceTurn(session, settings);
   return accepted;
 }
 
-/** Handles the events of one request in order, and returns them as accepted. Its messages start one turn. */
+const startsTurn = ({ type }: { type: string }): boolean => type === "user.message" || type === "user.define_outcome";
+
+/** Handles the events of one request in order, and returns them as accepted. Its messages and outcomes start one turn. */
 export function sendEvents(session: Session, body: unknown, settings: EmulatorSettings): WireObject[] {
   const { events } = parse(sendRequest, body);
   if (!(settings.archivedSessionsRun && session.archived_at)) requireLive(session);
   const accepted = events.map((event) => {
-    if (event.type !== "user.message" && event.type !== "user.interrupt") return answerCall(session, event, settings);
-    if (event.type === "user.message") checkReadyForMessage(session);
+    if (event.type === "user.tool_confirmation" || event.type === "user.custom_tool_result") {
+      return answerCall(session, event, settings);
+    }
+    if (startsTurn(event)) checkReadyForMessage(session);
+    if (settings.runningBeforeEcho && event === events.find(startsTurn)) session.hidden.emit("session.status_running");
     const emitted = session.hidden.emit(event.type, event);
     if (event.type === "user.interrupt") cancelTurn(session, settings);
     return emitted;
   });
-  const messages = accepted.filter(({ type }) => type === "user.message");
-  if (messages.length > 0) startTurn(session, messages, settings);
+  const messages = accepted.filter(({ type }) => startsTurn({ type: type as string }));
+  if (messages.length === 0) return accepted;
+  if (!settings.runningBeforeEcho) session.hidden.emit("session.status_running");
+  startTurn(session, messages, settings);
   return accepted;
 }
