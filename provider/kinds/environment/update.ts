@@ -1,6 +1,6 @@
 import type { QoderClient } from "../../api/client";
 import { path } from "../../api/path";
-import { asObject, isEmpty, isObject, type JsonObject, withoutEmpty } from "../../model/json";
+import { asObject, asObjects, isEmpty, isObject, type JsonObject, omit, withoutEmpty } from "../../model/json";
 import { carry, type Refused, sendCarrying } from "../carry";
 import type { Observed } from "../kind";
 
@@ -24,9 +24,15 @@ export function sendUpdate(api: QoderClient, { id, reply }: Observed, patch: Jso
   );
 }
 
+/** A reply has each bucket's credential masked, as in `test****`. A bucket that is sent without one keeps its own. */
+const withoutCredentials = (storage: JsonObject): JsonObject => ({
+  ...storage,
+  buckets: asObjects(storage.buckets).map((bucket) => omit(bucket, ["credential"])),
+});
+
 function wholeConfig(sent: JsonObject, live: JsonObject, refused: Refused): JsonObject {
-  // A bucket that is sent without its write-only credential keeps it. Without buckets, no beta header is needed.
-  const storage = isEmpty(withoutEmpty(asObject(live.storage))) ? null : live.storage;
+  // Without buckets, no beta header is needed.
+  const storage = isEmpty(withoutEmpty(asObject(live.storage))) ? null : withoutCredentials(asObject(live.storage));
   return {
     ...carry(sent, { ...live, storage }, CONFIG_KEYS, refused),
     ...withoutEmpty({
