@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { fields } from "../../provider/kinds/deployment/definition";
 import { UNKNOWN } from "../../provider/model/json";
 import { startSubject } from "./support";
 import { REPOSITORY, say } from "./table";
@@ -229,5 +230,25 @@ describe("a deployment", () => {
     for (const text of ["Read notes.md", "/review", "https://example.com/a.md"]) {
       expect(await warnings({ initialEvents: say(text) })).toBe("");
     }
+  });
+});
+
+describe("a rubric", () => {
+  const outcome = (rubric: unknown, description = "Fix it.") => [{ type: "user.define_outcome", description, rubric }];
+  const [text, file] = [(content) => ({ type: "text", content }), (fileId) => ({ type: "file", fileId })];
+
+  it.for([
+    [say("Go"), outcome(text("Run make test.")), true],
+    [undefined, outcome(text("Run make test.")), true],
+    [outcome(text("Run make test.")), outcome(text("Run make deploy.")), true],
+    [outcome(file("file_1")), outcome(file("file_2")), true],
+    [outcome(file(UNKNOWN)), outcome(file(UNKNOWN), "Other."), true],
+    [say("Go"), UNKNOWN, true],
+    [say("Go"), [UNKNOWN], true],
+    [outcome(text("Run make test.")), outcome(text("Run make test."), "Other."), false],
+    [say("Go"), say(UNKNOWN), false],
+  ])("counts as code when it may change, since its grader may run commands (%#)", ([from, to, isCode]) => {
+    const affectsCode = fields.initialEvents.affects!.code as (change) => boolean;
+    expect(affectsCode({ field: "initialEvents", leaf: "", from, to })).toBe(isCode);
   });
 });

@@ -8,7 +8,7 @@ import {
   scalarField,
   type SpecFrom,
 } from "../../model/fields";
-import { asObject, asObjects, asText, asTexts, hasUnknown, jsonEqual, omit } from "../../model/json";
+import { asList, asObject, asObjects, asText, asTexts, hasUnknown, jsonEqual, omit, UNKNOWN } from "../../model/json";
 import { mergeGrantingEntry } from "../../model/merge-parts";
 import { unorderedListField } from "../fields";
 
@@ -52,6 +52,15 @@ function eventsText(events: unknown): string {
   return asTexts(asObjects(events).flatMap(texts)).join("\n\n");
 }
 
+/** The grader of an outcome may run the commands that its rubric names. An event that is not known may have one. */
+function changesRubric({ from, to }: Change): boolean {
+  const rubricsIn = (events: unknown): unknown[] =>
+    events === UNKNOWN
+      ? [UNKNOWN]
+      : asList(events).flatMap((it) => (it === UNKNOWN ? it : (asObject(it).rubric ?? [])));
+  return !jsonEqual(rubricsIn(from), rubricsIn(to)) || hasUnknown(rubricsIn(to));
+}
+
 const instructionsOf = (mount: unknown): string => asText(asObject(mount).instructions);
 
 /** A store holds data. Anything else that is mounted may be run. */
@@ -69,7 +78,7 @@ export const fields = {
   environmentId: scalarField({ affects: { code: true } }),
   initialEvents: scalarField<InitialEvent[]>({
     empty: [],
-    affects: { prompt: true },
+    affects: { prompt: true, code: changesRubric },
     text: (_leaf, events) => eventsText(events),
   }),
   schedule: scalarField<{ type: "cron"; expression: string; timezone: string }>({
