@@ -2,7 +2,7 @@
 
 import type { QoderClient } from "../api/client";
 import type { SessionEvent, SessionThread } from "../kinds/session/events";
-import { type Session, snapshotOf } from "../kinds/session/parse";
+import { liveSessionNode, type Session, snapshotOf } from "../kinds/session/parse";
 import type { Graph } from "../model/access";
 import type { Usage } from "../model/access/unused";
 import { UNKNOWN } from "../model/json";
@@ -28,7 +28,8 @@ export async function readUsage(
   onProgress: (sessions: number) => void,
 ): Promise<Map<string, Usage>> {
   const usage = new Map<string, Usage>();
-  const unattributed: SessionEvent[][] = [];
+  /** By agent id, the calls in threads that name no agent, in the sessions whose roster has that agent. */
+  const unattributed = new Map<string, Set<string>>();
   const add = (agentId: string, offered: (Capabilities | undefined)[], events: SessionEvent[]): void => {
     const own = memo(usage, agentId, (): Usage => ({ sessions: 0, called: new Set(), offered: new Map() }));
     own.sessions++;
@@ -52,7 +53,12 @@ export async function readUsage(
       const calls = threads.flatMap((thread) => thread.events);
       add(member, offered, calls);
     }
-    for (const { agentId, events: calls } of children) if (!agentId) unattributed.push(calls);
+    // A thread that names no agent is a grader's, or one of this session's members'.
+    const calls = children.flatMap(({ agentId, events }) => (agentId ? [] : events));
+    for (const member of calls.length > 0 ? membersOf(session, graph) : []) {
+      const called = memo(unattributed, member, () => new Set<string>());
+      for (const { capability } of calls) if (capability !== undefined) called.add(capability);
+    }
   };
 
   let read = 0;
@@ -67,10 +73,17 @@ export async function readUsage(
       },
     );
   }
-  // A thread that names no agent may have been any agent's.
-  const unattributedCalls = new Set(unattributed.flat().flatMap(({ capability }) => capability ?? []));
-  for (const { called } of usage.values()) for (const capability of unattributedCalls) called.add(capability);
+  for (const [member, calls] of unattributed) for (const capability of calls) usage.get(member)?.called.add(capability);
   return usage;
+}
+
+/** A session may not show its roster. That of its agent's version is then taken, or else that of the newest. */
+function membersOf(session: Session, graph: Graph): string[] {
+  const { snapshot, showsRoster, agent } = liveSessionNode(session).setup;
+  const known = showsRoster
+    ? snapshot
+    : (graph.agentAt(agent) ?? graph.agentAt({ ...agent, version: "latest" }))?.setup;
+  return known?.members.map((member) => member.agent) ?? [];
 }
 
 /** Gives undefined if the session has been deleted since it was listed. */

@@ -90,6 +90,31 @@ it.for([false, true])(
   },
 );
 
+it.for(["pins", "absent"] as const)(
+  "counts the calls of a thread with no agent only for its session's agents (roster: %s)",
+  async (sessionRoster) => {
+    cloud.configure({ sessionRoster });
+    const tools = wireTools("Bash", "Read");
+    const [member, other] = [make("member", { tools }), make("other", { tools })];
+    const graded = make("graded", { tools, multiagent: coordinating(member, 1) });
+    for (const id of [member, other]) use(id, "Read");
+    const { id } = cloud.create("deployments", {
+      name: "graded",
+      agent: graded,
+      environment_id: cloud.list("environments")[0].id,
+      initial_events: [{ type: "user.define_outcome", description: "Read", rubric: { type: "text", content: "Bash" } }],
+    });
+    cloud.runDeployment(id);
+
+    const report = await run();
+    expect([graded, member, other].map((it) => unusedIn(report, it)?.capabilities)).toEqual([
+      undefined,
+      undefined,
+      ["Bash"],
+    ]);
+  },
+);
+
 it("counts an old session that was used lately, and no tool that its sessions lacked", async () => {
   const id = make("a", { tools: wireTools("Bash", "Grep", "Read") });
   use(id, "Bash");
