@@ -60,8 +60,11 @@ export interface SelfHostedConfig {
 }
 
 export interface LimitedNetworking {
-  /** Only what is named here can be reached. */
-  type: "limited";
+  /**
+   * Qoder documents `allowed_hosts` as reaching only what is named here. `limited` may also reach public services that
+   * Qoder deems safe. `pulumi-qoder doctor --run --unlisted-host HOST` tries both.
+   */
+  type: "allowed_hosts" | "limited";
   /** Host names, with no scheme or path. */
   allowedHosts?: Input<Input<string>[]>;
   /**

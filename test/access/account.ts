@@ -54,6 +54,7 @@ export const environment = (name: string, networking, facts = {}) =>
   access.environmentNode(identity(`env_${name}`, facts), { config: { type: "cloud", networking } });
 
 export const limited = (...allowedHosts: string[]) => ({ type: "limited", allowedHosts });
+export const onlyHosts = (...allowedHosts: string[]) => ({ type: "allowed_hosts", allowedHosts });
 export const unrestricted = { type: "unrestricted" };
 
 export const vault = (name: string, facts = {}) => access.plainNode("vault", identity(`vault_${name}`, facts));
@@ -69,7 +70,7 @@ export const mount = (memoryStoreId: string, access: string) => ({ type: "memory
 export const nightly = { type: "cron", expression: "0 3 * * *", timezone: "UTC" };
 
 const KINDS = ["agent", "deployment", "session", "environment", "vault", "memoryStore", "file", "skill"] as const;
-const environments = () => [environment("closed", limited()), environment("open", unrestricted)];
+const environments = () => [environment("closed", onlyHosts()), environment("open", unrestricted)];
 
 /** A whole account, with the environments `closed` and `open`. */
 export const account = (...nodes: access.Node[]) => new access.Graph([...environments(), ...nodes], KINDS);

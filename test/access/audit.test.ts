@@ -11,6 +11,7 @@ import {
   limited,
   nightly,
   oldAgent,
+  onlyHosts,
   partOfAccount,
   roster,
   session,
@@ -75,7 +76,7 @@ describe("--can", () => {
 describe("--reaches", () => {
   const using = (facts = {}) =>
     account(
-      environment("e", limited("*.example.com"), facts),
+      environment("e", onlyHosts("*.example.com"), facts),
       agent("a", 1, {}),
       session("s", ["a", 1], {}, { environmentId: "env_e" }),
     );
@@ -93,6 +94,13 @@ describe("--reaches", () => {
     ["notexample.com", 0],
   ] as const)("matches %s against a wildcard %i times", ([reaches, times]) => {
     expect(names(using(), { reaches })).toHaveLength(times);
+  });
+
+  it("says that a limited network may reach a host that it does not list, and reaches one that it does", () => {
+    const graph = using().with([environment("e", limited("listed.example"))]);
+    const text = (reaches: string) => formatAudit(auditReport(graph, { reaches }), "text");
+    expect(text("github.com")).toContain("matches:  may reach github.com through e\n");
+    expect(text("listed.example")).toContain("matches:  reaches listed.example through e\n");
   });
 
   it("counts a session that is older than its environment's last update as reaching any host", () => {

@@ -4,6 +4,8 @@ import {
   account,
   agent,
   deployment,
+  environment,
+  limited,
   mount,
   nightly,
   oldAgent,
@@ -33,6 +35,7 @@ describe("exfiltration", () => {
         vault("v"),
         variable("KEY", "v"),
         store("s"),
+        environment("limited", limited("a.example")),
       ),
     );
 
@@ -41,6 +44,13 @@ describe("exfiltration", () => {
       saying(/^high d: It holds KEY.* through Bash\. Remove/),
     );
     expect(flagged(["WebFetch"], { resources: [mount("memstore_s", "read_only")] })).toHaveLength(1);
+  });
+
+  it("is medium if the only way out is Bash on a limited network", () => {
+    const spec = { ...secret, environmentId: "env_limited" };
+    expect(flagged(["Bash", "WebFetch?"], spec)).toEqual(saying(/^medium d: .*may send .* the type allowed_hosts/));
+    expect(flagged(["Bash", "WebFetch"], spec)).toEqual(saying(/^high d: .*any host unasked through WebFetch\. /));
+    expect(flagged(["Bash?"], spec)).toEqual([]);
   });
 
   it("does not flag a deployment that lacks any of them", () => {
@@ -55,6 +65,49 @@ describe("exfiltration", () => {
       deployment("d", ["a", 1], { ...secret, environmentId: "env_x" }),
     );
     expect(found("exfiltration", graph)).toEqual(saying(/holds unknown secrets/));
+  });
+});
+
+describe("self-administration", () => {
+  const OWN = "https://mcp.qoder.com/api/v1/mcp/servers/qca";
+  const serving = (url: string, levels?: Record<string, string>) => ({
+    mcpServers: [{ name: "admin", type: "url", url }],
+    tools: levels && [
+      {
+        type: "mcp_toolset",
+        mcpServerName: "admin",
+        permissionPolicy: { type: "always_deny" },
+        configs: Object.entries(levels).map(([name, it]) => ({ name, permissionPolicy: { type: `always_${it}` } })),
+      },
+    ],
+  });
+  const flagged = (spec) => found("self-administration", account(agent("a", 1, spec)));
+
+  it.for([OWN, `${OWN}/?key=hunter2`, "https://MCP.qoder.cn:443/api/v1/mcp/servers/qca"])("flags all of %s", (url) => {
+    expect(flagged(serving(url))).toEqual(saying(/^high a: It may call mcp:admin\/\* on Qoder's own MCP server/));
+  });
+
+  it("flags a write tool even if it asks, and neither a denied one, a read nor another server", () => {
+    const levels = { update_agent: "ask", create_session: "deny", list_agents: "allow", get_agent: "allow" };
+    expect(flagged(serving(OWN, levels))).toEqual(saying(/It may call mcp:admin\/update_agent on /));
+    expect(flagged(serving(OWN, { ...levels, update_agent: "deny" }))).toEqual([]);
+    expect(flagged(serving(OWN.replace("qoder.com", "qoder.com.example")))).toEqual([]);
+    expect(flagged(serving(`${OWN}-docs`))).toEqual([]);
+  });
+
+  it("flags a roster, a deployment and a session that keep a version which the agent has left", () => {
+    const graph = account(
+      oldAgent("a", 1, serving(OWN)),
+      agent("a", 2, {}),
+      agent("lead", 1, { multiagent: roster(["a", 1]) }),
+      deployment("d", ["lead", 1]),
+      session("s", ["a", 1], serving(OWN)),
+    );
+    expect(found("self-administration", graph).map((line) => line.replace(/ on Qoder.*/, ""))).toEqual([
+      "high lead: It may call mcp:admin/* through a",
+      "high d: It may call mcp:admin/* through lead > a",
+      "high s: It may call mcp:admin/* through a",
+    ]);
   });
 });
 

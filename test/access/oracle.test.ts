@@ -36,9 +36,12 @@ function graphOf(records: Records) {
 }
 
 const TOOLS = [["Read"], ["Read", "Bash"], ["WebFetch"], []];
-const NETWORKS = [[], ["a.example.com"], ["*.example.com"], undefined].map((hosts) =>
-  hosts ? { type: "limited", allowed_hosts: hosts } : { type: "unrestricted" },
-);
+const NETWORKS = [
+  { type: "allowed_hosts", allowed_hosts: ["a.example.com"] },
+  { type: "limited", allowed_hosts: ["a.example.com"] },
+  { type: "limited", allowed_hosts: ["*.example.com"] },
+  { type: "unrestricted" },
+];
 
 /** Makes an account, and gives its edits. Each takes a number from 0 to 3. */
 function makeAccount() {

@@ -4,7 +4,9 @@ import { startSubject } from "./support";
 
 const cloudWith = (config: object) => ({ config: { type: "cloud", ...config } });
 const limited = (limits = {}) => ({ type: "limited", ...limits });
+const onlyHosts = (...allowedHosts: string[]) => ({ type: "allowed_hosts", allowedHosts });
 const unrestricted = { type: "unrestricted" };
+const SAFE_SERVICES = "the public services that Qoder deems safe";
 
 describe("an environment", () => {
   it.for([
@@ -19,6 +21,10 @@ describe("an environment", () => {
     [limited(), undefined, "gains network access to whatever Qoder's default allows"],
     [limited({ allowedHosts: ["a"] }), limited(), "loses network access to a"],
     [unrestricted, limited({ allowedHosts: ["a"] }), "loses unrestricted network access"],
+    [unrestricted, onlyHosts("a"), "loses unrestricted network access"],
+    [limited({ allowedHosts: ["a"] }), onlyHosts("a"), `loses network access to ${SAFE_SERVICES}`],
+    [onlyHosts("a"), limited({ allowedHosts: ["a"] }), `gains network access to ${SAFE_SERVICES}`],
+    [onlyHosts("a"), onlyHosts("a", "b"), "gains network access to b"],
   ])("says how its network changes (%#)", async ([from, to, told]) => {
     const { subject } = await startSubject("Environment");
     await subject.up(cloudWith({ networking: from }));
@@ -43,6 +49,24 @@ describe("an environment", () => {
 
     await subject.up(cloudWith({ setupScript: "make" }));
     expect(cloud.get(subject.id).config).toMatchObject({ ...theirs, setup_script: "make" });
+  });
+
+  it.for(["merge", "replace"])("leaves a bucket its credential, which replies mask (%s)", async (dialect) => {
+    const { cloud, subject } = await startSubject("Environment", { dialect });
+    await subject.up({});
+    const storage = { buckets: [{ name: "data", credential: { access_key_id: "test1234" } }] };
+    cloud.edit(subject.id, cloudWith({ storage }));
+
+    await subject.up(cloudWith({ setupScript: "make" }));
+    expect(cloud.writes.at(-1)!.body.config.storage).toEqual({ buckets: [{ name: "data" }] });
+    expect(cloud.reveal(subject.id).config).toMatchObject({ storage, setup_script: "make" });
+  });
+
+  it("reaches only its list with the type allowed_hosts, and has no drift", async () => {
+    const { cloud, subject } = await startSubject("Environment");
+    await subject.up(cloudWith({ networking: onlyHosts("a.example") }));
+    expect(["a.example", "github.com"].map((host) => cloud.reachesHost(subject.id, host))).toEqual([true, false]);
+    expect(await subject.refresh()).toBe(false);
   });
 
   it("settles once its networking is left to the service again", async () => {

@@ -100,10 +100,12 @@ function* ofTeam(records: Records, root: Wire | undefined, ask: Questions): Gene
   }
 }
 
+const hasList = (networking?: Wire): boolean => ["limited", "allowed_hosts"].includes(networking?.type);
+
 /** The service may not honour patterns, so the hosts that it admits without them are stated too. */
 function admitted(networking: Wire | undefined, ask: Questions): string[] {
   const listed: string[] = (networking?.allowed_hosts ?? []).map((host) => host.toLowerCase());
-  const isOpen = networking?.type !== "limited";
+  const isOpen = !hasList(networking);
   const fits = (host: string) => listed.some((pattern) => pattern.startsWith("*") && host.endsWith(pattern.slice(1)));
   return ask.hosts.flatMap((host) =>
     isOpen || listed.includes(host) ? [host, `${host} even without patterns`] : fits(host) ? [host] : [],
@@ -115,8 +117,9 @@ function* ofEnvironment(environment: Wire | undefined, ask: Questions): Generato
   const { networking, storage } = environment.config;
   yield* admitted(networking, ask).map((host) => `reaches ${host}`);
   yield* admitted(networking, ask).map((host) => `reaches ${host} from its sandbox`);
-  if (networking?.type !== "limited" || networking.allow_package_managers) yield "reaches package registries";
-  if (networking?.type !== "limited" || networking.allow_mcp_servers) yield "reaches MCP servers from its sandbox";
+  if (networking?.type !== "allowed_hosts") yield "may reach public services";
+  if (!hasList(networking) || networking.allow_package_managers) yield "reaches package registries";
+  if (!hasList(networking) || networking.allow_mcp_servers) yield "reaches MCP servers from its sandbox";
   for (const bucket of storage?.buckets ?? []) yield `mounts ${JSON.stringify(bucket)}`;
 }
 

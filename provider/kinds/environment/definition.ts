@@ -9,7 +9,7 @@ export interface Config {
   setupScript?: string;
   startupScript?: string;
   networking?: {
-    type: "limited" | "unrestricted";
+    type: "allowed_hosts" | "limited" | "unrestricted";
     allowedHosts?: string[];
     allowMcpServers?: true;
     allowPackageManagers?: true;

@@ -19,18 +19,18 @@ const packages = withReplyKeys(object({ apt: names, npm: names, pip: names }), {
   go: unset,
 });
 
+const limits = {
+  allowedHosts: z.array(hostName).nullish(),
+  allowMcpServers: z.boolean().nullish(),
+  allowPackageManagers: z.boolean().nullish(),
+};
+
 // Replies spell out every limit, even for `unrestricted`.
-const networking = withReplyKeys(
-  byType({
-    unrestricted: {},
-    limited: {
-      allowedHosts: z.array(hostName).nullish(),
-      allowMcpServers: z.boolean().nullish(),
-      allowPackageManagers: z.boolean().nullish(),
-    },
-  }),
-  { allowedHosts: unset, allowMcpServers: unset, allowPackageManagers: unset },
-);
+const networking = withReplyKeys(byType({ unrestricted: {}, limited: limits, allowed_hosts: limits }), {
+  allowedHosts: unset,
+  allowMcpServers: unset,
+  allowPackageManagers: unset,
+});
 
 const args = argumentsOf<typeof fields>({
   name: filled,

@@ -1,6 +1,7 @@
 // These are the checks of an audit. A message holds users' names as they are, so whoever prints it must escape it.
 
 import { memo } from "../memo";
+import { keysUnder, mcpKey } from "../permissions/capabilities";
 import { type Access, accessAt, accessOf, combined, highestLevel, leavesUnknown, unknownSources } from "./access";
 import { gains } from "./gains";
 import type { GrantChange } from "./grants";
@@ -11,21 +12,86 @@ import { profileOf, WEB_TOOLS } from "./profile";
 import type { AccessPart, Finding, Severity } from "./profile-types";
 import { listed, nameOfGrant, NOUNS } from "./sentences";
 
-/** A check yields a message for each fault that it finds in a subject. */
-type Check = (subject: Subject, graph: Graph) => Generator<string, void>;
+/** A check yields a message for each fault that it finds in a subject, with a severity if that is not the usual one. */
+type Check = (subject: Subject, graph: Graph) => Generator<string | Pick<Finding, "message" | "severity">, void>;
 
 /** The gravest comes first. */
 export const SEVERITIES: readonly Severity[] = ["high", "medium", "low"];
 
-const CHECKS: [code: string, severity: Severity, check: Check][] = [
-  ["exfiltration", "high", exfiltration],
-  ["stale-pin", "high", stalePins],
-  ["stale-session", "high", staleSession],
-  ["ineffective-policy", "high", ineffectivePolicies],
-  ["waits-for-approval", "medium", waitsForApproval],
-  ["dangling", "medium", danglingReferences],
-  ["open-toolset", "low", openToolset],
-  ["unmanaged", "low", unmanaged],
+export interface FindingType {
+  code: string;
+  severity: Severity;
+  /** One sentence for the reference, in Markdown. */
+  description: string;
+  /** Absent if the finding takes more than the access graph to make. */
+  check?: Check;
+}
+
+/** Every finding that an audit can make. */
+export const FINDING_TYPES: readonly FindingType[] = [
+  {
+    code: "self-administration",
+    severity: "high",
+    description:
+      "An agent, deployment or session may call a tool of Qoder's own MCP server whose name does not start with `get_`, `list_` or `search_`, and so may be able to give itself any capability.",
+    check: selfAdministration,
+  },
+  {
+    code: "exfiltration",
+    severity: "high",
+    description:
+      "A deployment has secrets or mounted data, takes in outside content, and can send to any host unasked, through `WebFetch`, `WebSearch`, the browser, or `Bash` on an open network (medium if the only way out is `Bash` on a `limited` network).",
+    check: exfiltration,
+  },
+  {
+    code: "stale-pin",
+    severity: "high",
+    description: "A roster or a deployment pins a version that grants more than the agent does now.",
+    check: stalePins,
+  },
+  {
+    code: "stale-session",
+    severity: "high",
+    description: "A live session may do more than its agent does now.",
+    check: staleSession,
+  },
+  {
+    code: "ineffective-policy",
+    severity: "high",
+    description:
+      "An agent, or a version that is still pinned, has a restriction only in `default_config`, which Qoder does not enforce.",
+    check: ineffectivePolicies,
+  },
+  {
+    code: "waits-for-approval",
+    severity: "medium",
+    description:
+      "A scheduled deployment that is not paused has a tool that asks, or a custom tool, so its run can wait for ever.",
+    check: waitsForApproval,
+  },
+  {
+    code: "dangling",
+    severity: "medium",
+    description: "An agent, deployment or session names an object that is archived or deleted.",
+    check: danglingReferences,
+  },
+  {
+    code: "open-toolset",
+    severity: "low",
+    description: "An agent is granted the built-in tools that Qoder adds later.",
+    check: openToolset,
+  },
+  {
+    code: "unmanaged",
+    severity: "low",
+    description: "An agent or a deployment has no stack's marker, and is not in the state of the audited stack.",
+    check: unmanaged,
+  },
+  {
+    code: "unused",
+    severity: "low",
+    description: "With `--usage DAYS`, an agent had sessions in that time, and none of them called some of its tools.",
+  },
 ];
 
 /** Gives the findings on these subjects, gravest first. */
@@ -34,8 +100,10 @@ export function findingsOf(graph: Graph, subjects: readonly Subject[] = graph.su
   const checked = new Map<Access, Omit<Finding, "subject">[]>();
   const all = subjects.flatMap((subject) => {
     const found = memo(checked, accessOf(graph, subject), () =>
-      CHECKS.flatMap(([code, severity, check]) =>
-        [...check(subject, graph)].map((message) => ({ code, severity, message })),
+      FINDING_TYPES.flatMap(({ code, severity, check }) =>
+        [...(check?.(subject, graph) ?? [])].map((fault) =>
+          typeof fault === "string" ? { code, severity, message: fault } : { code, ...fault },
+        ),
       ),
     );
     return found.map(({ code, severity, message }) => ({ code, severity, subject: subject.key, message }));
@@ -43,7 +111,23 @@ export function findingsOf(graph: Graph, subjects: readonly Subject[] = graph.su
   return SEVERITIES.flatMap((severity) => all.filter((finding) => finding.severity === severity));
 }
 
-function* exfiltration(subject: Subject, graph: Graph): Generator<string, void> {
+/** No route lists that server's tools, so each counts as a write unless its name says that it reads. */
+function* selfAdministration(subject: Subject, graph: Graph): Generator<string, void> {
+  const writes = accessOf(graph, subject).sources.flatMap(({ capabilities, grants, via }) =>
+    grants
+      .filter(({ code, type }) => code === "server" && type === "qoder")
+      .flatMap(({ target }) => keysUnder(capabilities, mcpKey(target)))
+      .filter((key) => capabilities[key] !== "deny" && !/\/(get|list|search)_[^/]*$/.test(key))
+      .map((key) => key + (via.length > 0 ? ` through ${via.join(" > ")}` : "")),
+  );
+  if (writes.length === 0) return;
+  yield (
+    `It may call ${listed(writes)} on Qoder's own MCP server, whose tools update agents and start sessions, so it ` +
+    "may give itself any capability. Remove that server, or allow only the tools that read."
+  );
+}
+
+function* exfiltration(subject: Subject, graph: Graph): ReturnType<Check> {
   if (subject.kind !== "deployment") return;
   const access = accessOf(graph, subject);
   const { secrets, data, network, unknown } = profileOf(access);
@@ -53,7 +137,8 @@ function* exfiltration(subject: Subject, graph: Graph): Generator<string, void> 
   const isSandboxOpen =
     network.some(({ host, by }) => host === ANY_HOST && ["environment", "default", "selfHosted"].includes(by)) ||
     unknownSources(access, "network").some(({ role }) => role === "environment");
-  const senders = [...WEB_TOOLS, ...(isSandboxOpen ? ["Bash"] : [])];
+  const isLimited = !isSandboxOpen && network.some(({ by }) => by === "limited");
+  const senders = [...WEB_TOOLS, ...(isSandboxOpen || isLimited ? ["Bash"] : [])];
   const fetches = (name: string): boolean => [...senders, "ImageSearch"].includes(name) || name.includes(":");
   const granted = Object.entries(combined(access).capabilities).flatMap(([name, it]) => (it === "deny" ? [] : [name]));
 
@@ -62,11 +147,19 @@ function* exfiltration(subject: Subject, graph: Graph): Generator<string, void> 
   const takesIn = [...granted.filter(fetches), ...unknownTools];
   const sendsBy = [...senders.filter((name) => highestLevel(access, name).level === "allow"), ...unknownTools];
   if ([holds, takesIn, sendsBy].some(({ length }) => length === 0)) return;
-  yield (
-    `It holds ${listed(holds)}, takes in outside content through ${listed(takesIn)}, and can send to ` +
-    `any host unasked through ${listed(sendsBy)}. Remove those tools, limit its environment's network if ` +
-    "Bash is the way out, or move the secrets and data to a deployment of their own."
-  );
+  const exposure = `It holds ${listed(holds)}, takes in outside content through ${listed(takesIn)}`;
+  const toAnyHost = sendsBy.filter((name) => name !== "Bash" || !isLimited);
+  if (toAnyHost.length > 0) {
+    yield (
+      `${exposure}, and can send to any host unasked through ${listed(toAnyHost)}. Remove those tools, limit its ` +
+      "environment's network if Bash is the way out, or move the secrets and data to a deployment of their own."
+    );
+    return;
+  }
+  const message =
+    `${exposure}, and may send unasked through Bash to hosts that its network does not list, since a limited network ` +
+    "may also reach public services. Give its environment's network the type allowed_hosts, or make Bash ask.";
+  yield { severity: "medium", message };
 }
 
 const nameOfGain = ({ grant, counterpart }: GrantChange): string =>

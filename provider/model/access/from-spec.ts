@@ -117,8 +117,13 @@ function agentSetup(facts: Omit<NodeFacts, "name">, spec: JsonObject): AgentSetu
 
 function serverGrant({ name, type, url }: JsonObject): Grant {
   const host = hostOfUrl(asText(url));
-  return makeGrant("server", "mcpServers", { target: asText(name), value: fingerprint([type, url]), host });
+  const sort = isQodersOwnServer(asText(url)) && { type: "qoder" };
+  return makeGrant("server", "mcpServers", { target: asText(name), value: fingerprint([type, url]), host, ...sort });
 }
+
+/** Qoder hosts an MCP server whose tools administer the account. */
+const isQodersOwnServer = (url: string): boolean =>
+  ["mcp.qoder.com", "mcp.qoder.cn"].includes(hostOfUrl(url)) && /\/servers\/+qca(\/|$)/i.test(new URL(url).pathname);
 
 export function deploymentNode({ follows = [], tokenless, ...identity }: NodeFacts, spec: JsonObject): DeploymentNode {
   const unknown = unknownFields(identity.unknown, {
@@ -234,11 +239,13 @@ export function environmentNode(identity: Identity, { config }: JsonObject): Env
   const { type, networking, storage } = asObject(config);
   const limits = asObject(networking);
   const isUnknown = config === UNKNOWN || hasUnknown([type, networking, storage]);
-  const isLimited = limits.type === "limited" || limits.type === "allowlist";
+  const isLimited = ["limited", "allowed_hosts", "allowlist"].includes(asText(limits.type));
   const isOpen = isObject(networking) && !isLimited && limits.type !== UNKNOWN;
   const openings = {
     mcpServers: isLimited && limits.allowMcpServers === true,
     packageManagers: isLimited && limits.allowPackageManagers === true,
+    // Qoder's guides say that `limited` also reaches public services, and do not list them.
+    limited: limits.type === "limited",
     // Qoder does not document its limits for an environment that sets none.
     default: networking == null && type !== "self_hosted" && !isUnknown,
     selfHosted: type === "self_hosted",

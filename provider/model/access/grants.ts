@@ -21,7 +21,7 @@ export type GrantCode =
   | "mount" // what is mounted; for a repeated mount, its count
   | "write" // what is mounted
   | "host" // none; a host that the sandbox reaches
-  | "network" // `mcpServers`, `packageManagers`, `default` or `selfHosted`
+  | "network" // `mcpServers`, `packageManagers`, `limited`, `default` or `selfHosted`
   | "schedule" // none; the cron expression and the zone
   | "active" // none
   | "budget" // none; credits, or `Infinity`
@@ -36,7 +36,7 @@ export interface Grant {
   field: string;
   /** What to call the target. */
   name: string;
-  /** Which sort of secret or mount it is. */
+  /** Which sort of secret or mount it is. For Qoder's own MCP server it is `qoder`. */
   type?: string;
   /** An MCP server's host. */
   host?: string;
@@ -62,9 +62,9 @@ export interface GrantChange {
   counterpart?: Grant;
 }
 
-/** A new environment that sets no limits gets Qoder's own, and opens nothing. */
+/** A new environment opens nothing by setting no limits, or by being `limited`, which is what Qoder then makes it. */
 export const isDefaultNetwork = ({ grant }: GrantChange): boolean =>
-  grant.code === "network" && grant.target === "default";
+  grant.code === "network" && ["default", "limited"].includes(grant.target);
 
 const identityOf = ({ code, target, value, inList = false }: Grant): string =>
   JSON.stringify([code, target, value, inList]);
@@ -89,6 +89,8 @@ export function coverageOf(grants: readonly Grant[], { patternsWork = false } = 
       case "secret-host":
         return hasHost(grant);
       case "network":
+        // Qoder's default is either `limited` or `unrestricted`.
+        if (grant.target === "limited" && has({ ...grant, target: "default" })) return true;
         return has(grant) || (grant.target !== "selfHosted" && hasHost(makeGrant("host", "", { value: ANY_HOST })));
       case "budget":
         return grants.some(({ code, value }) => code === "budget" && Number(value) >= Number(grant.value));

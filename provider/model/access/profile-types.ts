@@ -27,7 +27,7 @@ export interface Profile {
 export interface Route {
   /** A host or a pattern. `*` is any host. */
   host: string;
-  by: "environment" | "tool" | "server" | "tunnel" | "packageManagers" | "default" | "selfHosted";
+  by: "environment" | "tool" | "server" | "tunnel" | "packageManagers" | "limited" | "default" | "selfHosted";
   /** The tool's or the server's name. */
   name?: string;
   /** Each call waits for approval. */

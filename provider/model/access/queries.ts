@@ -49,7 +49,10 @@ function matchReaches(access: Access, wanted: string, unasked: boolean): Match[]
   const found = profileOf(access)
     .network.filter(({ host, asks }) => hostsOverlap(host, wanted) && !(unasked && asks))
     .map(({ host, via, certain }): Match => ({ condition: "reaches", name: certain ? host : wanted, via, certain }));
-  return orUnknown(found, access, "network", { condition: "reaches", name: wanted });
+  // A `limited` network that lists the host needs no second match that says "may".
+  const sure = new Set(found.filter(({ certain }) => certain).map(({ via }) => JSON.stringify(via)));
+  const distinct = found.filter(({ certain, via }) => certain || !sure.has(JSON.stringify(via)));
+  return orUnknown(distinct, access, "network", { condition: "reaches", name: wanted });
 }
 
 function matchHolds(access: Access, wanted: string): Match[] {

@@ -57,6 +57,7 @@ export function nameOfMount({ type, name }: { type?: string; name: string }): st
 const OPENINGS: Record<string, string> = {
   mcpServers: "MCP servers",
   packageManagers: "package registries",
+  limited: "the public services that Qoder deems safe",
   default: "whatever Qoder's default allows",
   selfHosted: "whatever its own hosts allow",
 };
