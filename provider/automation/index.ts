@@ -1,4 +1,5 @@
 import type { Stack } from "@pulumi/pulumi/automation";
+import { BOOLEAN, checkOptions, COUNT, type OptionType } from "../model/options";
 import { runApply } from "./apply/apply";
 import { runDrift } from "./drift/drift";
 import { stackEngine } from "./engine/stack-engine";
@@ -41,6 +42,8 @@ export async function apply(stack: Stack, options: ApplyOptions = {}): Promise<A
   return runApply(stackEngine(stack), options);
 }
 
+const DRIFT_OPTIONS: Record<keyof DriftOptions, OptionType> = { unmanaged: BOOLEAN, account: BOOLEAN, parallel: COUNT };
+
 /**
  * Reports what was changed outside Pulumi since it was last applied. It does not run the program, and writes nothing.
  * It fails rather than report on what it could not read.
@@ -50,5 +53,6 @@ export async function apply(stack: Stack, options: ApplyOptions = {}): Promise<A
  * if (report.drifted) console.log(formatReport(report, "text"));
  */
 export async function detectDrift(stack: Stack, options: DriftOptions = {}): Promise<DriftReport> {
+  checkOptions("detectDrift", options, DRIFT_OPTIONS);
   return runDrift(stackEngine(stack), options);
 }

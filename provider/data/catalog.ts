@@ -1,10 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type CatalogEntry, catalogDigest, fetchCatalog } from "../api/catalog";
 import { UserError } from "../model/errors";
-import { optionErrors, TEXT, TEXT_LIST } from "../model/options";
+import { checkOptions, TEXT, TEXT_LIST } from "../model/options";
 import { escapeReservedKeys } from "../model/reserved-keys";
 import { printable } from "../model/text";
 import { currentCatalogSettings, lookupProvider, PerRun, providerSettings } from "../resources/connection";
+import { INVOKE_OPTIONS } from "./source";
 import type { LookupOptions } from "./types";
 
 /** One tool in Snorbe's catalog. */
@@ -70,8 +71,8 @@ const catalogs = new PerRun<Promise<CatalogEntry[]>>();
  */
 export async function getToolCatalog(args: GetToolCatalogArgs = {}, opts?: LookupOptions): Promise<ToolCatalog> {
   const types = { category: TEXT, ids: TEXT_LIST, expectDigest: TEXT };
-  const [error] = optionErrors(args, types, "For outputs, use getToolCatalogOutput.");
-  if (error) throw refusal(error);
+  checkOptions("getToolCatalog", args, types, "For outputs, use getToolCatalogOutput.");
+  checkOptions("getToolCatalog", opts ?? {}, INVOKE_OPTIONS);
   const provider = lookupProvider(opts);
   const settings = provider ? await providerSettings(provider) : currentCatalogSettings();
   const tools = select(await catalogs.get(settings.catalogUrl, () => fetchCatalog(settings)), args);

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { QoderClient } from "../api/client";
 import { UserError } from "../model/errors";
-import { BOOLEAN, oneOf, optionErrors, type OptionType, TEXT, TEXT_MAP } from "../model/options";
+import { ANY, BOOLEAN, checkOptions, oneOf, type OptionType, TEXT, TEXT_MAP } from "../model/options";
 import { escapeReservedKeys } from "../model/reserved-keys";
 import { printable } from "../model/text";
 import { currentClient, lookupProvider, providerSettings } from "../resources/connection";
@@ -35,6 +35,9 @@ const OPTIONS = {
   metadata: TEXT_MAP,
 } satisfies Record<string, OptionType>;
 
+/** Pulumi's options for a function. Only the first two have an effect, but a component may pass them all. */
+export const INVOKE_OPTIONS = { provider: ANY, parent: ANY, version: ANY, pluginDownloadURL: ANY, async: ANY };
+
 export type Option = keyof typeof OPTIONS;
 
 /** Checks the arguments of the data source `source`, and runs `read` in its account. */
@@ -44,10 +47,10 @@ export async function lookUp<Result>(
   options: Option[],
   read: (api: QoderClient, requests: typeof Requests) => Promise<unknown>,
 ): Promise<Result> {
+  const types = Object.fromEntries(options.map((option) => [option, OPTIONS[option]]));
+  checkOptions(source, args, types, `For outputs, use ${source}Output.`);
+  checkOptions(source, opts ?? {}, INVOKE_OPTIONS);
   try {
-    const types = Object.fromEntries(options.map((option) => [option, OPTIONS[option]]));
-    const [error] = optionErrors(args, types, `For outputs, use ${source}Output.`);
-    if (error) throw new UserError(error);
     const provider = lookupProvider(opts);
     if (!provider) recordLookupAccount();
     const api = currentClient(provider && (await providerSettings(provider)));

@@ -12,6 +12,7 @@ import { locate } from "./load/locate";
 import type { Reference } from "./load/reference";
 import { OPTION_KEYS } from "./load/schema";
 import { resolveReferences } from "./load/template";
+import { shortFormNames } from "./load/tool-names";
 import { missingVariable, variableValue, type Vars } from "./load/variables";
 import { collectFaults, throwIfAny } from "./yaml/faults";
 
@@ -22,7 +23,16 @@ export interface Declaration extends Pick<DeclaredFile, "kind" | "stem" | "addre
   /** These apply only if a `transform` leaves the file's tools unchanged. */
   toolWarnings: string[];
   /** `resourceAt` gives the resource that a `$ref` names, which is always declared earlier. */
-  argsWith(resourceAt: (reference: Reference) => unknown): JsonObject;
+  argsWith(resourceAt: (reference: Reference) => unknown, closeServers?: CloseServers): JsonObject;
+}
+
+/** Denies the tools of each MCP server that has no toolset. Only a program can, where a variable names the servers. */
+type CloseServers = (args: JsonObject) => JsonObject;
+
+function withServersClosed({ source, references }: DeclaredFile, args: JsonObject, close?: CloseServers): JsonObject {
+  const namesServer = ({ path: [field, , key = "name"] }: Reference): boolean =>
+    field === "mcp_servers" && key === "name";
+  return close && shortFormNames(source.data.tools) && references.some(namesServer) ? close(args) : args;
 }
 
 /** Reads a folder that has a subfolder for each kind. */
@@ -63,7 +73,7 @@ function declareAll({ files, faults }: Reading, vars: Vars, adoptions = new Map<
         faults.push(locate(source, { path: reference.path, message }));
       }
     }
-    const argsWith: Declaration["argsWith"] = (resourceAt) =>
+    const resolved: Declaration["argsWith"] = (resourceAt) =>
       resolveReferences({ ...file.args, adoptId: adoption?.id }, (reference) => {
         if (reference.to === "var") return variableValue(vars, reference) ?? unsupplied(reference.name);
         const version = pinOf(reference);
@@ -79,7 +89,7 @@ function declareAll({ files, faults }: Reading, vars: Vars, adoptions = new Map<
       options,
       group: camelCase(subfolderOf(kind)),
       toolWarnings: toolWarnings(file),
-      argsWith,
+      argsWith: (resourceAt, closeServers) => withServersClosed(file, resolved(resourceAt), closeServers),
     };
   });
   throwIfAny(faults);
@@ -87,7 +97,12 @@ function declareAll({ files, faults }: Reading, vars: Vars, adoptions = new Map<
 }
 
 /** Resource options are refused, since silently dropping `protect` would leave the agent unprotected. */
-export function loadArguments(path: string, vars: Vars, warn: (line: string) => void = () => {}): JsonObject {
+export function loadArguments(
+  path: string,
+  vars: Vars,
+  warn: (line: string) => void = () => {},
+  closeServers?: CloseServers,
+): JsonObject {
   const file = readDeclaration(entryAt(agent, path), vars);
   const { source, args, references } = file;
   const isOption =
@@ -102,5 +117,6 @@ export function loadArguments(path: string, vars: Vars, warn: (line: string) => 
   }
   throwIfAny(faults);
   for (const warning of toolWarnings(file)) warn(warning);
-  return resolveReferences(args, (reference) => variableValue(vars, reference));
+  const resolved = resolveReferences(args, (reference) => variableValue(vars, reference));
+  return withServersClosed(file, resolved, closeServers);
 }

@@ -1,4 +1,6 @@
+import { UserError } from "./errors";
 import { isObject, ownValue } from "./json";
+import { printable } from "./text";
 
 // JavaScript programs have no compiler to check options, and a misspelt one must not be ignored. This check does not
 // use zod, which would slow the start of every program.
@@ -22,6 +24,17 @@ export const TEXT_MAP: OptionType = {
   accepts: (value) => isObject(value) && !(value instanceof Promise) && Object.values(value).every(isText),
 };
 
+export const OBJECT: OptionType = { expected: "an object", accepts: isObject };
+export const CALLBACK: OptionType = { expected: "a function", accepts: (value) => typeof value === "function" };
+export const COUNT: OptionType = {
+  expected: "a whole number above 0",
+  accepts: (value) => Number.isInteger(value) && Number(value) > 0,
+};
+/** For a value that is checked later, such as one that may be an `Output`. */
+export const ANY: OptionType = { expected: "any value", accepts: () => true };
+
+export const orNull = (type: OptionType): OptionType => ({ ...type, accepts: (it) => it === null || type.accepts(it) });
+
 export function oneOf(...choices: string[]): OptionType {
   return { expected: `one of: ${choices.join(", ")}`, accepts: (value) => choices.some((choice) => choice === value) };
 }
@@ -32,7 +45,13 @@ export function optionErrors(options: unknown, types: Record<string, OptionType>
   if (!isObject(options)) return [`The options must be an object. Give one with any of ${known}.`];
   return Object.entries(options).flatMap(([key, value]) => {
     const type = ownValue(types, key) as OptionType | undefined;
-    if (!type) return [`${key} is not an option. Use one of ${known}.`];
+    if (!type) return [`${key} is not an option. ${known ? `Use one of ${known}` : "There are none"}.`];
     return value === undefined || type.accepts(value) ? [] : [`${key} must be ${type.expected}. ${typeHint}`.trim()];
   });
+}
+
+/** Throws if `optionErrors` finds any. `caller` is the name of the public function or resource, and starts the message. */
+export function checkOptions(caller: string, options: unknown, types: Record<string, OptionType>, typeHint = ""): void {
+  const errors = optionErrors(options, types, typeHint);
+  if (errors.length > 0) throw new UserError(printable(`${caller}: ${errors.join(" ")}`));
 }

@@ -3,6 +3,7 @@ import type * as AgentKind from "../kinds/agent";
 import type * as Rules from "../kinds/rules";
 import { UserError } from "../model/errors";
 import { asObject, isObject, type JsonObject, UNKNOWN } from "../model/json";
+import { checkOptions, TEXT_LIST } from "../model/options";
 import { formatPath, printable } from "../model/text";
 import { FOLLOWS } from "../state/hidden-input";
 import type { AgentArgs } from "./agent-args";
@@ -24,6 +25,7 @@ export interface CheckAgentOptions {
  * assert.deepEqual(qoder.checkAgent(reviewerArgs), { Read: "allow", Bash: "ask" });
  */
 export function checkAgent(args: AgentArgs, options: CheckAgentOptions = {}): Record<string, "allow" | "ask" | "deny"> {
+  checkOptions("checkAgent", options, { extraBuiltInTools: TEXT_LIST });
   /* eslint-disable @typescript-eslint/no-require-imports -- these load zod and the API's code, which a program does not need */
   const { agent } = require("../kinds/agent") as typeof AgentKind;
   const { findFaults } = require("../kinds/rules") as typeof Rules;

@@ -1,5 +1,6 @@
 import type { CustomResourceOptions, Input, Output, Unwrap } from "@pulumi/pulumi";
 import { definition, type fields } from "../kinds/credential/definition";
+import { ANY, checkOptions } from "../model/options";
 import { QoderResource } from "./resource";
 import type { Metadata, ResourceArgs, Shape } from "./resource";
 
@@ -78,13 +79,6 @@ export interface OAuthRefresh {
   scope?: Input<string>;
 }
 
-type SecretKey = "token" | "secretValue" | "accessToken" | "refreshToken" | "clientSecret";
-
-/** The secrets are optional as arguments, for adoption. Programs read them from the output as plain strings. */
-type WithSecrets<T> = T extends string | unknown[] | undefined
-  ? T
-  : { [Key in keyof T]: WithSecrets<T[Key]> } & Record<Extract<keyof T, SecretKey>, string>;
-
 const shape: Shape<typeof fields, CredentialArgs, Credential> = {
   ...definition,
   computed: { updatedAt: true },
@@ -104,7 +98,7 @@ export class Credential extends QoderResource {
   /** The vault that holds it. */
   declare readonly vaultId: Output<string>;
   /** As it was last sent, and secret as a whole. It lacks secrets that were never given, as for `Credential.get`. */
-  declare readonly auth: Output<WithSecrets<Unwrap<StaticBearerAuth | EnvironmentVariableAuth | McpOAuthAuth>>>;
+  declare readonly auth: Output<Unwrap<StaticBearerAuth | EnvironmentVariableAuth | McpOAuthAuth>>;
   /** The declared metadata keys. For `Credential.get`, all of them. */
   declare readonly metadata: Output<Record<string, string>>;
   /** When the credential was last changed or refreshed, in RFC 3339. */
@@ -121,6 +115,7 @@ export class Credential extends QoderResource {
     where: { vaultId: Input<string> },
     opts?: CustomResourceOptions,
   ): Credential {
+    checkOptions(name, where ?? {}, { vaultId: ANY });
     return new Credential(name, { vaultId: where?.vaultId } as CredentialArgs, { ...opts, id });
   }
 }

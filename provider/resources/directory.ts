@@ -1,6 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Declaration } from "../files";
 import { UserError } from "../model/errors";
+import { asList, asObject, asObjects, type JsonObject } from "../model/json";
+import { CALLBACK, checkOptions, OBJECT, orNull } from "../model/options";
+import { serverNames } from "../model/permissions/toolbox";
 import { printable } from "../model/text";
 import { Agent } from "./agent";
 import type { AgentArgs } from "./agent-args";
@@ -9,9 +12,11 @@ import { Credential } from "./credential";
 import { Deployment } from "./deployment";
 import { Environment } from "./environment";
 import { File } from "./file";
+import { isPlain } from "./inputs";
 import { Memory } from "./memory";
 import { MemoryStore } from "./memory-store";
 import { Skill } from "./skill";
+import { mcp } from "./tools";
 import { Vault } from "./vault";
 
 export interface LoadAgentOptions {
@@ -65,6 +70,8 @@ const classes: Record<string, ResourceClass> = {
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- its callers are synchronous
 const files = (): typeof import("../files") => require("../files") as typeof import("../files");
 
+const MAP = orNull(OBJECT);
+
 const warn = (line: string): void => void pulumi.log.warn(line);
 
 /**
@@ -73,8 +80,9 @@ const warn = (line: string): void => void pulumi.log.warn(line);
  * @example
  * new qoder.Agent("reviewer", { ...qoder.loadAgent("reviewer.md"), model: "ultimate" });
  */
-export function loadAgent(path: string, { vars = {} }: LoadAgentOptions = {}): AgentArgs {
-  return files().loadArguments(path, vars, warn) as unknown as AgentArgs;
+export function loadAgent(path: string, options: LoadAgentOptions = {}): AgentArgs {
+  checkOptions("loadAgent", options, { vars: MAP });
+  return files().loadArguments(path, options.vars ?? {}, warn, closeServers) as unknown as AgentArgs;
 }
 
 /**
@@ -86,10 +94,12 @@ export function loadAgent(path: string, { vars = {} }: LoadAgentOptions = {}): A
  */
 export function agentsFromDirectory(
   directory: string,
-  { vars = {}, transform = (args) => args, opts = {} }: AgentsFromDirectoryOptions = {},
+  options: AgentsFromDirectoryOptions = {},
 ): Record<string, Agent> {
-  const declarations = files().loadDeclarations(directory, pulumi.getStack(), vars);
-  return createAll({ directory, type: "Agent" }, declarations, opts, (declared, stem) => {
+  checkOptions("agentsFromDirectory", options, { vars: MAP, transform: CALLBACK, opts: MAP });
+  const { vars, transform = (args) => args, opts } = options;
+  const declarations = files().loadDeclarations(directory, pulumi.getStack(), vars ?? {});
+  return createAll({ directory, type: "Agent" }, declarations, opts ?? {}, (declared, stem) => {
     const args = transform(declared as AgentArgs, stem);
     if (!args) throw new UserError(printable(`${stem}: transform returned nothing. Return the arguments.`));
     return args;
@@ -104,10 +114,23 @@ export function agentsFromDirectory(
  * const { agents, deployments } = qoder.fromDirectory("qoder", { vars: { token: config.requireSecret("token") } });
  */
 export function fromDirectory(directory: string, options: FromDirectoryOptions = {}): DirectoryResources {
+  checkOptions("fromDirectory", options, { vars: MAP, opts: MAP });
   const { vars, opts } = options;
-  const other = Object.keys(options).find((key) => key !== "vars" && key !== "opts");
-  if (other) throw new UserError(printable(`fromDirectory has no option ${other}. Use vars or opts.`));
   return createAll({ directory }, files().loadTree(directory, pulumi.getStack(), vars ?? {}), opts ?? {});
+}
+
+/** Denies the tools of each server that has no toolset. The servers come from a variable, which may be an `Output`. */
+function closeServers(args: JsonObject): JsonObject {
+  const close = (servers: unknown): unknown[] => {
+    const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
+    const unnamed = serverNames(servers).filter((name) => !named.includes(name));
+    return [...asList(args.tools), ...unnamed.map((name) => mcp(name, { others: "deny" }))];
+  };
+  // A URL that is secret or not known yet must not make the tools so.
+  const onlyName = (server: unknown): unknown =>
+    pulumi.Output.isInstance(server) || server instanceof Promise ? server : { name: asObject(server).name };
+  const servers = Array.isArray(args.mcpServers) ? args.mcpServers.map(onlyName) : args.mcpServers;
+  return { ...args, tools: isPlain(servers) ? close(servers) : pulumi.unsecret(pulumi.output(servers)).apply(close) };
 }
 
 function createAll(
@@ -119,7 +142,7 @@ function createAll(
   const resources = new Map<string, pulumi.CustomResource>();
   for (const declaration of declarations) {
     const { group, stem, address, options } = declaration;
-    const declared = declaration.argsWith((reference) => resources.get(reference.address));
+    const declared = declaration.argsWith((reference) => resources.get(reference.address), closeServers);
     const args = transform(declared, stem);
     if (args.tools === declared.tools) declaration.toolWarnings.forEach(warn);
     const own = { ...options, aliases: options.aliases.map((name) => ({ name })) };

@@ -1,5 +1,6 @@
 import type { CustomResourceOptions, Input, Output } from "@pulumi/pulumi";
 import { definition, type fields } from "../kinds/memory/definition";
+import { ANY, checkOptions } from "../model/options";
 import { QoderResource } from "./resource";
 import type { Metadata, ResourceArgs, Shape } from "./resource";
 
@@ -57,6 +58,7 @@ export class Memory extends QoderResource {
     where: { memoryStoreId: Input<string> },
     opts?: CustomResourceOptions,
   ): Memory {
+    checkOptions(name, where ?? {}, { memoryStoreId: ANY });
     return new Memory(name, { memoryStoreId: where?.memoryStoreId } as MemoryArgs, { ...opts, id });
   }
 }

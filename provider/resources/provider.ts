@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { FINGERPRINT_KEY, fingerprintOf, PROVIDER_KEY, resolveSettings, type Settings } from "../api/settings";
 import { asUserError, UserError } from "../model/errors";
-import { optionErrors, type OptionType } from "../model/options";
+import { checkOptions, type OptionType } from "../model/options";
 import { PROVIDER_PACKAGE } from "../model/pulumi";
 import { printable } from "../model/text";
 import { urnWithoutDependency } from "./identity";
@@ -71,8 +71,7 @@ export class Provider extends pulumi.ProviderResource {
   declare readonly qoderSettings: pulumi.Output<Settings>;
 
   constructor(name: string, args: ProviderArgs, opts: pulumi.ResourceOptions = {}) {
-    const [error] = optionErrors(args, ARGUMENTS);
-    if (error) throw new UserError(printable(`${name}: ${error}`));
+    checkOptions(name, args, ARGUMENTS);
     const config = { ...args, [PROVIDER_KEY]: uniqueName(name, opts.parent) };
     const settings = pulumi.unsecret(pulumi.output(config)).apply((known) => settingsFrom(name, known));
     const inputs = Object.entries({ ...config, [FINGERPRINT_KEY]: settings.apply(fingerprintOf) })

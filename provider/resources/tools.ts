@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../model/errors";
 import { isObject } from "../model/json";
-import { oneOf, optionErrors, type OptionType, TEXT_LIST } from "../model/options";
+import { ANY, checkOptions, oneOf, orNull, TEXT_LIST } from "../model/options";
 import { isUniform, type Level, permissionTable, type PermissionTable } from "../model/permissions/table";
 import { printable } from "../model/text";
 import { BROWSER_TOOLSET, BUILT_IN_TOOLSET } from "../model/permissions/toolbox";
@@ -38,10 +38,11 @@ export function builtIn(grants: Grants<BuiltInToolName, "allow" | "ask">): pulum
 }
 
 /**
- * The tools of one of the agent's `mcpServers`. `others` is `allow` unless given.
+ * The tools of one of the agent's `mcpServers`. With an `allow` list the toolset is **closed**: only `allow` and `ask`
+ * are granted. Without one, every tool that is not listed runs unasked. `others` sets the level of the rest in both cases.
  *
  * @example qoder.tools.mcp("github", { deny: ["delete_repo"] })
- * @example qoder.tools.mcp("github", { allow: ["get_pull_request"], others: "deny" })
+ * @example qoder.tools.mcp("github", { allow: ["get_pull_request"], ask: ["merge_pull_request"] })
  */
 export function mcp(
   server: pulumi.Input<string>,
@@ -50,7 +51,7 @@ export function mcp(
   return whenKnown(grants, (known) => ({
     type: "mcp_toolset" as const,
     mcpServerName: server,
-    ...writeMcp(toPermissionTable("tools.mcp", known, ALL_CHOICES, "allow")),
+    ...writeMcp(toPermissionTable("tools.mcp", known, ALL_CHOICES, known?.allow ? "deny" : "allow")),
   }));
 }
 
@@ -60,7 +61,9 @@ export function custom(tool: CustomToolArgs): CustomTool {
 }
 
 /** Lets the agent drive a browser. */
-export function browser(): BrowserToolset {
+export function browser(...none: []): BrowserToolset {
+  // Qoder takes no policy for the browser, so `browser({ ask: true })` must not look as if it set one.
+  checkOptions("tools.browser", (none as unknown[])[0] ?? {}, {});
   return { type: BROWSER_TOOLSET };
 }
 
@@ -72,7 +75,8 @@ export function fromCatalog(
   tool: pulumi.Input<{ id: string; description: string }>,
   overrides: Partial<Pick<CustomToolArgs, "name" | "inputSchema">> = {},
 ): CustomTool {
-  const { name, inputSchema, ...rest } = overrides;
+  checkOptions("tools.fromCatalog", overrides, { name: ANY, inputSchema: ANY });
+  const { name, inputSchema } = overrides;
   const entry = <T>(read: (known: { id: string; description: string }) => T): pulumi.Input<T> =>
     whenKnown(tool, (known) => {
       if (!isObject(known))
@@ -80,7 +84,6 @@ export function fromCatalog(
       return read(known);
     });
   return custom({
-    ...rest,
     name: name ?? entry(({ id }) => id),
     description: entry(({ description }) => description),
     inputSchema: inputSchema ?? { type: "object", properties: { request: { type: "string" } }, required: ["request"] },
@@ -100,11 +103,9 @@ type KnownGrants = Partial<Record<Choice, readonly string[]>> & { others?: Choic
 
 /** `choices` are the values that `others` may have. */
 function toPermissionTable(builder: string, grants: KnownGrants, choices: Choice[], fallback: Choice): PermissionTable {
-  const orNull = (type: OptionType): OptionType => ({ ...type, accepts: (v) => v === null || type.accepts(v) });
   const [names, others] = [orNull(TEXT_LIST), orNull(oneOf(...choices))];
   others.expected += `. Leave others out to ${fallback} the rest`;
-  const [error] = optionErrors(grants, { allow: names, ask: names, deny: names, others });
-  if (error) throw builderError(builder, error);
+  checkOptions(builder, grants, { allow: names, ask: names, deny: names, others });
 
   const levels = new Map<string, Level>();
   for (const key of ALL_CHOICES) {

@@ -146,13 +146,6 @@ it.for<[string, string, RegExp, (message: RegExpExecArray) => string, object]>([
     (m) => subagent(`tools: mcp__tracker\nmcp_servers: [{ ${m[1]}: tracker, ${m[2]}: https://mcp.test }]`),
     { "mcp:tracker/*": "allow" },
   ],
-  [
-    "a server of which no tool is named",
-    subagent(`tools: Read\n${SERVER}`),
-    /all of its tools run unasked. Add (\S+)<tool>/,
-    (m) => subagent(`tools: Read, ${m[1]}get\n${SERVER}`),
-    { Read: "allow", "mcp:tracker/get": "allow" },
-  ],
   ["a subagent with no tools key", subagent(""), /has no tools.* `(tools: Read, Grep)`/, (m) => subagent(m[1]), READS],
   [
     "Claude Code's name for a model",

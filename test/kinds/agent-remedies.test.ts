@@ -42,6 +42,24 @@ it.for<[string, object, object, object]>([
   ],
   ["Remove the toolset to grant no built-in tool", builtIn({ defaultConfig: off }), {}, { Read: "off" }],
   [
+    "name only those to grant, as in tools.mcp(server, { allow })",
+    { mcpServers, tools: [tools.mcp("gh", { deny: ["pu*"] })] },
+    { mcpServers, tools: [tools.mcp("gh", { allow: ["get"] })] },
+    oneTool,
+  ],
+  [
+    'Write it as "push"',
+    { mcpServers, tools: [tools.mcp("gh", { deny: ["mcp__gh__push"] })] },
+    { mcpServers, tools: [tools.mcp("gh", { deny: ["push"] })] },
+    oneTool,
+  ],
+  [
+    "Name it in tools.mcp(server, { allow, ask, deny }), without its prefix",
+    { mcpServers, tools: [tools.builtIn({ others: "allow", deny: ["mcp__gh__push"] })] },
+    { mcpServers, tools: [tools.builtIn({ others: "allow" }), tools.mcp("gh", { deny: ["push"] })] },
+    oneTool,
+  ],
+  [
     'permissionPolicy: { type: "always_deny" }. Then give each enabled config that has no policy permissionPolicy: { type: "always_allow" }',
     server({ defaultConfig: off, configs: [on("get")] }),
     server({ ...deny, configs: [on("get", allow)] }),
@@ -176,3 +194,18 @@ it("takes the forms that older servers give back", async () => {
   });
   expect(inputs).toMatchObject({ mcpServers: [{ type: "url" }], multiagent: { agents: [{ version: 1 }] } });
 });
+
+it.for<[object, string[]]>([
+  [{ allow: ["get"] }, ["runs", "off", "off"]],
+  [{ allow: [] }, ["off", "off", "off"]],
+  [{ allow: ["get"], ask: ["push"] }, ["runs", "asks", "off"]],
+  [{ allow: ["get"], deny: ["push"] }, ["runs", "off", "off"]],
+  [{ allow: ["get"], others: "ask" }, ["runs", "asks", "asks"]],
+  [{ allow: ["get"], deny: ["push"], others: "allow" }, ["runs", "off", "runs"]],
+  [{ ask: ["push"] }, ["runs", "asks", "runs"]],
+])("tools.mcp with %j gives get, push and any other tool %j", ([grants, [get, push, other]]) =>
+  expectAccess(
+    { mcpServers, tools: [tools.mcp("gh", grants)] },
+    { "mcp:gh/get": get, "mcp:gh/push": push, "mcp:gh/other": other },
+  ),
+);

@@ -66,7 +66,7 @@ it("enforces whatever the builders can express", () => {
         expect(level({ builtIn })).toBe(LEVELS[own.lists[builtIn] ?? fallback]);
       }
       for (const tool of [...MCP_TOOLS, "Unnamed"]) {
-        expect(level({ server: "github", tool })).toBe(LEVELS[server.lists[tool] ?? server.args.others ?? "allow"]);
+        expect(level({ server: "github", tool })).toBe(LEVELS[server.lists[tool] ?? server.args.others ?? "deny"]);
       }
       const { configs = [], permission_policy, default_config } = wire.tools.at(-1);
       expect(configs.map(({ name }) => name)).toEqual(Object.keys(server.lists).sort());

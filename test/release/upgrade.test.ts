@@ -6,6 +6,8 @@ import { type Stack, startStack } from "../support/stack";
 
 // Never regenerate these: the release dbef4fb deployed this program, and saved the plan that adds `newcomer`.
 const fixture = (name: string) => readFileSync(join(__dirname, "../fixtures/state", `open-defaults.${name}`), "utf8");
+/** The program with the changelog's upgrade step for the one toolset that was meant to stay open. */
+const program = () => fixture("program.txt").replace('deny: ["push"] }', 'deny: ["push"], others: "allow" }');
 const newcomer = 'agent("newcomer", [builtIn({ others: "allow" })]);';
 
 async function deployedByLastRelease(): Promise<Stack> {
@@ -19,7 +21,7 @@ async function deployedByLastRelease(): Promise<Stack> {
   stack.write("Pulumi.dev.yaml", `encryptionsalt: ${JSON.parse(exported).deployment.secrets_providers.state.salt}\n`);
   const imported = await stack.pulumi(["stack", "import", "--file", stack.write("old.json", exported)]);
   expect(imported).toMatchObject({ code: 0 });
-  stack.program(fixture("program.txt"));
+  stack.program(program());
   expect(access(stack, "denies", "mcp:gh/delete_repo")).toEqual(["runs"]);
   expect(access(stack, "careful", "Bash")).toEqual(["runs"]);
   return stack;
@@ -57,7 +59,7 @@ it("closes the agents that the last release left open with one plain up", async 
 
 it("closes them with one apply, under a plan that the last release saved", async () => {
   await using stack = await deployedByLastRelease();
-  stack.program(fixture("program.txt") + newcomer);
+  stack.program(program() + newcomer);
   const apply = ["apply", "--yes", "--format", "json", "--plan", stack.write("plan.json", fixture("plan.json"))];
   // No plan can see into secret tools, so any change to them needs its own approval.
   expect(JSON.parse((await stack.cli(apply)).stdout).stops).toMatchObject([{ name: "secretive", gate: "plan" }]);

@@ -1,4 +1,5 @@
 import { UserError } from "../../model/errors";
+import { BOOLEAN, checkOptions } from "../../model/options";
 import { printableJson } from "../../model/render";
 import type { Report } from "../types";
 import { toMarkdown } from "./markdown";
@@ -12,8 +13,10 @@ import { toView } from "./view";
 export function formatReport(
   report: Report,
   format: "text" | "markdown" | "json",
-  { color = false }: { color?: boolean } = {},
+  options: { color?: boolean } = {},
 ): string {
+  checkOptions("formatReport", options, { color: BOOLEAN });
+  const { color = false } = options;
   if (format === "text") return toText(toView(report), color);
   if (format === "markdown") return toMarkdown(toView(report));
   if (format !== "json") throw new UserError('The format must be "text", "markdown" or "json".');

@@ -2,7 +2,6 @@ import type { Fault } from "../../kinds/kind";
 import {
   asList,
   asObject,
-  asObjects,
   asTexts,
   isEmpty,
   isObject,
@@ -11,10 +10,10 @@ import {
   omit,
   parseJson,
 } from "../../model/json";
-import { BUILT_IN_TOOLSET, serverNames, toolFamily } from "../../model/permissions/toolbox";
+import { toolFamily } from "../../model/permissions/toolbox";
 import { formatFault } from "../yaml/faults";
 import type { Path, Source } from "../yaml/source";
-import { expandShortForm, namesToToolsets, shortFormNames } from "./tool-names";
+import { denialRemedy, expandShortForm, namesToToolsets, shortFormNames } from "./tool-names";
 import { isUnknownType } from "./tool-types";
 
 // Only an agent's file has forms that its arguments lack: a Markdown body, tools by name, and those of older replies.
@@ -47,7 +46,7 @@ export function expandAgentForms(source: Source, declared: JsonObject, faults: F
   // The usual advice for an unknown key is to remove it, which would lift these restrictions.
   for (const key of Object.keys(data).filter((each) => /^(enabled|(dis)?allowed)[_-]?tools$/i.test(each))) {
     const remedy = /^dis/i.test(key)
-      ? `Leave those tools out of the names in tools, or write tools: [{ type: ${BUILT_IN_TOOLSET}, disallowed_tools: [...] }].`
+      ? denialRemedy(data, shortFormNames(data[key]) ?? [])
       : "Write the names of the tools to grant as tools: [...].";
     faults.push({ path: [key], message: `is not a key of an agent. ${remedy}` });
     delete result[key];
@@ -89,26 +88,13 @@ export function expandAgentForms(source: Source, declared: JsonObject, faults: F
 }
 
 /** Warns where a valid file grants other tools than its author is likely to expect. */
-export function toolWarnings({ source, args }: { source: Source; args: JsonObject }): string[] {
+export function toolWarnings({ source }: { source: Source }): string[] {
   const { data, format, file } = source;
-  const warning = (text: string): string =>
-    formatFault({ file, line: source.findLine(["tools"]), message: `tools ${text}` });
   // Claude Code's subagent files have these keys.
-  if (format === "markdown" && !("tools" in data) && ("name" in data || "description" in data)) {
-    return [
-      warning(
-        "is missing, so the agent has no tools, though in a Claude Code subagent that means all of them. Name the " +
-          "tools to grant, as in `tools: Read, Grep`, or write `tools: []` for none.",
-      ),
-    ];
-  }
-  const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
-  return (shortFormNames(data.tools) ? serverNames(args.mcpServers) : [])
-    .filter((server) => server !== "" && !named.includes(server))
-    .map((server) =>
-      warning(
-        `names no tool of the MCP server ${JSON.stringify(server)}, so all of its tools run unasked. Add ` +
-          `mcp__${server}__<tool> for each tool to grant, or mcp__${server} for all.`,
-      ),
-    );
+  if (format !== "markdown" || "tools" in data || !("name" in data || "description" in data)) return [];
+  const has = isEmpty(data.mcp_servers) ? "no tools" : "every tool of its MCP servers and no built-in";
+  const message =
+    `tools is missing, so the agent has ${has}, though in a Claude Code subagent that means all of them. Name the ` +
+    "tools to grant, as in `tools: Read, Grep`, or write `tools: []` for none.";
+  return [formatFault({ file, line: source.findLine(["tools"]), message })];
 }

@@ -1,20 +1,20 @@
-import { asList, asObjects, asText, asTexts, type JsonObject, jsonEqual } from "../../model/json";
-import { BUILT_IN_TOOLSET } from "../../model/permissions/toolbox";
+import { asObjects, asText, asTexts, type JsonObject, jsonEqual, omit, sortedBy } from "../../model/json";
+import { BUILT_IN_TOOLSET, serverNames } from "../../model/permissions/toolbox";
 
 // In its short form, `tools` names the only tools that are granted, in a list or separated by commas.
 
 /** `mcp__<server>__<tool>`. With no tool, or `*`, it means all of the server's tools. */
 const MCP_NAME = /^mcp__(.+?)(?:__\*|__(.+))?$/;
 
-/** Gives the names in a `tools` value, if it has the short form. */
+/** Gives the names in a `tools` value, if it has the short form. An empty value is that form with no names. */
 export function shortFormNames(tools: unknown): string[] | undefined {
   if (typeof tools === "string") return tools.split(",").flatMap((name) => name.trim() || []);
   const names = asTexts(tools);
-  return names.length > 0 && names.length === asList(tools).length ? names : undefined;
+  return tools === null || (Array.isArray(tools) && names.length === tools.length) ? names : undefined;
 }
 
-/** Gives the toolsets, in a file's spelling, that grant these tools and no others. */
-export function namesToToolsets(names: readonly string[]): JsonObject[] {
+/** Gives the toolsets, in a file's spelling, that grant these tools and no others, on these MCP servers too. */
+export function namesToToolsets(names: readonly string[], mcpServers?: unknown): JsonObject[] {
   const builtIns: string[] = [];
   const servers = new Map<string, (string | undefined)[]>();
   for (const name of new Set(names)) {
@@ -22,16 +22,17 @@ export function namesToToolsets(names: readonly string[]): JsonObject[] {
     if (server === undefined) builtIns.push(name);
     else if (!servers.get(server)?.push(tool)) servers.set(server, [tool]);
   }
+  // A server with no toolset would grant all its tools.
+  for (const server of serverNames(mcpServers)) if (server !== "" && !servers.has(server)) servers.set(server, []);
   return [
     // Qoder reads an empty list as every tool.
     ...(builtIns.length > 0 ? [{ type: BUILT_IN_TOOLSET, enabled_tools: builtIns }] : []),
     ...[...servers].map(([server, tools]) => ({
       type: "mcp_toolset",
       mcp_server_name: server,
-      ...(!tools.includes(undefined) && {
-        permission_policy: { type: "always_deny" },
-        configs: tools.map((name) => ({ name, permission_policy: { type: "always_allow" } })),
-      }),
+      ...(!tools.includes(undefined) && { permission_policy: { type: "always_deny" } }),
+      ...(!tools.includes(undefined) &&
+        tools.length > 0 && { configs: tools.map((name) => ({ name, permission_policy: { type: "always_allow" } })) }),
     })),
   ];
 }
@@ -39,20 +40,47 @@ export function namesToToolsets(names: readonly string[]): JsonObject[] {
 /** Gives a file's data with `tools` as toolsets, whichever form the file uses. */
 export function expandShortForm(data: JsonObject): JsonObject {
   const names = shortFormNames(data.tools);
-  return names ? { ...data, tools: namesToToolsets(names) } : data;
+  return names ? { ...data, tools: namesToToolsets(names, data.mcp_servers) } : data;
 }
 
-/** Turns toolsets back into the short form, if the file was `written` in it and it can express them. */
-export function keepShortForm(written: unknown, toolsets: unknown): unknown {
-  const before = shortFormNames(written);
-  if (!before) return toolsets;
-  if (jsonEqual(namesToToolsets(before), toolsets)) return written;
-  const names = asObjects(toolsets).flatMap(({ enabled_tools: builtIns, mcp_server_name: server, configs }) => {
+/** Gives `data`, whose tools are toolsets, in the short form if the file was `written` in it and it says the same. */
+export function keepShortForm(written: unknown, data: JsonObject): JsonObject {
+  const [before, toolsets] = [shortFormNames(written), asObjects(data.tools)];
+  const inOrder = (list: JsonObject[]): JsonObject[] => sortedBy(list, (it) => asText(it.mcp_server_name));
+  const saysTheSame = (names: string[]): boolean =>
+    jsonEqual(inOrder(namesToToolsets(names, data.mcp_servers)), inOrder(toolsets));
+  if (toolsets.length === 0 && !saysTheSame([])) return omit(data, ["tools"]);
+  if (!before) return data;
+  if (saysTheSame(before)) return { ...data, tools: written };
+  const names = toolsets.flatMap(({ enabled_tools: builtIns, mcp_server_name: server, configs, permission_policy }) => {
     if (typeof server !== "string") return asTexts(builtIns);
-    return configs ? asObjects(configs).map(({ name }) => `mcp__${server}__${asText(name)}`) : [`mcp__${server}`];
+    return permission_policy
+      ? asObjects(configs).map(({ name }) => `mcp__${server}__${asText(name)}`)
+      : `mcp__${server}`;
   });
-  if (names.length === 0 || names.some((name) => /[,\s]/.test(name)) || !jsonEqual(namesToToolsets(names), toolsets)) {
-    return toolsets;
+  if (names.some((name) => /[,\s]/.test(name)) || !saysTheSame(names)) return data;
+  if (names.length === 0 && toolsets.length === 0) return data;
+  return { ...data, tools: typeof written === "string" && names.length > 0 ? names.join(", ") : names };
+}
+
+/** Says how to write the denials of a `disallowedTools` key, which Claude Code's subagent files have. */
+export function denialRemedy(data: JsonObject, denied: string[]): string {
+  const matches = denied.flatMap((name) => [MCP_NAME.exec(name) ?? []]).filter(({ length }) => length > 0);
+  if (matches.length === 0) {
+    return `Leave those tools out of the names in tools, or write tools: [{ type: ${BUILT_IN_TOOLSET}, disallowed_tools: [...] }].`;
   }
-  return typeof written === "string" ? names.join(", ") : names;
+  const granted = shortFormNames(data.tools);
+  if (!granted) {
+    return "To deny a tool of an MCP server, give that server's mcp_toolset configs: [{ name: <tool>, enabled: false }].";
+  }
+  const deniedOn = (server: unknown): (string | undefined)[] =>
+    matches.flatMap(([, each, tool]) => (each === server ? [tool] : []));
+  const kept = granted.filter(
+    (name) => !denied.includes(name) && !deniedOn(MCP_NAME.exec(name)?.[1]).includes(undefined),
+  );
+  const toolsets = namesToToolsets(kept, data.mcp_servers).map((toolset) => {
+    const configs = deniedOn(toolset.mcp_server_name).map((name) => ({ name, enabled: false }));
+    return configs.length > 0 && !toolset.permission_policy ? { ...toolset, configs } : toolset;
+  });
+  return `Remove it, and write tools: ${JSON.stringify(toolsets)}`;
 }

@@ -21,15 +21,15 @@ const staysInFile = (written: unknown, text: unknown, keepsFile: KeepsFile): boo
 
 /** Gives the text of a file with the change from `before` to `after`, which are spelled as import writes them. */
 export function rewriteFile(source: Source, before: JsonObject, after: JsonObject, keepsFile: KeepsFile): string {
-  const data = patch(
+  const patched = patch(
     expandShortForm(source.data),
     omit(before, ["system"]),
     omit(after, ["system"]),
     keepsFile,
   ) as JsonObject;
-  if ("tools" in data) data.tools = keepShortForm(source.data.tools, data.tools);
   // A Markdown file without the key gets the warning for subagent files.
-  else if ("tools" in source.data && source.format === "markdown") data.tools = [];
+  if ("tools" in source.data && source.format === "markdown") patched.tools ??= [];
+  const data = keepShortForm(source.data.tools, patched);
   const keepsPrompt = before.system === after.system || staysInFile(data.system, after.system, keepsFile);
   const edit = keepsPrompt ? { data } : withPrompt(source, data, asText(after.system));
   return editSource(source, edit, entryKey);

@@ -26,6 +26,7 @@ export function* checkBuiltInToolset(toolset: JsonObject, context: RuleContext):
 export function* checkMcpToolset(toolset: JsonObject): Generator<Fault> {
   const { permissionPolicy, defaultConfig } = toolset;
   yield* checkConfigs(toolset);
+  for (const [i, { name }] of configsIn(toolset).entries()) yield* checkMcpName(asText(name), ["configs", i, "name"]);
   if (asObject(defaultConfig).enabled === false) {
     let message = `${NOT_HONOURED} Remove defaultConfig, and give the toolset permissionPolicy: { type: "always_deny" }.`;
     if (enabledConfigs(toolset).some((config) => policyLevel(config) === undefined)) {
@@ -39,6 +40,22 @@ export function* checkMcpToolset(toolset: JsonObject): Generator<Fault> {
     const message =
       "differs from the toolset's own permissionPolicy, and both set the same default. Remove the one that you do not mean.";
     yield { path: ["defaultConfig", "permissionPolicy"], message };
+  }
+}
+
+/** Qoder compares names exactly, so a denial of `delete_*` or `mcp__github__delete_repo` would deny nothing. */
+function* checkMcpName(name: string, path: PropertyKey[]): Generator<Fault> {
+  const quoted = JSON.stringify(name.slice(0, 128));
+  if (name.includes("*") && name !== "*") {
+    const problem = `${quoted} matches no tool, because Qoder takes no patterns. Name each tool in full. To deny all the others,`;
+    const fileMessage = `${problem} name only those to grant, as in tools: mcp__<server>__<tool>.`;
+    yield { path, message: `${problem} name only those to grant, as in tools.mcp(server, { allow }).`, fileMessage };
+  } else if (name.includes("mcp__")) {
+    const own = JSON.stringify(/.*mcp__.+?__(.{1,128})$/s.exec(name)?.[1]) ?? "the server spells it";
+    yield {
+      path,
+      message: `${quoted} matches no tool, because a server's tools have no mcp__ prefix. Write it as ${own}.`,
+    };
   }
 }
 
@@ -95,6 +112,17 @@ function* checkLists(toolset: JsonObject): Generator<Fault> {
 function checkName(name: unknown, path: PropertyKey[], { extraBuiltInTools }: RuleContext): Fault[] {
   const known = [...builtInTools, ...asTexts(extraBuiltInTools)];
   if (typeof name !== "string" || name === UNKNOWN || known.includes(name)) return [];
+  if (name.startsWith("mcp__")) {
+    const problem = `${JSON.stringify(name.slice(0, 64))} is a tool of an MCP server, and this toolset has only built-ins.`;
+    const fileMessage = `${problem} Remove it here, and give that server's mcp_toolset a config, as in configs: [{ name: <tool>, enabled: false }].`;
+    return [
+      {
+        path,
+        message: `${problem} Name it in tools.mcp(server, { allow, ask, deny }), without its prefix.`,
+        fileMessage,
+      },
+    ];
+  }
   const spelling = standardToolName(name, known);
   if (spelling === name && extraBuiltInTools === "any") return [];
   const remedy =

@@ -1,0 +1,45 @@
+import { createRequire } from "node:module";
+import { expect, it } from "vitest";
+import * as automation from "../provider/automation";
+import * as policies from "../provider/policy";
+
+// The built package is used, because some of its functions load their code with `require`.
+const qoder = createRequire(__filename)("pulumi-qoder");
+const typo: any = { typo: true };
+const lookups = Object.keys(qoder).filter((name) => /^get.*(?<!Output)$/.test(name));
+
+const calls: Record<string, () => unknown> = {
+  loadAgent: () => qoder.loadAgent("a.yaml", typo),
+  agentsFromDirectory: () => qoder.agentsFromDirectory("agents", typo),
+  fromDirectory: () => qoder.fromDirectory("qoder", typo),
+  checkAgent: () => qoder.checkAgent({ model: "auto" }, typo),
+  Provider: () => new qoder.Provider("other", typo),
+  "Credential.get": () => qoder.Credential.get("a", "id", typo),
+  "Memory.get": () => qoder.Memory.get("a", "id", typo),
+  "tools.builtIn": () => qoder.tools.builtIn(typo),
+  "tools.mcp": () => qoder.tools.mcp("gh", typo),
+  "tools.custom": () => qoder.checkAgent({ model: "auto", tools: [qoder.tools.custom(typo)] }),
+  "tools.browser": () => qoder.tools.browser(typo),
+  "tools.fromCatalog": () => qoder.tools.fromCatalog({ id: "a", description: "b" }, typo),
+  detectDrift: () => automation.detectDrift(undefined as any, typo),
+  audit: () => automation.audit({ ...typo, env: {} }),
+  revoke: () => automation.revoke({ ...typo, env: {} }),
+  formatReport: () => automation.formatReport(undefined as any, "json", typo),
+  ...Object.fromEntries(Object.entries(policies).map(([name, policy]) => [name, () => policy(typo)])),
+  ...Object.fromEntries(lookups.map((name) => [name, () => qoder[name](typo)])),
+  ...Object.fromEntries(
+    lookups
+      .filter((name) => name !== "getModels")
+      .map((name) => [`${name}'s second argument`, () => qoder[name]({}, typo)]),
+  ),
+};
+
+it.for(Object.keys(calls))("%s refuses an unknown option", async (name) => {
+  await expect(async () => calls[name]()).rejects.toThrow(/typo is not (an option|a known)/);
+});
+
+it("names the options that exist", () => {
+  expect(() => qoder.agentsFromDirectory("agents", { provider: {} } as any)).toThrow(
+    "agentsFromDirectory: provider is not an option. Use one of vars, transform, opts.",
+  );
+});
