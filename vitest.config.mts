@@ -3,10 +3,11 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** The tests in this folder start the real Pulumi CLI. */
-const onTheEngine = (name: string) => ({
+const onTheEngine = (name: string, env: Record<string, string> = {}) => ({
   extends: true as const,
   test: {
     name,
+    env,
     include: [`test/${name}/**/*.test.ts`],
     globalSetup: "test/support/global-setup.ts",
     testTimeout: 600_000,
@@ -39,7 +40,7 @@ export default defineConfig(({ mode }) => ({
         },
       },
       onTheEngine("engine"),
-      onTheEngine("release"),
+      onTheEngine("release", { TEST_UNPATCHED_SDK: "true" }),
     ],
   },
 }));

@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import colors from "picocolors";
 import { startEmulator } from "pulumi-qoder/testing";
-import { ensureVendorPython } from "./python.mjs";
 import { sandboxEnv } from "./sandbox.mjs";
 import { checkout } from "./system.mjs";
 
@@ -47,11 +46,10 @@ function showWrites() {
   if (cloud.writes.length === 0) show("service", `${cloud.requests.length} requests`);
 }
 
-async function readBackWithPython(id) {
-  const args = ["-B", join(checkout, "scripts/demo_read_back.py"), cloud.baseUrl, cloud.env.QODER_ACCESS_TOKEN, id];
-  // An empty environment keeps the user's proxy and Qoder variables from the client.
-  const { stdout } = await promisify(execFile)(await ensureVendorPython(), args, { env: {} });
-  show("python", stdout.trim());
+function showMcpPolicies({ name, tools }) {
+  const { mcp_server_name: server, configs, permission_policy: others } = tools.find((it) => it.type === "mcp_toolset");
+  const named = configs.map((tool) => `${tool.name} ${tool.permission_policy.type}`).join(", ");
+  show("service", `${name} on ${server}: ${named}, others ${others.type}`);
 }
 
 const agentNamed = (wanted) => cloud.agents().find(({ name }) => name === wanted);
@@ -62,10 +60,10 @@ async function tellStory() {
   cpSync(join(checkout, "Pulumi.yaml"), join(folder, "Pulumi.yaml"));
   await engine(["stack", "init", stack], folder);
 
-  heading("1. Create a component with two agents, and read them with Qoder's Python client: pulumi up");
+  heading("1. Create a component with two agents: pulumi up");
   await pulumi("up");
   showWrites();
-  await readBackWithPython(agentNamed("writer").id);
+  showMcpPolicies(agentNamed("writer"));
 
   heading("2. Reorder the reviewer's tools: pulumi up");
   await pulumi("up", { reviewerTools: "Grep,Read" });

@@ -96,7 +96,7 @@ it("gives a program's arguments, and declares each object after those that it na
   const order = Object.keys(args);
   for (const [index, address] of order.entries()) {
     for (const [, named] of JSON.stringify(args[address]).matchAll(/<(.+?)>/g))
-      expect(order.indexOf(named)).toBeLessThan(index);
+      expect(order.slice(0, index)).toContain(named);
   }
 });
 

@@ -32,9 +32,13 @@ export interface CallOptions {
 const stackType = "pulumi:pulumi:Stack";
 const secretSignature = "4dabf18193072939515e22adb298388d";
 
-/** These save more than half of an engine run. Extra certificates slow Node's start, and loopback needs none. */
+/**
+ * These save more than half of an engine run. Extra certificates slow Node's start, and loopback needs none. The preload
+ * patches Pulumi's SDK, so the release tests set TEST_UNPATCHED_SDK and run what users run.
+ */
+const preload = `--require ${JSON.stringify(join(checkout, "test/support/fast-start.cjs"))}`;
 const fastStart = {
-  NODE_OPTIONS: `--require ${JSON.stringify(join(checkout, "test/support/fast-start.cjs"))}`,
+  ...(!process.env.TEST_UNPATCHED_SDK && { NODE_OPTIONS: preload }),
   NODE_EXTRA_CA_CERTS: "",
   GOGC: "400",
 };
