@@ -16,7 +16,7 @@ export interface SessionFilter {
   includeArchived?: boolean;
 }
 
-/** Yields the sessions by page, newest first and each once. The service may ignore a filter, so each is applied here too. */
+/** Yields the sessions by page, each once. The service may ignore a filter, so each is applied here too. */
 export async function* sessionPages(api: QoderClient, filter: SessionFilter = {}): AsyncGenerator<Session[]> {
   const { agentId, agentVersion, deploymentId, statuses, includeArchived } = filter;
   const query = {

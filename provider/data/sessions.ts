@@ -1,3 +1,4 @@
+import { newestFirst } from "../account/listing";
 import { sessionPages } from "../account/sessions";
 import type { QoderClient } from "../api/client";
 import { runSpecOf, type Session, snapshotOf } from "../kinds/session/parse";
@@ -8,7 +9,7 @@ import type { GetSessionsArgs, SessionInfo } from "./session-types";
 export async function sessions(api: QoderClient, args: GetSessionsArgs): Promise<SessionInfo[]> {
   const found: SessionInfo[] = [];
   for await (const page of sessionPages(api, args)) found.push(...page.map(toResult));
-  return found;
+  return newestFirst(found, ({ createdAt }) => createdAt);
 }
 
 /** Each key is named here, so that nothing else of a reply can reach a program. */

@@ -1,8 +1,11 @@
-import type { Input, InvokeOptions, Output, Unwrap } from "@pulumi/pulumi";
-import type { McpServer, Model, Multiagent, SkillBinding } from "../resources/agent-args";
+import type { Input, InvokeOptions, OutputInstance } from "@pulumi/pulumi";
+import type { Agent } from "../resources/agent";
 import type { Deployment } from "../resources/deployment";
-import type { CloudConfig, SelfHostedConfig } from "../resources/environment";
-import type { Tool } from "../resources/tool-args";
+import type { Environment } from "../resources/environment";
+import type { File } from "../resources/file";
+import type { MemoryStore } from "../resources/memory-store";
+import type { Skill } from "../resources/skill";
+import type { Vault } from "../resources/vault";
 
 /** Chooses a data source's account: that of a `qoder.Provider`, or of the one that `parent` gives its children. */
 export type LookupOptions = Pick<InvokeOptions, "provider" | "parent">;
@@ -71,87 +74,43 @@ export interface ObjectInfo {
   updatedAt: string;
 }
 
-/** One version of an agent. The fields are those of an `Agent`'s outputs. None of them is secret. */
-export interface AgentInfo extends ObjectInfo {
-  name: string;
-  version: number;
+/** Some outputs of a resource, as plain values. */
+type Values<Resource, Name extends keyof Resource> = {
+  -readonly [Key in Name]: Resource[Key] extends OutputInstance<infer Value> ? Value : never;
+};
+
+interface ArchivableInfo extends ObjectInfo {
   archived: boolean;
-  model: string | Unwrap<Model>;
-  description: string;
-  system: string;
-  tools: Unwrap<Tool>[];
-  mcpServers: Unwrap<McpServer>[];
-  skills: Unwrap<SkillBinding>[];
-  multiagent: Multiagent | null;
-  /** What this version may do. */
-  capabilities: Record<string, "allow" | "ask" | "deny">;
 }
 
-/** The fields are those of an `Environment`'s outputs. */
-export interface EnvironmentInfo extends ObjectInfo {
-  name: string;
-  archived: boolean;
-  description: string;
-  config: Unwrap<CloudConfig | SelfHostedConfig>;
-}
+/** One version of an agent. None of its fields is secret. */
+export type AgentInfo = ArchivableInfo &
+  Values<Agent, "name" | "version" | "model" | "description" | "system"> &
+  Values<Agent, "tools" | "mcpServers" | "skills" | "multiagent" | "capabilities">;
 
-export interface SkillInfo extends ObjectInfo {
-  /** The title shown in the console. It need not be unique. */
-  displayTitle: string;
+export type EnvironmentInfo = ArchivableInfo & Values<Environment, "name" | "description" | "config">;
+export type VaultInfo = ArchivableInfo & Values<Vault, "displayName">;
+export type MemoryStoreInfo = ArchivableInfo & Values<MemoryStore, "name" | "description" | "entryCount" | "totalSize">;
+export type FileInfo = ObjectInfo & Values<File, "name" | "filename" | "mimeType" | "sizeBytes">;
+
+/** Any variable may be a secret, so `environmentVariables` is a secret output. */
+export type DeploymentInfo = ArchivableInfo &
+  Values<Deployment, "name" | "description" | "agent" | "environmentId" | "initialEvents" | "schedule" | "resources"> &
+  Values<Deployment, "vaultIds" | "tunnelId" | "budget" | "paused" | "pausedReason" | "upcomingRunsAt"> & {
+    environmentVariables: Deployment["environmentVariables"];
+  };
+
+export interface SkillInfo extends ObjectInfo, Values<Skill, "displayTitle"> {
   /** The `type` with which an agent binds it. */
   source: "custom" | "qoder";
   /** A string of digits, or "" if it has no version left. */
   latestVersion: string;
 }
 
-/** The fields are those of a `Vault`'s outputs. */
-export interface VaultInfo extends ObjectInfo {
-  displayName: string;
-  archived: boolean;
-}
-
-export interface CredentialInfo extends ObjectInfo {
+export interface CredentialInfo extends ArchivableInfo {
   vaultId: string;
-  archived: boolean;
   /** What the secret is for, with the keys of a `Credential`'s `auth`. It never has the secret. */
   auth: { type: string; mcpServerUrl?: string; secretName?: string; [key: string]: unknown };
-}
-
-/** The fields are those of a `MemoryStore`'s outputs. */
-export interface MemoryStoreInfo extends ObjectInfo {
-  name: string;
-  archived: boolean;
-  description: string;
-  entryCount: number;
-  totalSize: number;
-}
-
-/** The fields are those of a `File`'s outputs. */
-export interface FileInfo extends ObjectInfo {
-  name: string;
-  filename: string;
-  mimeType: string;
-  sizeBytes: number;
-}
-
-/** The fields are those of a `Deployment`'s outputs. */
-export interface DeploymentInfo extends ObjectInfo {
-  name: string;
-  archived: boolean;
-  description: string;
-  agent: { id: string; version: number };
-  environmentId: string;
-  initialEvents: Unwrap<Deployment["initialEvents"]>;
-  schedule: Unwrap<Deployment["schedule"]>;
-  resources: Unwrap<Deployment["resources"]>;
-  vaultIds: string[];
-  tunnelId: string;
-  /** Any variable may be a secret, so they are a secret output. */
-  environmentVariables: Output<Record<string, string>>;
-  budget: Unwrap<Deployment["budget"]>;
-  paused: boolean;
-  pausedReason: string;
-  upcomingRunsAt: string[];
 }
 
 /** A model that the account can see. */

@@ -1,5 +1,14 @@
 import { type Field, type Fields, known, type Planned } from "../model/fields";
-import { asTexts, hasUnknown, isObject, type JsonObject, pick, UNKNOWN, withoutEmpty } from "../model/json";
+import {
+  asTexts,
+  hasUnknown,
+  isObject,
+  type JsonObject,
+  mapChildren,
+  pick,
+  UNKNOWN,
+  withoutEmpty,
+} from "../model/json";
 import type { Raw } from "./kind";
 
 /** Picks a table's fields from `values`, and leaves out the empty ones. The values must be in normal form. */
@@ -16,9 +25,8 @@ export function buildSpec<S>(fields: Fields<S>, values: Raw<NoInfer<S>>): Planne
 
 /** Drops the keys with empty values, at every depth. */
 export function pruned(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(pruned);
-  if (!isObject(value)) return value;
-  return withoutEmpty(Object.fromEntries(Object.entries(value).map(([key, item]) => [key, pruned(item)])));
+  const inner = mapChildren(value, pruned);
+  return isObject(inner) ? withoutEmpty(inner) : inner;
 }
 
 /** Sorts a set of names. One unknown name makes the whole list unknown, since the engine's plans compare by position. */

@@ -1,20 +1,9 @@
 import type { Part } from "../api/client";
 import { path } from "../api/path";
 import type { Spec } from "../model/fields";
-import { isObject, type JsonObject, pick, withoutEmpty } from "../model/json";
+import { type JsonObject, mapKeys, pick, withoutEmpty } from "../model/json";
 import { camelCase, snakeCase } from "../model/text";
 import type { Remote, UpdateRequest } from "./kind";
-
-/** Renames the keys at every depth, except below an `opaque` key. A key that gets no name is dropped. */
-export function mapKeys(value: unknown, rename: (key: string) => string | undefined, opaque: string[] = []): unknown {
-  if (Array.isArray(value)) return value.map((item) => mapKeys(item, rename, opaque));
-  if (!isObject(value)) return value;
-  const entries = Object.entries(value).flatMap(([key, item]) => {
-    const name = rename(key);
-    return name === undefined ? [] : [[name, opaque.includes(key) ? item : mapKeys(item, rename, opaque)] as const];
-  });
-  return Object.fromEntries(entries);
-}
 
 export const toSnake = (value: unknown): unknown => mapKeys(value, snakeCase);
 export const toCamel = (value: unknown): unknown => mapKeys(value, camelCase);

@@ -54,6 +54,23 @@ export function mapValues(object: JsonObject, change: (value: unknown, key: stri
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
 }
 
+/** Maps the entries of a list or the values of an object, and returns any other value as it is. Every deep map recurses through this. */
+export function mapChildren(value: unknown, change: (child: unknown, key: string | number) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((child, index) => change(child, index));
+  return isObject(value) ? mapValues(value, change) : value;
+}
+
+/** Renames the keys at every depth, except below an `opaque` key. A key that gets no name is dropped. */
+export function mapKeys(value: unknown, rename: (key: string) => string | undefined, opaque: string[] = []): unknown {
+  const inner = (child: unknown): unknown => mapKeys(child, rename, opaque);
+  if (!isObject(value)) return mapChildren(value, inner);
+  const entries = Object.entries(value).flatMap(([key, child]) => {
+    const name = rename(key);
+    return name === undefined ? [] : [[name, opaque.includes(key) ? child : inner(child)] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** Reads a key that a user chose. `object[key]` would find an inherited `constructor` or `toString`. */
 export function ownValue(object: JsonObject, key: string): unknown {
   return Object.hasOwn(object, key) ? object[key] : undefined;

@@ -1,4 +1,4 @@
-import { asText, isObject, jsonEqual, type JsonObject, mapValues, someNested } from "./json";
+import { asText, isObject, jsonEqual, type JsonObject, mapChildren, someNested } from "./json";
 
 /** A resource's Pulumi type is this prefix followed by its kind's `type`. */
 export const TYPE_PREFIX = "pulumi-nodejs:dynamic/qoder:";
@@ -23,8 +23,7 @@ export const hasWrappedSecret = (value: unknown): boolean => someNested(value, i
 /** Replaces each secret in a part of an exported state with its plain value. */
 export function unwrapSecrets(value: unknown): unknown {
   if (isWrappedSecret(value)) return unwrapSecrets(JSON.parse(asText(value.plaintext)));
-  if (Array.isArray(value)) return value.map(unwrapSecrets);
-  return isObject(value) && hasWrappedSecret(value) ? mapValues(value, unwrapSecrets) : value;
+  return hasWrappedSecret(value) ? mapChildren(value, unwrapSecrets) : value;
 }
 
 /** Whether the engine's own comparison of two sets of properties finds a change. It treats a null as absent. */

@@ -8,6 +8,23 @@ const MAX_BLOCK = 8000;
 /** Gives a number with the words that agree with it: "1 row", "2 rows". */
 export const count = (n: number, one: string, many = `${one}s`): string => `${n} ${n === 1 ? one : many}`;
 
+/** Cuts a list to its first `most` entries, and ends it with one like "and 3 more" if any are left out. */
+export const firstFew = (entries: readonly string[], most: number): string[] =>
+  entries.length > most ? [...entries.slice(0, most), `and ${entries.length - most} more`] : [...entries];
+
+/**
+ * Gives a function that renders items in order while they fit in `room` characters, which all its calls share. After
+ * one item does not fit, no later one is rendered, so that none takes the place of a more important one.
+ */
+export function lengthBudget(room: number): <T>(items: readonly T[], render: (item: T) => string) => string[] {
+  return (items, render) =>
+    items.flatMap((item) => {
+      const part = room < 0 ? "" : render(item);
+      // Parts are joined by one or two line breaks.
+      return (room -= part.length + 2) < 0 ? [] : [part];
+    });
+}
+
 /** GitHub ignores Markdown, HTML, links, mentions and references to issues only inside code. */
 export function codeSpan(text: string): string {
   const shown = truncate(printable(text), MAX_SPAN);

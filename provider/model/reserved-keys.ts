@@ -1,4 +1,4 @@
-import { isObject, someNested } from "./json";
+import { isObject, mapKeys, someNested } from "./json";
 
 /**
  * The keys that Pulumi cannot carry between a program, the engine and a provider. Its SDK drops `__proto__`, and takes
@@ -24,12 +24,5 @@ export function unescapeReservedKeys<T>(value: T): T {
 const hasReservedKey = (value: unknown): boolean => isObject(value) && Object.keys(value).some(isReservedKey);
 
 function renameReserved(value: unknown, rename: (key: string) => string): unknown {
-  if (!someNested(value, hasReservedKey)) return value;
-  if (Array.isArray(value)) return value.map((item) => renameReserved(item, rename));
-  return Object.fromEntries(
-    Object.entries(value as object).map(([key, item]) => [
-      isReservedKey(key) ? rename(key) : key,
-      renameReserved(item, rename),
-    ]),
-  );
+  return someNested(value, hasReservedKey) ? mapKeys(value, (key) => (isReservedKey(key) ? rename(key) : key)) : value;
 }

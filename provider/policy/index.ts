@@ -2,8 +2,13 @@ import type { ResourceValidationPolicy } from "@pulumi/policy";
 import { hostOfUrl, patternsOver } from "../model/access/hosts";
 import { asList, asObject, asText, isObject, UNKNOWN } from "../model/json";
 import { BOOLEAN } from "../model/options";
-import { builtInTools } from "../model/permissions/built-in-tools";
-import { type Capabilities, capabilityLevel, keysUnder } from "../model/permissions/capabilities";
+import {
+  type Capabilities,
+  capabilityLevel,
+  capabilityNames,
+  keysUnder,
+  likelyCapability,
+} from "../model/permissions/capabilities";
 import { definePolicy, NAMES } from "./guardrail";
 import type { GuardrailOptions } from "./guardrail";
 
@@ -86,9 +91,9 @@ export function noUnattendedBash(options: NoUnattendedBashOptions = {}): Resourc
 
 /** Says how to correct a name that no capability could have. */
 function capabilityRemedy(name: string, extraBuiltInTools: readonly string[]): string | undefined {
-  const known = [...builtInTools, ...extraBuiltInTools, "browser", "delegate", "*"];
+  const known = capabilityNames(extraBuiltInTools);
   if (known.includes(name) || /^(mcp:[^/*]+\/(\*|[^*]+)|(custom|unknown):[^\s*]+)$/.test(name)) return undefined;
-  const intended = known.find((each) => each.toLowerCase() === name.trim().toLowerCase());
+  const intended = likelyCapability(name, known);
   if (intended) return `Write it as ${intended}.`;
   const server = /^mcp:[^/*]+/.exec(name)?.[0];
   if (server) return `Write ${server}/<tool> for one tool, or ${server}/* for all of the server's.`;

@@ -2,7 +2,17 @@ import type { Fault } from "../kinds/kind";
 import { MAX_METADATA_KEYS } from "../kinds/observe";
 import type * as Rules from "../kinds/rules";
 import { UserError } from "../model/errors";
-import { asObject, asText, isEmpty, isObject, type JsonObject, omit, ownValue, UNKNOWN } from "../model/json";
+import {
+  asObject,
+  asText,
+  isEmpty,
+  isObject,
+  type JsonObject,
+  mapChildren,
+  omit,
+  ownValue,
+  UNKNOWN,
+} from "../model/json";
 import { widens } from "../model/review";
 import { engineSeesChange } from "../model/pulumi";
 import { summarize } from "../model/summary";
@@ -130,11 +140,10 @@ function secretArguments({ secret = {} }: HiddenInput, old: HiddenInput, keptFie
 
 /** Removes the `FOLLOWS` flags that the class set on references, and adds their ids to `follows`. */
 function takeFollows(value: unknown, follows: string[], depth = 0): unknown {
-  if (Array.isArray(value)) return value.map((item) => takeFollows(item, follows, depth + 1));
-  if (!isObject(value) || depth > 3) return value;
-  if (value[FOLLOWS] === true) {
+  if (isObject(value) && depth > 3) return value;
+  if (isObject(value) && value[FOLLOWS] === true) {
     follows.push(asText(value.id));
     return omit(value, [FOLLOWS]);
   }
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, takeFollows(item, follows, depth + 1)]));
+  return mapChildren(value, (item) => takeFollows(item, follows, depth + 1));
 }

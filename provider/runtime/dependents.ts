@@ -1,6 +1,7 @@
 // Qoder archives or deletes an object even while others refer to it, so the provider looks for those itself.
 import { markerStack } from "../kinds/observe";
 import { type Referrer, findReferrers } from "../kinds/references";
+import { listed } from "../model/access/sentences";
 import { errorMessage, UserError } from "../model/errors";
 import { asText } from "../model/json";
 import { memo } from "../model/memo";
@@ -31,8 +32,8 @@ async function findOfKind(run: Run, referrer: Referrer, id: string): Promise<Dep
     return live !== undefined && !live.archived && referrer.idsIn(live.spec).includes(id);
   };
   const all = await memo(run.referrers, referrer.kind, () => listReferrers(run, referrer));
-  const listed = all.filter(({ targets }) => targets.includes(id));
-  const verdicts = await Promise.all(listed.map(stillRefers));
+  const referring = all.filter(({ targets }) => targets.includes(id));
+  const verdicts = await Promise.all(referring.map(stillRefers));
   return listed.filter((_, index) => verdicts[index]);
 }
 
@@ -68,11 +69,11 @@ export function warnOfDependents(job: Job, id: string, owner: string, dependents
 }
 
 function describe(dependents: Dependent[], owner: string): string {
-  const named = dependents.slice(0, MAX_NAMED).map(({ noun, id, name, marker }) =>
+  const named = dependents.map(({ noun, id, name, marker }) =>
     // The name of one of the stack's own objects may be a secret.
     belongsToStack(marker, markerStack(owner))
       ? `the ${noun} ${id} of this stack`
       : `the ${noun} ${JSON.stringify(name)} (${id})`,
   );
-  return named.join(", ") + (dependents.length > MAX_NAMED ? ` and ${dependents.length - MAX_NAMED} more` : "");
+  return listed(named, MAX_NAMED);
 }

@@ -2,6 +2,7 @@
 import { basename, dirname } from "node:path";
 import type { Account } from "../../account/account";
 import type { Kind } from "../../kinds/kind";
+import { listed } from "../../model/access/sentences";
 import { count } from "../../model/render";
 import { printable } from "../../model/text";
 import { adoptFilePath, readEveryStack } from "./adoptions";
@@ -34,10 +35,9 @@ export async function unclaimedWarnings(account: Account, toCreate: ImportedElse
   const files = new Map(unclaimed.map(({ file, ownFile }) => [file, ownFile]));
   return [...files].map(([file, ownFile]) => {
     const addresses = unclaimed.filter((each) => each.file === file).map(({ address }) => address);
-    const more = addresses.length > MAX_NAMED ? ` and ${addresses.length - MAX_NAMED} more` : "";
     return printable(
       `This stack would create a second copy of ${count(addresses.length, "object")} in this account, imported for ` +
-        `another stack: ${addresses.slice(0, MAX_NAMED).join(", ")}${more}. If that stack is in use, deploy it ` +
+        `another stack: ${listed(addresses, MAX_NAMED)}. If that stack is in use, deploy it ` +
         `instead, or give this one its own account. Otherwise rename ${file} to ${ownFile}, and this stack adopts them.`,
     );
   });

@@ -1,5 +1,5 @@
 import type { Fault, Kind } from "../../kinds/kind";
-import { asObject, hasUnknown, mapValues, UNKNOWN } from "../../model/json";
+import { hasUnknown, mapChildren, UNKNOWN } from "../../model/json";
 import { camelCase } from "../../model/text";
 import type { Reference } from "./reference";
 import { OPTION_KEYS } from "./schema";
@@ -23,11 +23,10 @@ export function knownValue(kind: Kind, vars: Vars, reference: Reference): unknow
 /** Replaces each Output, promise, resource and secret with UNKNOWN, so that validation skips it. */
 function plainPart(value: unknown, secretKeys: string[], depth = 0): unknown {
   if (typeof value !== "object" || value === null) return value;
-  if (depth > 32) return UNKNOWN;
-  const inside = (item: unknown): unknown => plainPart(item, secretKeys, depth + 1);
-  if (Array.isArray(value)) return value.map(inside);
-  if (Object.getPrototypeOf(value) !== Object.prototype) return UNKNOWN;
-  return mapValues(asObject(value), (item, key) => (secretKeys.includes(key) ? UNKNOWN : inside(item)));
+  if (depth > 32 || !(Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype)) return UNKNOWN;
+  return mapChildren(value, (item, key) =>
+    secretKeys.includes(String(key)) ? UNKNOWN : plainPart(item, secretKeys, depth + 1),
+  );
 }
 
 export function missingVariable(vars: Vars, { name, path }: Reference): Fault {

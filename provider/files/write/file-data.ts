@@ -2,10 +2,20 @@
 import { agent } from "../../kinds/agent";
 import { agentToWire } from "../../kinds/agent/wire";
 import type { Kind } from "../../kinds/kind";
-import { mapKeys, toSnake } from "../../kinds/wire";
+import { toSnake } from "../../kinds/wire";
 import { applyChanges, diffSpecs, EVERYTHING } from "../../model/changes";
 import { derivedNames, type Spec } from "../../model/fields";
-import { asObject, asObjects, asText, asTexts, type JsonObject, mapValues, omit, withoutEmpty } from "../../model/json";
+import {
+  asObject,
+  asObjects,
+  asText,
+  asTexts,
+  type JsonObject,
+  mapKeys,
+  mapValues,
+  omit,
+  withoutEmpty,
+} from "../../model/json";
 import { snakeCase } from "../../model/text";
 import { LIVE_VALUE } from "../../model/unsupplied";
 import { uniqueStem } from "../load/layout";

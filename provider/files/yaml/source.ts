@@ -4,7 +4,7 @@ import { extname } from "node:path";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, visit, type YAMLMap } from "yaml";
 import { type FrontMatter, splitFrontMatter } from "../../kinds/front-matter";
 import { parseYaml, YamlRefusal } from "../../kinds/yaml";
-import { isObject, type JsonObject, mapValues } from "../../model/json";
+import { isObject, type JsonObject, mapChildren } from "../../model/json";
 import { cached } from "../../model/memo";
 import { fail, throwIfAny, withFileErrors } from "./faults";
 import { syntaxErrors } from "./syntax";
@@ -90,11 +90,9 @@ function readData(file: string, document: Document, isTyped: IsTyped): JsonObjec
     },
   });
   const choose = (typed: unknown, text: unknown, path: Path): unknown => {
-    const inside = (item: unknown, key: string | number): unknown =>
-      choose(item, (text as Record<string, unknown>)[key], [...path, key]);
-    if (Array.isArray(typed)) return typed.map(inside);
-    if (isObject(typed)) return mapValues(typed, inside);
-    return typed === text || isTyped(path, root) ? typed : text;
+    if (typed === text) return typed;
+    if (typeof typed !== "object") return isTyped(path, root) ? typed : text;
+    return mapChildren(typed, (item, key) => choose(item, (text as JsonObject)[key], [...path, key]));
   };
   return choose(root, expand(file, document), []) as JsonObject;
 }

@@ -1,10 +1,10 @@
 import { unpacked, withPayload } from "../../model/deep-json";
-import { asObject, asObjects, asText, isObject, type JsonObject, withoutEmpty } from "../../model/json";
+import { asObject, asObjects, asText, isObject, type JsonObject, mapKeys, withoutEmpty } from "../../model/json";
 import { toolFamily } from "../../model/permissions/toolbox";
 import { ENFORCED, type Reading } from "../../model/permissions/toolset";
 import { camelCase, snakeCase } from "../../model/text";
 import type { Parsed } from "../kind";
-import { mapKeys, type Wire } from "../wire";
+import type { Wire } from "../wire";
 import { normalizeFields } from "./normalize";
 import type { AgentSpec } from "./definition";
 import { rosterMembers } from "./entries";

@@ -1,7 +1,6 @@
 // A query asks which subjects can do something, reach a host, or hold a secret.
 
-import { builtInTools } from "../permissions/built-in-tools";
-import { capabilityLevel, keysUnder, mcpKey } from "../permissions/capabilities";
+import { capabilityLevel, capabilityNames, keysUnder, likelyCapability, mcpKey } from "../permissions/capabilities";
 import { UserError } from "../errors";
 import { printable } from "../text";
 import { type Access, accessOf, combined, unknownSources } from "./access";
@@ -108,12 +107,11 @@ const FORMS = "mcp:<server>/<tool>, mcp:<server>/*, custom:<name>";
  */
 export function parseCapability(text: string, known: Iterable<string>): string {
   const typed = text.trim().replace(/^mcp__(.+?)__/, "mcp:$1/");
-  const named = [...new Set([...builtInTools, "*", "browser", "delegate", ...known])];
+  const named = capabilityNames(known);
   const serverOf = (key: string): string | undefined => /^mcp:([^/]+)\/./.exec(key)?.[1];
   if (named.includes(typed)) return typed;
 
-  const plain = (key: string): string => key.replace(/[_-]/g, "").toLowerCase();
-  const alike = named.find((key) => plain(key) === plain(typed));
+  const alike = likelyCapability(typed, named);
   if (alike && !alike.includes(":")) return alike;
 
   const refuse = (why: string): UserError => new UserError(printable(`${JSON.stringify(text)} ${why}`));

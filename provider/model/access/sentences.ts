@@ -2,6 +2,7 @@
 
 import { memo } from "../memo";
 import { mcpPrefix } from "../permissions/capabilities";
+import { firstFew } from "../render";
 import { accessOf } from "./access";
 import type { Reach } from "./compare";
 import type { Grant, GrantChange } from "./grants";
@@ -37,9 +38,8 @@ export const SUBJECT_TYPES: Record<Subject["kind"], string> = {
 
 /** Joins the distinct names, cut short when there are many. */
 export function listed(names: readonly string[], most = 8): string {
-  const distinct = [...new Set(names)];
-  const more = distinct.length > most ? ` and ${distinct.length - most} more` : "";
-  return distinct.slice(0, most).join(", ") + more;
+  const few = firstFew([...new Set(names)], most);
+  return [few.slice(0, most).join(", "), ...few.slice(most)].join(" ");
 }
 
 export const nameOfHost = (host: string): string => (host === ANY_HOST ? "any host" : host);

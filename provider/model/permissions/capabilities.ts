@@ -79,3 +79,14 @@ export function compareCapabilities(before: Capabilities, after: Capabilities): 
     .map((name) => ({ name, from: capabilityLevel(before, name), to: capabilityLevel(after, name) }))
     .filter(({ from, to }) => from !== to);
 }
+
+/** Gives the name of every capability that needs no declaration, followed by the `others`. */
+export const capabilityNames = (others: Iterable<string>): string[] => [
+  ...new Set([...builtInTools, "*", "browser", "delegate", ...others]),
+];
+
+/** Finds the capability that a user meant, whatever the case and separators: `web_fetch` gives `WebFetch`. */
+export function likelyCapability(typed: string, names: readonly string[]): string | undefined {
+  const plain = (name: string): string => name.trim().replace(/[_-]/g, "").toLowerCase();
+  return names.find((name) => plain(name) === plain(typed));
+}

@@ -1,4 +1,4 @@
-import { codeCell, count } from "../../model/render";
+import { codeCell, count, firstFew, lengthBudget } from "../../model/render";
 import { toMermaid } from "./mermaid";
 import type { AuditReport } from "./types";
 import { COLUMNS, filledColumns, groupFindings, groupSubjects, headline, phrasesOf, titleOfGroup } from "./wording";
@@ -41,17 +41,14 @@ const findingRow = ({ severity, code, title, message }: TitledFinding): string[]
 /** Only the rows that fit are written, since a large account has tens of thousands. */
 function table<T>(title: string, header: string[], items: T[], toRow: (item: T) => string[]): string[] {
   if (items.length === 0) return [];
-  let room = MAX_TABLE;
-  const fit = (cells: string[]): string[] => [`| ${cells.join(" | ")} |`].filter((line) => (room -= line.length) >= 0);
-  const head = [header, header.map(() => "---")].flatMap(fit);
-  const rows = items.flatMap((item) => (room > 0 ? fit(toRow(item)) : []));
+  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
+  const head = [header, header.map(() => "---")].map(line);
+  const rows = lengthBudget(MAX_TABLE)(items, (item) => line(toRow(item)));
   const note = `**Left out:** ${count(items.length - rows.length, "row")}. The JSON and CSV reports have them all.`;
   return [`#### ${title}`, [...head, ...rows].join("\n"), ...(rows.length < items.length ? [note] : [])];
 }
 
 function cell(phrases: string[]): string {
-  let room = MAX_CELL;
-  const shown = phrases.filter((phrase, index) => (room -= phrase.length) >= 0 || index === 0);
-  const more = shown.length < phrases.length ? [`and ${phrases.length - shown.length} more`] : [];
-  return [...shown.map(codeCell), ...more].join("<br>");
+  const fitting = lengthBudget(MAX_CELL)(phrases, String).length;
+  return firstFew(phrases.map(codeCell), Math.max(1, fitting)).join("<br>");
 }

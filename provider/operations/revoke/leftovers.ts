@@ -2,9 +2,10 @@
 
 import type { QoderClient } from "../../api/client";
 import { accessOf, type Graph, referencesOf, type Source, type Subject } from "../../model/access";
+import { listed } from "../../model/access/sentences";
 import { memo } from "../../model/memo";
 import { capabilityLevel } from "../../model/permissions/capabilities";
-import { count } from "../../model/render";
+import { count, firstFew } from "../../model/render";
 import { printable } from "../../model/text";
 import { Inventory } from "./inventory";
 import { capabilitiesIn, holdingsOf } from "./scope";
@@ -53,8 +54,6 @@ function leftoverWarnings(graph: Graph, removals: readonly Removal[]): string[] 
 }
 
 function describe(subjects: Subject[], stack?: string): string {
-  const some = (names: string[]): string[] =>
-    names.length > MAX_NAMED ? [...names.slice(0, MAX_NAMED), `${names.length - MAX_NAMED} more`] : names;
   const sessions = subjects.filter(({ kind }) => kind === "session").map(({ key }) => key);
   const others = subjects
     .filter(({ kind }) => kind !== "session")
@@ -65,8 +64,9 @@ function describe(subjects: Subject[], stack?: string): string {
         ? `the ${noun} ${key} of this stack`
         : `the ${noun} ${JSON.stringify(name)} (${key})`;
     });
-  const live = sessions.length > 0 ? [`${count(sessions.length, "live session")} (${some(sessions).join(", ")})`] : [];
-  return [...live, ...some(others)].join(", ");
+  const live =
+    sessions.length > 0 ? [`${count(sessions.length, "live session")} (${listed(sessions, MAX_NAMED)})`] : [];
+  return [...live, ...firstFew(others, MAX_NAMED)].join(", ");
 }
 
 function remedy(graph: Graph, id: string, resourceName: string, kept: string[]): string {
