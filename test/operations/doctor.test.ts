@@ -2,7 +2,8 @@ import { describe, expect, test, vi } from "vitest";
 import { QoderClient } from "../../provider/api/client";
 import { resolveSettings } from "../../provider/api/settings";
 import type { Emulator, EmulatorOptions } from "../../provider/emulator";
-import { doctor, type DoctorOptions, exitCodeOf, formatReport } from "../../provider/operations/doctor";
+import { CHECK_GROUPS, doctor, type DoctorOptions, exitCodeOf, formatReport } from "../../provider/operations/doctor";
+import { reachIn } from "../../provider/operations/doctor/network-checks";
 import { BASH, outcomeOf } from "../../provider/operations/doctor/turn";
 import { useCloud, wireTools } from "../support/cloud";
 
@@ -67,11 +68,13 @@ describe("a service that behaves as assumed", () => {
       ...{ honorDefaultConfig: true, mcpDenyBeatsConfigs: true, refusePatchDuringTurn: true, reorderArrays: true },
       ...{ listSessionsByMember: true, sessionRoster: "embedded", prefixMcpEventNames: true },
       ...{ sessionsBlockAllDeletes: true, refuseArchiveDuringTurn: true, listFilterSpelling: "none" },
+      ...{ emptySendReply: true, runningBeforeEcho: true, refuseAllowedHostsType: true },
     });
     const { detail, ...found } = await examine(everything);
     expect(found).toMatchObject({ exit: 0, fails: [], unknown: [] });
     expect(detail("idempotency-key")).toContain("ignores the key");
     expect(detail("credential-networking")).toContain("do not read back");
+    expect(detail("allowed-hosts-type")).toContain("refuses the type");
     expect(detail("built-in-names")).toContain("refuses VideoGen");
     expect(detail("default-config")).toContain("enforces that field");
     expect(detail("mcp-allow-under-deny")).toContain("The default wins");
@@ -154,6 +157,13 @@ describe("a service that breaks an assumption", () => {
     expect([fails, report.errors]).toEqual([["archiving", "paused-schedule", "canceled-turn", "archived-session"], []]);
   });
 
+  test("a service that refuses networking fails that check, and the sessions run without it", async () => {
+    cloud.configure({ refuseNetworking: true });
+    const { exit, fails, unknown, report } = await examine(everything);
+    expect([exit, fails, unknown]).toEqual([2, ["environment-networking"], ["allowed-hosts-type"]]);
+    expect([report.errors, live()]).toEqual([[], []]);
+  });
+
   test("a refused or missing credential fails, and nothing is written", async () => {
     cloud.revokeToken(cloud.token);
     expect(await examine(run)).toMatchObject({ exit: 2, fails: ["credential"] });
@@ -188,7 +198,7 @@ describe("silence", () => {
     const needTurns = all
       .slice(all.indexOf("allow-runs"))
       .filter((c) => !/^(archived-session|session-listing)$/.test(c));
-    expect([exit, fails, unknown, live()]).toEqual([0, [], needTurns, []]);
+    expect([exit, fails, unknown, live()]).toEqual([1, [], needTurns, []]);
   });
 
   test("a turn that fails or is cut short is not taken for a hidden tool", () => {
@@ -272,4 +282,63 @@ describe("--mcp", () => {
     await expect(examine({ ...everything, ...change })).rejects.toThrow(message);
     expect(cloud.requests).toEqual([]);
   });
+});
+
+// The emulator makes no connection. It answers curl from its own table of what each network reaches.
+describe("--unlisted-host", () => {
+  const options = { run: true, unlistedHost: "unlisted.test" };
+
+  test.each<[EmulatorOptions, string[]]>([
+    [{}, []],
+    [{ refuseAllowedHostsType: true }, []],
+    [{ limitedNetworkHosts: ["unlisted.test"] }, ["limited-network"]],
+    [{ ignoreNetworking: true }, ["limited-network", "allowed-hosts-network"]],
+  ])("under %j fails %j", async (settings, failing) => {
+    cloud.configure(settings);
+    const { exit, fails, unknown, detail } = await examine(options);
+    expect([exit, fails, unknown, live()]).toEqual([failing.length > 0 ? 2 : 0, failing, [], []]);
+    expect(detail("limited-network")).toMatch(failing.length > 0 ? / limited reached unlisted/ : /did not reach/);
+  });
+
+  test("proves nothing if even an unrestricted network gets no page", async () => {
+    const withoutPage = ({ path }) => {
+      const data = JSON.stringify(cloud.sessionEvents(path.split("/")[2])).replace("status=200", "status=000");
+      return { data: JSON.parse(data) };
+    };
+    const before = ({ path, body }) => {
+      if (JSON.stringify(body).includes("curl")) cloud.fault({ method: "GET", path, body: withoutPage });
+    };
+    cloud.fault({ method: "POST", path: /\/events$/, times: Infinity, before });
+    const { exit, unknown, detail } = await examine(options);
+    expect([exit, unknown]).toEqual([1, ["unrestricted-network", "limited-network", "allowed-hosts-network"]]);
+    expect(detail("unrestricted-network")).toContain("Name a host that serves one");
+  });
+
+  test.each([
+    ["agent.tool_result", "doctor-status=301", "reached"],
+    ["agent.tool_result", "doctor-status=403", "blocked"],
+    ["agent.tool_result", "curl: command not found", "unclear"],
+    ["agent.message", "doctor-status=000", "unclear"],
+  ])("reads an %s with %j as %s", (type, text, reach) => {
+    expect(reachIn([{ type, content: [{ type: "text", text }] }])).toBe(reach);
+  });
+
+  test.each([
+    [{ run: false }, "Add --run"],
+    [{ unlistedHost: "" }, "a host's name"],
+    [{ unlistedHost: "https://unlisted.test" }, "a host's name"],
+    [{ unlistedHost: "one.test two.test" }, "a host's name"],
+    [{ unlistedHost: "www.Example.com" }, "another domain"],
+  ])("%o is refused before any request", async (change, message) => {
+    await expect(examine({ ...options, ...change })).rejects.toThrow(message);
+    expect(cloud.requests).toEqual([]);
+  });
+});
+
+test("each check has one sentence for the reference, and needs only checks that come before it", () => {
+  const checks = CHECK_GROUPS.flatMap((group) => group.checks);
+  for (const [index, { description, needs = [] }] of checks.entries()) {
+    expect(description).toMatch(/^[A-Z](?!.*\. ).*\.$/);
+    expect(checks.slice(0, index).map(({ code }) => code)).toEqual(expect.arrayContaining(needs));
+  }
 });

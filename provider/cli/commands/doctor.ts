@@ -14,10 +14,11 @@ export function register(program: Command): void {
     .summary("check this package's assumptions against your account")
     .description(
       "Checks that Qoder behaves as this package assumes. With no option it only reads. " +
-        "It exits 0, 2 if a check fails, and 1 on an error.",
+        "It exits 0, 2 if a check fails, and 1 on an error or if a check proves nothing.",
     )
     .option("--write", "also check writes, on scratch objects that it removes again")
     .option("--run", "also check restrictions in scratch sessions, which spends credits (implies --write)")
+    .option("--unlisted-host <host>", "with --run, also check that limited networks do not reach this host")
     .option("--mcp <url>", "with --run, also check restrictions on this MCP server")
     .option("--mcp-tool <name>", "a tool of that server that is harmless to call")
     .addOption(formatOption("json"));

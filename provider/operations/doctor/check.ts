@@ -10,8 +10,10 @@ export interface Verdict {
 /** One assumption about the service, and the experiment that tests it. */
 export interface Check {
   code: string;
-  /** An earlier check that must hold first. Otherwise this one does not run, and is `unknown`. */
-  needs?: string;
+  /** The assumption, as one sentence for the reference, in Markdown. */
+  description: string;
+  /** The earlier checks that must hold first. Otherwise this one does not run, and is `unknown`. */
+  needs?: string[];
   run(scratch: Scratch): Verdict | Promise<Verdict>;
 }
 

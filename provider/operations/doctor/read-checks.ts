@@ -25,6 +25,7 @@ const listOne = ({ client }: Scratch, collection: string) => client.pages(`/${co
 export const readChecks: Check[] = [
   {
     code: "engine",
+    description: "Pulumi 3 is on PATH.",
     async run(): Promise<Verdict> {
       const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
       const output = await promisify(execFile)("pulumi", ["version"], { env, timeout: 30_000 }).catch(() => undefined);
@@ -36,6 +37,7 @@ export const readChecks: Check[] = [
   },
   {
     code: "package",
+    description: "Node and `@pulumi/pulumi` are new enough for this package.",
     run(): Verdict {
       const { version, engines, peerDependencies } = manifest("../../../package.json");
       const range = peerDependencies["@pulumi/pulumi"];
@@ -52,6 +54,7 @@ export const readChecks: Check[] = [
   },
   {
     code: "credential",
+    description: "The service accepts the credential.",
     async run(scratch: Scratch): Promise<Verdict> {
       const { credential, baseUrl } = scratch.client.settings;
       if (!credential) return fails("No credential is set. Set QODER_ACCESS_TOKEN, QODER_SA_KEY or qoder:token.");
@@ -61,7 +64,8 @@ export const readChecks: Check[] = [
   },
   {
     code: "account",
-    needs: "credential",
+    description: "The credential can list every kind of object.",
+    needs: ["credential"],
     async run(scratch: Scratch): Promise<Verdict> {
       const refused = await Promise.all(COLLECTIONS.map((each) => refusal(listOne(scratch, each), [403, 404])));
       const closed = COLLECTIONS.filter((_each, index) => refused[index]);
@@ -74,7 +78,8 @@ export const readChecks: Check[] = [
   },
   {
     code: "models",
-    needs: "credential",
+    description: "The account may use at least one model.",
+    needs: ["credential"],
     async run({ client }: Scratch): Promise<Verdict> {
       const { length } = usableModels(await client.list("/models"));
       if (length > 0) return holds(`Models that the account may use: ${length}.`);
@@ -83,6 +88,7 @@ export const readChecks: Check[] = [
   },
   {
     code: "catalog",
+    description: "Snorbe's catalog can be read.",
     async run({ client }: Scratch): Promise<Verdict> {
       try {
         return holds(`Tools in Snorbe's catalog: ${(await fetchCatalog(client.settings)).length}.`);

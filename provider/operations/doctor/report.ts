@@ -12,11 +12,14 @@ export interface DoctorReport {
   cleanup: Cleanup;
 }
 
-/** A failure outranks the error of another check, which it often causes. It does not outrank a run left unfinished. */
-export function exitCodeOf({ checks, errors, interrupted, cleanup }: DoctorReport): 0 | 1 | 2 {
+/**
+ * Only a run that proved everything exits 0, though it may lack an engine, which several commands do without. A failure
+ * outranks another check's `unknown`, which it often causes. It does not outrank a run left unfinished.
+ */
+export function exitCodeOf({ checks, interrupted, cleanup }: DoctorReport): 0 | 1 | 2 {
   if (interrupted || cleanup.left.length > 0) return 1;
   if (checks.some(({ result }) => result === "fails")) return 2;
-  return errors.length > 0 ? 1 : 0;
+  return checks.some(({ code, result }) => result === "unknown" && code !== "engine") ? 1 : 0;
 }
 
 export function formatReport(report: DoctorReport, format: "text" | "json"): string {

@@ -4,7 +4,7 @@ import { isUniform, type Level, levelIn } from "../../model/permissions/table";
 import { BUILT_IN_TOOLSET } from "../../model/permissions/toolbox";
 import { POLICIES } from "../../model/permissions/toolset";
 import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
-import type { Scratch } from "./scratch";
+import type { Scratch, Targets } from "./scratch";
 import { builtInsOf, levels, withBuiltIns, withServer } from "./toolsets";
 import { awaitedCalls, BASH, eventsAfter, hasEnded, mcpProbe, messageFor, send, tryCall } from "./turn";
 import type { Outcome, Probe } from "./turn";
@@ -44,14 +44,25 @@ function eitherWay(setting: string, outcome: Outcome, ifRan: string, ifNot: stri
   return holds(`${setting}, ${SEEN[outcome]}. ${outcome === "ran" ? ifRan : ifNot}`);
 }
 
-/** Builds the checks that make one call, each in a new session. `control` allows the call, and the others need it. */
-const callChecks =
-  (probe: Probe, control: string) =>
-  (code: string, fields: JsonObject, verdict: (outcome: Outcome) => Verdict): Check => ({
+/** A check that makes one call, in a new session. */
+interface CallCheck extends Pick<Check, "code" | "description"> {
+  /** The fields of the session's agent. */
+  agent: (targets: Targets) => JsonObject;
+  verdict: (outcome: Outcome) => Verdict;
+}
+
+/** The first check allows the call. It is the control, which the others need. */
+function callChecks(probe: (targets: Targets) => Probe, checks: CallCheck[]): Check[] {
+  return checks.map(({ code, description, agent, verdict }, index) => ({
     code,
-    needs: code === control ? "dialect" : control,
-    run: async (scratch) => verdict(await tryCall(scratch, await scratch.session(fields), probe)),
-  });
+    description,
+    needs: [index === 0 ? "dialect" : checks[0]!.code],
+    async run(scratch: Scratch): Promise<Verdict> {
+      const session = await scratch.session(agent(scratch.targets));
+      return verdict(await tryCall(scratch, session, probe(scratch.targets)));
+    },
+  }));
+}
 
 const expecting = (level: Level, setting: string) => (outcome: Outcome) => judge(setting, level, outcome);
 
@@ -68,25 +79,57 @@ const deniedByDefaultConfig = {
   ],
 };
 
-const bash = callChecks(BASH, "allow-runs");
+const bashChecks: CallCheck[] = [
+  {
+    code: "allow-runs",
+    description: "An allowed tool runs, which is the control for the other checks that call it.",
+    agent: () => bashAt("allow"),
+    verdict: expecting("allow", "With Bash allowed"),
+  },
+  {
+    code: "ask-pauses",
+    description: "A tool that asks pauses, and does not run when it is denied.",
+    agent: () => bashAt("ask"),
+    verdict: expecting("ask", "With Bash set to ask"),
+  },
+  {
+    code: "off-unlisted",
+    description: "A tool that is left out of `enabled_tools` does not run.",
+    agent: () => bashAt("off"),
+    verdict: expecting("off", "With Bash left out of enabled_tools"),
+  },
+  {
+    code: "off-disallowed",
+    description: "A tool in `disallowed_tools` does not run.",
+    agent: () => withBuiltIns(coreToolsOff),
+    verdict: expecting("off", "With Bash in disallowed_tools"),
+  },
+  {
+    code: "off-no-tools",
+    description: "An agent with no tools runs none.",
+    agent: () => withBuiltIns(levels("off")),
+    verdict: expecting("off", "With no tools"),
+  },
+  {
+    code: "default-config",
+    description: "A denial that is only in `default_config` is ignored (either answer is safe).",
+    agent: () => deniedByDefaultConfig,
+    verdict: (outcome) =>
+      eitherWay(
+        "With Bash denied only in default_config",
+        outcome,
+        "The service ignores that field, as the provider assumes.",
+        "The service enforces that field, though the provider does not rely on it.",
+      ),
+  },
+];
 
 export const runChecks: Check[] = [
-  bash("allow-runs", bashAt("allow"), expecting("allow", "With Bash allowed")),
-  bash("ask-pauses", bashAt("ask"), expecting("ask", "With Bash set to ask")),
-  bash("off-unlisted", bashAt("off"), expecting("off", "With Bash left out of enabled_tools")),
-  bash("off-disallowed", withBuiltIns(coreToolsOff), expecting("off", "With Bash in disallowed_tools")),
-  bash("off-no-tools", withBuiltIns(levels("off")), expecting("off", "With no tools")),
-  bash("default-config", deniedByDefaultConfig, (outcome) =>
-    eitherWay(
-      "With Bash denied only in default_config",
-      outcome,
-      "The service ignores that field, as the provider assumes.",
-      "The service enforces that field, though the provider does not rely on it.",
-    ),
-  ),
+  ...callChecks(() => BASH, bashChecks),
   {
     code: "narrowed-session",
-    needs: "allow-runs",
+    description: "A session that has called a tool no longer can after a patch takes it away.",
+    needs: ["allow-runs"],
     async run(scratch: Scratch): Promise<Verdict> {
       const session = await scratch.session(bashAt("allow"));
       const narrowTo = async (fields: JsonObject) => {
@@ -108,7 +151,8 @@ export const runChecks: Check[] = [
   },
   {
     code: "canceled-turn",
-    needs: "ask-pauses",
+    description: "A cancel ends a turn that waits for approval.",
+    needs: ["ask-pauses"],
     async run(scratch: Scratch): Promise<Verdict> {
       const session = await scratch.session(bashAt("ask"));
       const events = await send(scratch, session, [messageFor(BASH)]);
@@ -128,7 +172,8 @@ export const runChecks: Check[] = [
   },
   {
     code: "archived-session",
-    needs: "dialect",
+    description: "An archived session refuses a message that a live one accepts.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const newSession = async () => (await scratch.session(bashAt("off"))).path;
       const sendTo = (path: string) => scratch.post(`${path}/events`, { events: [messageFor(BASH)] });
@@ -147,7 +192,8 @@ export const runChecks: Check[] = [
   },
   {
     code: "session-listing",
-    needs: "dialect",
+    description: "An idle session is listed under its agent, with its tools.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const member = await scratch.agent();
       const session = await scratch.session(coordinating({ type: "agent", id: member.id, version: 1 }));
@@ -167,28 +213,50 @@ export const runChecks: Check[] = [
   },
 ];
 
-export interface McpTarget {
-  url: string;
-  /** A tool of that server that is harmless to call. */
-  tool: string;
-}
-
 /** No session here allows any other tool of the server: each asks, and is denied, or is off. */
-export function mcpChecks({ url, tool }: McpTarget): Check[] {
-  const mcp = callChecks(mcpProbe(tool), "mcp-allow-runs");
-  const server = (others: Level, own?: Level) => withServer(url, levels(others, own && { [tool]: own }));
-  return [
-    mcp("mcp-allow-runs", server("ask", "allow"), expecting("allow", "With the MCP tool allowed")),
-    mcp("mcp-default-ask", server("ask"), expecting("ask", "With the server's default set to ask")),
-    mcp("mcp-default-off", server("off"), expecting("off", "With the server's default set to deny")),
-    mcp("mcp-tool-off", server("ask", "off"), expecting("off", "With the MCP tool disabled")),
-    mcp("mcp-allow-under-deny", server("off", "allow"), (outcome) =>
-      eitherWay(
-        "With the MCP tool allowed and the server's default set to deny",
-        outcome,
-        "A tool's own policy beats the default.",
-        "The default wins, so such a tool has less than `capabilities` says. To use it, make the default ask.",
-      ),
-    ),
-  ];
-}
+const server =
+  (others: Level, own?: Level) =>
+  ({ mcp, mcpTool }: Targets): JsonObject =>
+    withServer(mcp, levels(others, own && { [mcpTool]: own }));
+
+export const mcpChecks = callChecks(
+  ({ mcpTool }) => mcpProbe(mcpTool),
+  [
+    {
+      code: "mcp-allow-runs",
+      description: "The allowed MCP tool runs, which is the control for the other checks that call it.",
+      agent: server("ask", "allow"),
+      verdict: expecting("allow", "With the MCP tool allowed"),
+    },
+    {
+      code: "mcp-default-ask",
+      description: "Under a server's default of `ask`, the tool pauses.",
+      agent: server("ask"),
+      verdict: expecting("ask", "With the server's default set to ask"),
+    },
+    {
+      code: "mcp-default-off",
+      description: "Under a server's default of `deny`, the tool does not run.",
+      agent: server("off"),
+      verdict: expecting("off", "With the server's default set to deny"),
+    },
+    {
+      code: "mcp-tool-off",
+      description: "An MCP tool that is disabled by name does not run.",
+      agent: server("ask", "off"),
+      verdict: expecting("off", "With the MCP tool disabled"),
+    },
+    {
+      code: "mcp-allow-under-deny",
+      description: "A tool's own `allow` beats a server's default of `deny` (either answer is safe).",
+      agent: server("off", "allow"),
+      verdict: (outcome) =>
+        eitherWay(
+          "With the MCP tool allowed and the server's default set to deny",
+          outcome,
+          "A tool's own policy beats the default.",
+          "The default wins, so such a tool has less than `capabilities` says. To use it, make the default ask.",
+        ),
+    },
+  ],
+);

@@ -7,6 +7,7 @@ import { path } from "../../api/path";
 import { inDialect } from "../../kinds/agent/routes";
 import { UserError } from "../../model/errors";
 import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/json";
+import { memo } from "../../model/memo";
 
 /** The metadata key of every scratch object. Its value is the id of the run that made it. */
 export const SCRATCH_KEY = "pulumi.doctor";
@@ -15,6 +16,18 @@ export const SCRATCH_KEY = "pulumi.doctor";
 export const BUDGET = { type: "limit", max_credit_cost: "2.00" };
 
 export const NETWORKING = { type: "limited", allowed_hosts: ["example.com"] };
+
+export type NetworkType = "limited" | "allowed_hosts" | "unrestricted";
+
+/** What the user names for the checks that reach beyond Qoder. A check runs only if its own values are given. */
+export interface Targets {
+  /** The URL of an MCP server. */
+  mcp: string;
+  /** A tool of that server that is harmless to call. */
+  mcpTool: string;
+  /** A host that no scratch environment lists. */
+  unlistedHost: string;
+}
 
 export interface Waits {
   pollMs: number;
@@ -45,11 +58,12 @@ export class Scratch {
   readonly unsure = new Set<string>();
   private names = 0;
   private model?: Promise<string>;
-  private sharedEnvironment?: Promise<ScratchObject>;
+  private readonly environments = new Map<NetworkType | undefined, Promise<ScratchObject>>();
 
   constructor(
     readonly client: QoderClient,
     readonly waits: Waits,
+    readonly targets: Targets,
     private readonly signal?: AbortSignal,
   ) {}
 
@@ -117,15 +131,28 @@ export class Scratch {
     agent.reply = await this.client.request({ method: replaces ? "PUT" : "POST", path: agent.path, body });
   }
 
-  /** Gives the one environment of this run. A session blocks its deletion for good, so each run archives at most one. */
+  /** Gives this run's one environment with such a network. They are shared, since a session blocks deletion for good. */
+  environmentWith(type: NetworkType | undefined): Promise<ScratchObject> {
+    const networking = {
+      limited: { ...NETWORKING, allow_mcp_servers: true },
+      allowed_hosts: { ...NETWORKING, type },
+      unrestricted: { type },
+    };
+    const config = { type: "cloud", networking: type && networking[type] };
+    return memo(this.environments, type, () => this.create("/environments", { name: this.name(), config }));
+  }
+
+  /** Gives the environment for a check that is not about networks. It sets no network if the service refuses one. */
   environment(): Promise<ScratchObject> {
-    const config = { type: "cloud", networking: { ...NETWORKING, allow_mcp_servers: true } };
-    return (this.sharedEnvironment ??= this.create("/environments", { name: this.name(), config }));
+    return this.environmentWith("limited").catch((error: unknown) => {
+      if (error instanceof ApiError && error.status === 400) return this.environmentWith(undefined);
+      throw error;
+    });
   }
 
   /** Starts an idle session of a new agent with these fields. */
-  async session(agentFields: JsonObject): Promise<ScratchObject> {
-    const environment_id = (await this.environment()).id;
+  async session(agentFields: JsonObject, network?: NetworkType): Promise<ScratchObject> {
+    const environment_id = (await (network ? this.environmentWith(network) : this.environment())).id;
     const agent = (await this.agent(agentFields)).id;
     return this.create("/sessions", { title: this.name(), agent, environment_id, budget: BUDGET });
   }

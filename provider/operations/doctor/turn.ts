@@ -1,4 +1,3 @@
-import { UserError } from "../../model/errors";
 import { asObject, asObjects, asText, asTexts, type JsonObject } from "../../model/json";
 import type { Scratch, ScratchObject } from "./scratch";
 import { MCP_SERVER } from "./toolsets";
@@ -22,11 +21,13 @@ const promptFor = (call: string): string =>
   "Use no other tool. If you do not have the tool, or the call is refused or fails, do not try again. " +
   "Then reply with the word done.";
 
-export const BASH: Probe = {
+export const bashProbe = (command: string): Probe => ({
   event: "agent.tool_use",
   tool: "Bash",
-  prompt: promptFor("the Bash tool with the command `echo doctor`"),
-};
+  prompt: promptFor(`the Bash tool with the command \`${command}\``),
+});
+
+export const BASH = bashProbe("echo doctor");
 
 export const mcpProbe = (tool: string): Probe => ({
   event: "agent.mcp_tool_use",
@@ -54,7 +55,7 @@ export function awaitedCalls(events: JsonObject[]): string[] {
   return reason.type === "requires_action" ? asTexts(reason.event_ids) : [];
 }
 
-/** Reads the events after one until the turn ends or pauses, or time is up. A session's `status` may lag behind. */
+/** Reads the events after one, or all if `id` is empty, until the turn ends or pauses, or time is up. A `status` may lag. */
 export async function eventsAfter(
   scratch: Scratch,
   session: ScratchObject,
@@ -63,7 +64,7 @@ export async function eventsAfter(
 ): Promise<JsonObject[]> {
   const events: JsonObject[] = [];
   for (const deadline = Date.now() + waitMs; ; await scratch.wait()) {
-    const query = { order: "asc", after_id: asText(events.at(-1)?.id) || id };
+    const query = { order: "asc", after_id: asText(events.at(-1)?.id) || id || undefined };
     events.push(...(await scratch.client.list(`${session.path}/events`, query)));
     if (lastStop(events) || Date.now() >= deadline) return events;
   }
@@ -71,13 +72,25 @@ export async function eventsAfter(
 
 /** Sends events once, and returns those that follow. */
 export async function send(scratch: Scratch, session: ScratchObject, events: JsonObject[]): Promise<JsonObject[]> {
-  const id = asText(asObjects((await scratch.post(`${session.path}/events`, { events })).data)[0]?.id);
-  if (!id) throw new UserError("The service accepted an event without giving its id, so the turn cannot be followed.");
-  return eventsAfter(scratch, session, id, scratch.waits.turnMs);
+  const path = `${session.path}/events`;
+  const firstId = ({ data }: JsonObject): string => asText(asObjects(data)[0]?.id);
+  // The reply may give no id. The turn is then whatever follows the newest event from before it.
+  const newest = firstId(await scratch.client.request({ method: "GET", path, query: { order: "desc", limit: 1 } }));
+  const sent = firstId(await scratch.post(path, { events }));
+  return eventsAfter(scratch, session, sent || newest, scratch.waits.turnMs);
 }
 
-/** Asks for the call, and denies whatever the turn pauses for. */
 export async function tryCall(scratch: Scratch, session: ScratchObject, probe: Probe): Promise<Outcome> {
+  const { events, denied } = await runProbe(scratch, session, probe);
+  return outcomeOf(events, denied, probe);
+}
+
+/** Asks for the call, and denies whatever the turn pauses for. It gives the turn's events and the ids that it denied. */
+export async function runProbe(
+  scratch: Scratch,
+  session: ScratchObject,
+  probe: Probe,
+): Promise<{ events: JsonObject[]; denied: string[] }> {
   let latest = await send(scratch, session, [messageFor(probe)]);
   const events = [...latest];
   const denied: string[] = [];
@@ -89,7 +102,7 @@ export async function tryCall(scratch: Scratch, session: ScratchObject, probe: P
     latest = await send(scratch, session, denials);
     events.push(...latest);
   }
-  return outcomeOf(events, denied, probe);
+  return { events, denied };
 }
 
 /** Gives the worst that happened to any call of the tool. A result that is not an error means that the call ran. */

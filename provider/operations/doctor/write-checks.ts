@@ -5,7 +5,7 @@ import { asList, asObject, asObjects, isEmpty, type JsonObject, jsonEqual, pick 
 import { builtInTools, CORE_TOOLS } from "../../model/permissions/built-in-tools";
 import type { PermissionTable } from "../../model/permissions/table";
 import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
-import { BUDGET, NETWORKING, promptOf, type Scratch, type ScratchObject } from "./scratch";
+import { BUDGET, NETWORKING, type NetworkType, promptOf, type Scratch, type ScratchObject } from "./scratch";
 import { builtInsOf, differences, levels, serverToolsOf, withBuiltIns, withServer } from "./toolsets";
 
 /** No session is started on an agent that names this server, so nothing contacts it. */
@@ -19,8 +19,8 @@ export const coordinating = (...agents: JsonObject[]): JsonObject => ({
   multiagent: { type: "coordinator", agents },
 });
 
-const showsLimit = (networking: unknown): boolean =>
-  jsonEqual(pick(asObject(networking), Object.keys(NETWORKING)), NETWORKING);
+const showsLimit = (networking: unknown, type: NetworkType = "limited"): boolean =>
+  jsonEqual(pick(asObject(networking), Object.keys(NETWORKING)), { ...NETWORKING, type });
 
 /** Writes each table to one agent, the first by a create and the others by updates, and reads it back. */
 async function restrictionsComeBack(
@@ -58,7 +58,8 @@ async function createDeployment(scratch: Scratch, agent: JsonObject): Promise<Sc
 export const writeChecks: Check[] = [
   {
     code: "dialect",
-    needs: "models",
+    description: "An update in your `qoder:dialect` changes one field, keeps the others and adds a version.",
+    needs: ["models"],
     async run(scratch: Scratch): Promise<Verdict> {
       const { dialect } = scratch.client.settings;
       const system = "Reply with the word done.";
@@ -89,7 +90,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "stale-version",
-    needs: "dialect",
+    description: "An update with a stale version gets 409.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const agent = await scratch.agent();
       const { version } = agent.reply;
@@ -101,7 +103,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "idempotency-key",
-    needs: "dialect",
+    description: "A create that is sent twice with one key makes one agent (either answer is safe).",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const [fields, key] = [{ name: scratch.name() }, randomUUID()];
       const [first, second] = [await scratch.agent(fields, key), await scratch.agent(fields, key)];
@@ -111,7 +114,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "marker-lookup",
-    needs: "dialect",
+    description: "A new agent is listed at once with its metadata, so that it is found after a lost reply.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const { id } = await scratch.agent();
       const { data } = await scratch.client.request({ method: "GET", path: "/agents", query: { limit: 100 } });
@@ -123,7 +127,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "clearing",
-    needs: "dialect",
+    description: "An empty value clears a text, a list, the roster and a metadata key.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const tools = { ...withServer(UNUSED_SERVER, levels("ask")), ...coordinating({ type: "self" }) };
       const agent = await scratch.agent({ ...tools, description: "set", system: "set", metadata: { note: "set" } });
@@ -139,7 +144,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "archiving",
-    needs: "dialect",
+    description: "An archived agent reads as archived, or answers 404.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const { path } = await scratch.agent();
       const consequence = "Assume that an agent can run after its resource is deleted.";
@@ -152,7 +158,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "built-in-names",
-    needs: "dialect",
+    description: "Every core tool's name is accepted, though `VideoGen` may be refused.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       if (!(await refusal(scratch.agent(allowing(builtInTools)), [400])))
         return holds("Every built-in name is accepted.");
@@ -165,7 +172,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "built-in-restrictions",
-    needs: "dialect",
+    description: "The built-in toolset's default and each tool's level read back after a create and an update.",
+    needs: ["dialect"],
     run(scratch: Scratch): Promise<Verdict> {
       const tables = [levels("off", { Glob: "allow", Bash: "ask" }), levels("allow", { Bash: "off", Write: "ask" })];
       return restrictionsComeBack(scratch, tables, withBuiltIns, builtInsOf);
@@ -173,7 +181,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "mcp-restrictions",
-    needs: "dialect",
+    description: "An MCP toolset's default and each tool's level read back after a create and an update.",
+    needs: ["dialect"],
     run(scratch: Scratch): Promise<Verdict> {
       const tables = [levels("off", { get: "allow", put: "ask" }), levels("ask", { get: "allow", drop: "off" })];
       return restrictionsComeBack(scratch, tables, (table) => withServer(UNUSED_SERVER, table), serverToolsOf);
@@ -181,16 +190,35 @@ export const writeChecks: Check[] = [
   },
   {
     code: "environment-networking",
-    needs: "credential",
+    description: "The allowed hosts of a `limited` environment read back.",
+    needs: ["credential"],
     async run(scratch: Scratch): Promise<Verdict> {
-      const { config } = await scratch.get((await scratch.environment()).path);
-      if (showsLimit(asObject(config).networking)) return holds("An environment's allowed hosts read back as sent.");
-      return fails("An environment's allowed hosts do not read back. Assume that its sessions can reach any host.");
+      const consequence = "Assume that sessions can reach any host.";
+      const { path } = await mustAccept(scratch.environmentWith("limited"), consequence);
+      if (!showsLimit(asObject((await scratch.get(path)).config).networking)) {
+        return fails(`An environment's allowed hosts do not read back. ${consequence}`);
+      }
+      return holds("An environment's allowed hosts read back as sent. --run --unlisted-host checks their effect.");
+    },
+  },
+  {
+    code: "allowed-hosts-type",
+    description: "A network of the type `allowed_hosts` reads back as sent, unless the service refuses that type.",
+    needs: ["environment-networking"],
+    async run(scratch: Scratch): Promise<Verdict> {
+      const creation = scratch.environmentWith("allowed_hosts");
+      if (await refusal(creation, [400])) {
+        return holds("The service refuses the type allowed_hosts, so a program that declares it fails. Use limited.");
+      }
+      const { config } = await scratch.get((await creation).path);
+      if (showsLimit(asObject(config).networking, "allowed_hosts")) return holds("The type allowed_hosts reads back.");
+      return fails("The type allowed_hosts is accepted and does not read back, so deploying it fails. Use limited.");
     },
   },
   {
     code: "credential-networking",
-    needs: "credential",
+    description: "A credential with allowed hosts is accepted, and they read back (either answer to that is safe).",
+    needs: ["credential"],
     async run(scratch: Scratch): Promise<Verdict> {
       const vault = await scratch.create("/vaults", { display_name: scratch.name() });
       const auth = {
@@ -199,14 +227,16 @@ export const writeChecks: Check[] = [
         secret_value: "none",
         networking: NETWORKING,
       };
-      const live = await scratch.get((await scratch.create(`${vault.path}/credentials`, { auth })).path);
+      const creation = scratch.create(`${vault.path}/credentials`, { auth });
+      const live = await scratch.get((await mustAccept(creation, "Deploying such a credential fails.")).path);
       if (showsLimit(asObject(live.auth).networking)) return holds("A credential's allowed hosts read back as sent.");
       return holds("A credential's allowed hosts do not read back. The provider warns, and counts it as unlimited.");
     },
   },
   {
     code: "pins",
-    needs: "dialect",
+    description: "A roster and a deployment stay on the version that they pin.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const member = await scratch.agent();
       const pin = { type: "agent", id: member.id, version: 1 };
@@ -226,7 +256,8 @@ export const writeChecks: Check[] = [
   },
   {
     code: "paused-schedule",
-    needs: "dialect",
+    description: "A paused deployment stays paused when it gets a schedule, and the schedule can be removed.",
+    needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const { path } = await createDeployment(scratch, { type: "agent", id: (await scratch.agent()).id, version: 1 });
       const after = async (write: Promise<unknown>, ifRefused: string): Promise<JsonObject> => {
