@@ -73,7 +73,7 @@ export interface OmittedValue {
 
 /** A kind's validation. `rules.ts` lists it apart from the kind, so that only the operations that validate load zod. */
 export interface InputRules {
-  /** The arguments, without `onConflict`, `onDelete` and `adoptId`. */
+  /** The arguments, without `onConflict`, `onDelete`, `forceDestroy` and `adoptId`. */
   schema: ZodType;
   /** The rules across fields. They run whatever the schema found, so they must expect any shape. */
   crossCheck?: (args: JsonObject, context: RuleContext) => Fault[];
@@ -120,6 +120,8 @@ export interface Remote<S extends Spec = Spec> {
   unconfirmedLimits?(live: S, desired: Planned<S>): string[];
   /** Gives the version that a new pin on the object names, if that is not `computed.version`. */
   currentVersion?(live: Observed<S>): string;
+  /** Throws if the service would refuse to create this object, since another that is not `leaving` has its place. */
+  refuseIfTaken?(api: QoderClient, spec: S, leaving: (id: string) => boolean): Promise<void>;
   /** Gives what to create first, if one request cannot make this object. An update then adds the rest. */
   firstStep?(spec: S): S | undefined;
   /** `spec.metadata` includes the marker. This must not retry: the lifecycle looks for the object before it does. */
@@ -180,6 +182,13 @@ export interface Removal {
   routes: readonly [RemovalRoute, ...RemovalRoute[]];
   /** What is lost with the object that Pulumi cannot create again, as in "its memories". */
   loses?: string;
+  /**
+   * What a removal must not lose without `forceDestroy`: the `contents` that the stack does not declare, `edits` to
+   * `editedField`, or its `users` outside the stack.
+   */
+  guards?: "contents" | "edits" | "users";
+  /** The text that agents edit. Its field must list `appliedHash` in `repeatedBy`. */
+  editedField?: string;
   /** Only `--replace` replaces it. */
   replaceOnlyOnRequest?: boolean;
 }

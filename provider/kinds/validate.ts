@@ -25,6 +25,12 @@ export const controlsSchema = cached((kind: Kind): z.ZodObject =>
       .enum(kind.removal.routes)
       .nullish()
       .describe("Whether the object is archived or deleted when it leaves the program."),
+    ...(kind.removal.guards && {
+      forceDestroy: z
+        .boolean()
+        .nullish()
+        .describe("Allows a removal that loses what the stack does not declare. Apply it before the removal."),
+    }),
     adoptId: prefixedId(kind.idPrefix, "this kind of object").nullish(),
   }),
 );

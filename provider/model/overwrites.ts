@@ -14,7 +14,7 @@ export function lostEdits(kind: Reviewable, sides: Sides, merged: Merge, context
       // A value that is not known yet may turn out to be theirs. The update decides again.
       !hasUnknown(change.to) &&
       !movesPinFurther(baseValues.get(changePath(change)), change, context) &&
-      !onlyTakesAccessAway(kind, merged.spec, change, Object.values(sides), context),
+      !onlyTakesAccessAway(kind, merged.spec, change, [sides.base, sides.ours, sides.theirs], context),
   );
 }
 

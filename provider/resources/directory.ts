@@ -30,12 +30,12 @@ export interface LoadAgentOptions {
 export interface AgentsFromDirectoryOptions extends LoadAgentOptions {
   /** Changes each file's arguments before its Agent is created. */
   transform?: (args: AgentArgs, stem: string) => AgentArgs;
-  /** For every Agent. A file's `ignore_changes` and `aliases` are added to these, and its `protect` wins. */
+  /** For every Agent. A file's `ignore_changes` and `aliases` are added to these, and its `protect` and `retain_on_delete` win. */
   opts?: pulumi.CustomResourceOptions;
 }
 
 export interface FromDirectoryOptions extends LoadAgentOptions {
-  /** For every resource. A file's `ignore_changes` and `aliases` are added to these, and its `protect` wins. */
+  /** For every resource. A file's `ignore_changes` and `aliases` are added to these, and its `protect` and `retain_on_delete` win. */
   opts?: pulumi.CustomResourceOptions;
 }
 

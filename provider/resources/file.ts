@@ -17,6 +17,13 @@ export interface FileArgs extends ResourceArgs {
   metadata?: Metadata;
   /** A file cannot be archived. */
   onDelete?: Input<"delete">;
+  /**
+   * Allows deleting the file while a deployment outside this stack uses it.
+   * Apply it before the run that removes or replaces the resource.
+   *
+   * @default false
+   */
+  forceDestroy?: Input<boolean>;
 }
 
 const shape: Shape<typeof fields, FileArgs, File> = {

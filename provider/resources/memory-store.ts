@@ -20,6 +20,13 @@ export interface MemoryStoreArgs extends ResourceArgs {
    * @default "archive"
    */
   onDelete?: Input<"archive" | "delete">;
+  /**
+   * Allows removing the store while it contains memories that this stack does not declare.
+   * Apply it before the run that removes or replaces the resource.
+   *
+   * @default false
+   */
+  forceDestroy?: Input<boolean>;
 }
 
 const shape: Shape<typeof fields, MemoryStoreArgs, MemoryStore> = {
@@ -30,7 +37,7 @@ const shape: Shape<typeof fields, MemoryStoreArgs, MemoryStore> = {
 /**
  * Notes that agents keep from one session to the next. Every change is made in place.
  *
- * The memories are the agents' own, and Pulumi cannot create them again: consider the option `protect`.
+ * Pulumi cannot create the agents' memories again, so removing a store that has any needs `forceDestroy`.
  */
 export class MemoryStore extends QoderResource {
   /** The name shown in the console. */

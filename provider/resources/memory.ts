@@ -13,6 +13,13 @@ export interface MemoryArgs extends ResourceArgs {
   content: Input<string>;
   /** Up to 15 labels. Only the keys given here are managed. */
   metadata?: Metadata;
+  /**
+   * Allows deleting the memory after an agent or a person has edited its text.
+   * Apply it before the run that removes or replaces the resource.
+   *
+   * @default false
+   */
+  forceDestroy?: Input<boolean>;
 }
 
 const shape: Shape<typeof fields, MemoryArgs, Memory> = {

@@ -52,7 +52,10 @@ export type Shape<F, Args, Class> = BaseShape & {
   computed: Record<Exclude<keyof Class & string, ArgumentName<F> | keyof QoderResource>, true>;
   parentField?: ArgumentName<F>;
 } & Forbid<"missing argument", Exclude<ArgumentName<F>, keyof Args>> &
-  Forbid<"argument with no field", Exclude<keyof Args, ArgumentName<F> | keyof ResourceArgs | "onDelete">> &
+  Forbid<
+    "argument with no field",
+    Exclude<keyof Args, ArgumentName<F> | keyof ResourceArgs | "onDelete" | "forceDestroy">
+  > &
   Forbid<"missing output", Exclude<ArgumentName<F> & keyof F, keyof Class>>;
 
 /** @internal */
@@ -152,6 +155,7 @@ function buildProps(
         parentToken,
         links: links.length > 0 ? links : undefined,
         keepsPrior: opts.retainOnDelete || opts.deleteBeforeReplace === false ? true : undefined,
+        retained: opts.retainOnDelete ? true : undefined,
         lookupAccounts: sharesAccount ? lookupAccountsAfter(Object.values(secret ?? {})) : undefined,
         lookup: opts.id ? true : undefined,
       },

@@ -21,6 +21,13 @@ export interface SkillArgs extends ResourceArgs {
   metadata?: Metadata;
   /** A skill cannot be archived. Deleting it takes all its versions. */
   onDelete?: Input<"delete">;
+  /**
+   * Allows deleting the skill while an agent outside this stack uses it.
+   * Apply it before the run that removes or replaces the resource.
+   *
+   * @default false
+   */
+  forceDestroy?: Input<boolean>;
 }
 
 const shape: Shape<typeof fields, SkillArgs, Skill> = {

@@ -18,6 +18,13 @@ export interface VaultArgs extends ResourceArgs {
    * @default "archive"
    */
   onDelete?: Input<"archive" | "delete">;
+  /**
+   * Allows removing the vault while it contains credentials that this stack does not declare.
+   * Apply it before the run that removes or replaces the resource.
+   *
+   * @default false
+   */
+  forceDestroy?: Input<boolean>;
 }
 
 const shape: Shape<typeof fields, VaultArgs, Vault> = {

@@ -88,7 +88,13 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
     else previewCreate(job, inputs);
   }
   if (!isNew) run.applied.set(header.owner, old);
-  run.checked.set(header.owner, { isNew, inputsDiffer, declared, keepsPrior: header.keepsPrior });
+  run.checked.set(header.owner, {
+    isNew,
+    inputsDiffer,
+    declared,
+    keepsPrior: header.keepsPrior,
+    retained: header.retained,
+  });
   const inheritedSecrets = secretFields(header).filter((field) => keptFields.includes(field) || news[field] == null);
   return { inputs, inheritedSecrets };
 }

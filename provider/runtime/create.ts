@@ -10,6 +10,7 @@ import type { ResourceRecord } from "../state/record";
 import { reviewContext } from "../state/review";
 import { adopt } from "./adopt";
 import { archiveOrDelete } from "./delete";
+import { refuseLossySuccessor } from "./losses";
 import { type Creation, differencesIfSent, findMarked, isLeftover, recover } from "./recover";
 import { type Job, warn } from "./run";
 import { toWriteResult, type WriteResult } from "./update";
@@ -28,7 +29,9 @@ export async function create(job: Job, record: ResourceRecord): Promise<WriteRes
   const firstStep = kind.remote.firstStep?.(desired);
   const creation = { ...job, desired, firstStep, owner: header.owner, marker, context };
   const marked = await findMarked(creation, "existing");
+  await refuseLossySuccessor(job, record, marked);
   const live = recover(creation, marked) ?? (await createNew(creation, marked));
+  run.claims.claim(live.id, header.owner);
   run.created.set(header.owner, live.id);
   return toWriteResult(job, record, marker, writeRemainder(creation, live));
 }

@@ -4,16 +4,28 @@ import type { Observed, RemovalRoute } from "../kinds/kind";
 import { describeOwner } from "../state/ownership";
 import { expectedMarker, type PriorRecord } from "../state/record";
 import { findDependents, refuseIfStillUsed, warnOfDependents } from "./dependents";
+import { refuseLossyDelete } from "./losses";
 import { reread } from "./read";
 import { type Job, warn } from "./run";
 
 /** Reads the object first, since nothing can be unarchived. An object that now has another owner is left alone. */
 export async function remove(job: Job, prior: PriorRecord): Promise<void> {
-  const { kind, run } = job;
-  const { id, header, controls } = prior;
+  const { run } = job;
+  const { id } = prior;
   if (run.claims.isClaimed(id)) return warn(job, `left ${id} in place, since the program still manages it.`);
   // The engine deletes in parallel, and an object that is being deleted is no dependent to warn of.
   run.removing.add(id);
+  try {
+    await removeIfSafe(job, prior);
+  } catch (error) {
+    run.removing.delete(id);
+    throw error;
+  }
+}
+
+async function removeIfSafe(job: Job, prior: PriorRecord): Promise<void> {
+  const { kind, run } = job;
+  const { id, header, controls } = prior;
   const live = await reread(job, prior);
   if (!live) return;
   if (live.marker && live.marker !== expectedMarker(header)) {
@@ -22,6 +34,7 @@ export async function remove(job: Job, prior: PriorRecord): Promise<void> {
   }
   const dependents = await findDependents(job, id);
   refuseIfStillUsed(job, id, header.owner, dependents);
+  await refuseLossyDelete(job, prior, live);
   await archiveOrDelete(job, live, controls.onDelete);
   if (kind.removal.loses) run.print(`${job.name}: ${controls.onDelete}d ${id}, with ${kind.removal.loses}`);
   warnOfDependents(job, id, header.owner, dependents);

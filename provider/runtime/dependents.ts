@@ -1,16 +1,12 @@
 // Qoder archives or deletes an object even while others refer to it, so the provider looks for those itself.
+import { type Dependent, listDependents, listReferrers } from "../account/removals";
 import { markerStack } from "../kinds/observe";
 import { type Referrer, findReferrers } from "../kinds/references";
-import { listed } from "../model/access/sentences";
 import { errorMessage, UserError } from "../model/errors";
-import { asText } from "../model/json";
-import { memo } from "../model/memo";
 import { belongsToStack } from "../state/ownership";
-import { type Dependent, type Job, type Run, warn } from "./run";
+import { type Job, type Run, warn } from "./run";
 
-const MAX_NAMED = 10;
-
-/** Gives the live objects that refer to `id` and that this run has not removed. A failed listing stops no delete. */
+/** Gives the live objects that refer to `id` and that this run has not removed. A failed listing only warns. */
 export async function findDependents({ kind, run }: Job, id: string): Promise<Dependent[]> {
   const found = findReferrers(kind).map((referrer) =>
     findOfKind(run, referrer, id).catch((error: unknown) => {
@@ -31,18 +27,10 @@ async function findOfKind(run: Run, referrer: Referrer, id: string): Promise<Dep
     const live = await run.account.get(referrer.kind, { id: dependent.id, spec: {} });
     return live !== undefined && !live.archived && referrer.idsIn(live.spec).includes(id);
   };
-  const all = await memo(run.referrers, referrer.kind, () => listReferrers(run, referrer));
+  const all = await listReferrers(run.account, referrer, run.referrers.atDelete);
   const referring = all.filter(({ targets }) => targets.includes(id));
   const verdicts = await Promise.all(referring.map(stillRefers));
-  return listed.filter((_, index) => verdicts[index]);
-}
-
-async function listReferrers(run: Run, referrer: Referrer): Promise<Dependent[]> {
-  const { noun } = referrer.kind;
-  return (await run.account.list(referrer.kind))
-    .filter(({ archived }) => !archived)
-    .map(({ id, marker, spec }) => ({ id, marker, noun, name: asText(spec.name), targets: referrer.idsIn(spec) }))
-    .filter(({ targets }) => targets.length > 0);
+  return referring.filter((_, index) => verdicts[index]);
 }
 
 /**
@@ -68,12 +56,5 @@ export function warnOfDependents(job: Job, id: string, owner: string, dependents
   );
 }
 
-function describe(dependents: Dependent[], owner: string): string {
-  const named = dependents.map(({ noun, id, name, marker }) =>
-    // The name of one of the stack's own objects may be a secret.
-    belongsToStack(marker, markerStack(owner))
-      ? `the ${noun} ${id} of this stack`
-      : `the ${noun} ${JSON.stringify(name)} (${id})`,
-  );
-  return listed(named, MAX_NAMED);
-}
+const describe = (dependents: Dependent[], owner: string): string =>
+  listDependents(dependents, ({ marker }) => belongsToStack(marker, markerStack(owner)));

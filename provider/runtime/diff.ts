@@ -5,11 +5,13 @@ import { UserError } from "../model/errors";
 import { hasUnknown, type JsonObject, jsonEqual, UNKNOWN } from "../model/json";
 import { engineSeesChange } from "../model/pulumi";
 import { summarize } from "../model/summary";
+import { hasStaleHash } from "../state/applied-text";
 import { ownedElsewhere } from "../state/ownership";
 import { addressMismatch, decodeInputs, impliedInputs, type PriorRecord, type ResourceRecord } from "../state/record";
 import { reviewApply, reviewDrift } from "../state/review";
 import { refuseResend } from "./omitted";
 import { refuseWriteToRemoved, updateTarget } from "./keep-drift";
+import { refuseLossyReplacement } from "./losses";
 import { noteDiff } from "./pins";
 import { type Job, warn } from "./run";
 
@@ -20,7 +22,7 @@ export interface DiffResult {
   deleteBeforeReplace?: boolean;
 }
 
-export function diff(job: Job, prior: PriorRecord, news: JsonObject): DiffResult {
+export async function diff(job: Job, prior: PriorRecord, news: JsonObject): Promise<DiffResult> {
   const { kind, run } = job;
   const desired = decodeInputs(kind, news);
   const { owner } = desired.header;
@@ -51,6 +53,10 @@ export function diff(job: Job, prior: PriorRecord, news: JsonObject): DiffResult
     refuseResend(job, owner, review.changes, prior.spec);
     const suffix = replacing.length > 0 ? `; ${certain.length > 0 ? "is" : "may be"} replaced${lossClause(kind)}` : "";
     if (writes) run.print(`${job.name}: ${summarize(review)}${suffix}`);
+  }
+  // Without a `check`, the unknown value is the id of a dependency that is being replaced.
+  if (replacing.some(({ to }) => !checked || !hasUnknown(to))) {
+    await refuseLossyReplacement(job, prior, desired, checked?.retained);
   }
   if (!writes && !recordDiffers(kind, prior, declared)) return { changes: false };
   return {
@@ -86,6 +92,7 @@ function recordDiffers(kind: Kind, prior: PriorRecord, { spec, controls, header 
   const declared = declaredPaths(kind.fields, spec);
   return (
     !jsonEqual(prior.controls, controls) ||
+    hasStaleHash(kind, prior, spec) ||
     (["owner", "ignore", "secret"] as const).some((key) => !jsonEqual(prior.header[key], header[key])) ||
     !jsonEqual(prior.header.follows?.toSorted(), header.follows?.toSorted()) ||
     (prior.header.declared ?? []).some((path) => !declared.includes(path))

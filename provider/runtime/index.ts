@@ -4,7 +4,7 @@ import { UserError } from "../model/errors";
 import { findKind } from "../kinds";
 import { KEEP_DRIFT_VARIABLE, PLANNED_VERSIONS_VARIABLE, PLANNING_VARIABLE } from "../state/run-variables";
 import { createProvider } from "./provider";
-import { Run } from "./run";
+import { overridesIn, Run } from "./run";
 
 // The engine starts a provider process for each operation, even for an inline program, so all kinds can share these.
 let config: dynamic.Config | undefined;
@@ -13,6 +13,7 @@ const run = new Run({
   planning: process.env[PLANNING_VARIABLE] === "true",
   keepDrift: process.env[KEEP_DRIFT_VARIABLE] === "true",
   plannedVersions: JSON.parse(process.env[PLANNED_VERSIONS_VARIABLE] ?? "{}") as Record<string, number>,
+  ...overridesIn(process.env),
   print: (line) => process.stderr.write(`${line}\n`),
 });
 

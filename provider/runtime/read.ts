@@ -50,7 +50,12 @@ export async function lookUp({ kind, run }: Job, id: string, record: ResourceRec
   const { spec, controls, header } = record;
   const found = await run.account.getBatched(kind, { id, spec }, markerStack(header.owner));
   const live = requireLive(kind, id, found, "Check the id, the credential and qoder:region.");
-  return encodeOutputs(kind, live, controls, { ...header, keepsPrior: undefined, ...run.account.identity() });
+  return encodeOutputs(kind, live, controls, {
+    ...header,
+    keepsPrior: undefined,
+    retained: undefined,
+    ...run.account.identity(),
+  });
 }
 
 export function requireLive(kind: Kind, id: string, found: Observed | undefined, remedy: string): Observed {

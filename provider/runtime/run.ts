@@ -1,8 +1,9 @@
 import { Account } from "../account/account";
 import { MarkerIndex } from "../account/markers";
+import { forcedIdsIn, type ReferrerListings } from "../account/removals";
 import { QoderClient } from "../api/client";
 import type { Settings } from "../api/settings";
-import type { Kind, Observed, OmittedValue } from "../kinds/kind";
+import type { Kind, OmittedValue } from "../kinds/kind";
 import type { Spec } from "../model/fields";
 import { printable } from "../model/text";
 import type { PriorRecord, ResourceRecord } from "../state/record";
@@ -14,6 +15,8 @@ export interface RunOptions {
   settings: () => Settings;
   print: (line: string) => void;
   retryDelayMs?: number;
+  /** The ids in `QODER_FORCE_DESTROY`, which may be removed whatever that loses. */
+  forceDestroy?: readonly string[];
   /** The operation is the preview that `pulumi-qoder plan` runs, so its inputs never reach the state. */
   planning?: boolean;
   /** The operation is part of `pulumi-qoder apply --on-drift keep`. */
@@ -22,18 +25,21 @@ export interface RunOptions {
   plannedVersions?: Record<string, number>;
 }
 
+/** Reads the variables with which a user lets one run go past a refusal. */
+export function overridesIn(env: Record<string, string | undefined>): Partial<RunOptions> {
+  return { forceDestroy: forcedIdsIn(env) };
+}
+
 /** What `check` learned, for the `diff` or `create` that follows it. */
 export interface Checked {
   /** The engine gave no old inputs: the resource is new, or `--replace` names it. */
   isNew: boolean;
   inputsDiffer: boolean;
   keepsPrior?: boolean;
+  retained?: boolean;
   /** The program's own spec. The checked inputs differ from it only in a plan that keeps drift. */
   declared: Spec;
 }
-
-/** A live object, with the ids to which it refers. */
-export type Dependent = Pick<Observed, "id" | "marker"> & { noun: string; name: string; targets: string[] };
 
 /** What all resources of one engine operation share. A provider process serves exactly one operation. */
 export class Run {
@@ -61,8 +67,11 @@ export class Run {
   readonly adoptedVersions = new Map<string, number | string>();
   /** By owner, the values that the program leaves to the live object. */
   readonly omitted = new Map<string, OmittedValue[]>();
-  /** For each kind that a delete has listed, its live objects that refer to others. */
-  readonly referrers = new Map<Kind, Promise<Dependent[]>>();
+  /** The deletes list again, since they come at the end of the run. */
+  readonly referrers: Record<"beforeReplacement" | "atDelete", ReferrerListings> = {
+    beforeReplacement: new Map(),
+    atDelete: new Map(),
+  };
   readonly markers = new MarkerIndex((collection) => this.api.pages(collection));
   private readonly printed = new Set<string>();
   private opened?: Account;

@@ -1,6 +1,7 @@
 import type { Observed } from "../kinds/kind";
 import { declaredPaths, diffSpecs } from "../model/changes";
 import type { JsonObject } from "../model/json";
+import { textHash } from "../state/applied-text";
 import {
   type AccountIdentity,
   encodeOutputs,
@@ -63,7 +64,8 @@ export async function toWriteResult(
     noteVersion(job, live);
     const declared = declaredPaths(kind.fields, spec);
     const unfinished = error && unfinishedByWrite(kind, live.spec, spec, reviewContext(kind, desired, prior), prior);
-    const outputs = encodeOutputs(kind, live, controls, { ...header, ...identity, marker, declared, unfinished });
+    const recorded = { ...header, ...identity, marker, declared, unfinished, appliedHash: textHash(kind, spec) };
+    const outputs = encodeOutputs(kind, live, controls, recorded);
     return { id: live.id, outputs, error };
   };
   try {

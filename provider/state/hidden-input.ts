@@ -21,6 +21,8 @@ export interface HiddenInput {
   links?: { path: string[]; owner: string }[];
   /** The resource's options leave the prior object alive while a replacement is created. Only `check` sees this. */
   keepsPrior?: true;
+  /** The resource has the option `retainOnDelete`. Only `check` sees this. */
+  retained?: true;
   /** The fingerprints of the accounts that the program's data sources read. It is never stored. */
   lookupAccounts?: string[];
   /** The resource is a `.get`. */

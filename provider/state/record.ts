@@ -8,16 +8,18 @@ import { asObject, type JsonObject, omit, pick, withoutEmpty } from "../model/js
 import { HIDDEN_INPUT, type HiddenInput } from "./hidden-input";
 
 export const STATE_HEADER = "__state";
+const APPLIED_HASH = "appliedHash";
 const FORMAT = 1;
 
 /** The arguments that steer the provider and are never sent to Qoder. */
 export interface Controls {
   onConflict: "merge" | "overwrite" | "fail";
   onDelete: RemovalRoute;
+  forceDestroy?: true;
   adoptId?: string;
 }
 
-const CONTROLS = ["onConflict", "onDelete", "adoptId"];
+const CONTROLS = ["onConflict", "onDelete", "forceDestroy", "adoptId"];
 
 /** The account in which an object was last seen. */
 export interface AccountIdentity {
@@ -37,6 +39,8 @@ export interface StateHeader extends HiddenInput, AccountIdentity {
   declared?: string[];
   /** The fields whose recorded value is what a failed write of ours left. They differ from the inputs by nobody's edit. */
   unfinished?: string[];
+  /** The hash of the text that the program applied. It is stored as an output of its own, which is secret if the text is. */
+  appliedHash?: string;
   /** The stored name of `Observed.hasUnsupportedSettings`. */
   unfamiliar?: true;
 }
@@ -60,13 +64,20 @@ export function decodeInputs(kind: Kind, inputs: JsonObject): ResourceRecord {
 
 export function decodeOutputs(kind: Kind, id: string, stored: JsonObject): PriorRecord {
   const outputs = migrate(stored);
-  const header = outputs[STATE_HEADER] as StateHeader;
+  const header = { ...(outputs[STATE_HEADER] as StateHeader), ...pick(outputs, [APPLIED_HASH]) };
   return {
     id,
     spec: specFromProps(kind, outputs),
     controls: readControls(kind, outputs),
     header,
-    computed: omit(outputs, [...Object.keys(kind.fields), ...CONTROLS, "capabilities", STATE_HEADER, "__provider"]),
+    computed: omit(outputs, [
+      ...Object.keys(kind.fields),
+      ...CONTROLS,
+      "capabilities",
+      APPLIED_HASH,
+      STATE_HEADER,
+      "__provider",
+    ]),
     marker: header.holder === undefined ? expectedMarker(header) : header.holder || undefined,
     archived: false,
     hasUnsupportedSettings: header.unfamiliar === true,
@@ -103,8 +114,9 @@ export function encodeOutputs(kind: Kind, live: Observed, controls: Controls, he
   return {
     ...objectOutputs(kind, { ...live, spec }),
     ...(!header.lookup && controls),
+    ...withoutEmpty({ [APPLIED_HASH]: header.appliedHash }),
     [STATE_HEADER]: {
-      ...withoutEmpty({ ...header }),
+      ...withoutEmpty({ ...header, [APPLIED_HASH]: undefined }),
       format: FORMAT,
       marker: marker === header.owner ? undefined : marker,
       holder: live.marker === marker || header.lookup ? undefined : (live.marker ?? ""),
@@ -135,7 +147,8 @@ export function specFromProps({ fields }: Kind, props: JsonObject): Spec {
 }
 
 export function readControls(kind: Kind, props: JsonObject): Controls {
-  return { onConflict: "merge", onDelete: kind.removal.routes[0], ...withoutEmpty(pick(props, CONTROLS)) };
+  const given = withoutEmpty({ ...pick(props, CONTROLS), forceDestroy: props.forceDestroy || undefined });
+  return { onConflict: "merge", onDelete: kind.removal.routes[0], ...given };
 }
 
 export const secretFields = ({ secret }: Pick<HiddenInput, "secret">): string[] =>

@@ -4,6 +4,7 @@ import type { Kind, Observed } from "../kinds/kind";
 import { diffSpecs, type Scope } from "../model/changes";
 import type { Spec } from "../model/fields";
 import { type JsonObject, omit, pick } from "../model/json";
+import { hashAfterRefresh } from "./applied-text";
 import { type AccountIdentity, encodeOutputs, type PriorRecord } from "./record";
 
 function differingFields({ fields }: Kind, current: Spec, desired: Spec, scope: Scope): string[] {
@@ -30,7 +31,8 @@ function stillUnfinished(kind: Kind, { spec, header }: PriorRecord, live: Spec):
 /** Gives the outputs that a refresh records for a live object. */
 export function refreshedOutputs(kind: Kind, prior: PriorRecord, live: Observed, seenBy: AccountIdentity): JsonObject {
   const unfinished = stillUnfinished(kind, prior, live.spec);
-  return encodeOutputs(kind, live, prior.controls, { ...prior.header, unfinished, ...seenBy });
+  const appliedHash = hashAfterRefresh(kind, prior, live);
+  return encodeOutputs(kind, live, prior.controls, { ...prior.header, unfinished, appliedHash, ...seenBy });
 }
 
 /** Gives the object as this stack last wrote it: the applied spec, with what a failed write left. */

@@ -37,14 +37,19 @@ it("declares members before their coordinators, and passes over what is no agent
 it("gives ids to their own stack only, and to a file that was renamed", () => {
   const files = {
     "a.yaml": PLAIN,
-    "new.yaml": `${PLAIN}aliases: [old]\nprotect: true\nignore_changes: [mcp_servers, metadata.last_run]`,
+    "new.yaml": `${PLAIN}aliases: [old]\nprotect: true\nretain_on_delete: true\nignore_changes: [mcp_servers, metadata.last_run]`,
     "_adopt.dev.yaml": "a: agent_1\nold: agent_2\ndeleted: agent_3",
   };
   expect(declare(files).map(({ args }) => args.adoptId)).toEqual(["agent_1", "agent_2"]);
   expect(declare(files, "prod")[1]).toEqual({
     stem: "new",
     args: { model: "auto" },
-    options: { aliases: ["old"], protect: true, ignoreChanges: ["mcpServers", "metadata.last_run"] },
+    options: {
+      aliases: ["old"],
+      protect: true,
+      retainOnDelete: true,
+      ignoreChanges: ["mcpServers", "metadata.last_run"],
+    },
   });
 });
 

@@ -44,6 +44,7 @@ it.for<[string, (id: string) => object]>([
   const user = deploymentByHand("nightly", naming(id));
   cloud.archive(deploymentByHand("archived", naming(id)).id);
   deploymentByHand("unrelated", {});
+  if (type === "File") subject.options.env = { QODER_FORCE_DESTROY: id };
   await subject.destroy();
   expect(subject.lines.filter((line) => line.startsWith("warning"))).toEqual([
     `warning: it: removed ${id}, which is still named by the deployment "nightly" (${user.id}). Update or archive it, since new sessions may fail.`,
@@ -62,6 +63,7 @@ it.for<[string, (id: string) => object]>([
 ])("names the live agent that uses a removed %s", async ([type, naming]) => {
   const subject = await deployed(type);
   const user = cloud.createAgent({ name: "lead", model: "auto", ...naming(subject.id) });
+  if (type === "Skill") subject.options.env = { QODER_FORCE_DESTROY: subject.id };
   await subject.destroy();
   expect(subject.lines).toEqual([expect.stringContaining(`named by the agent "lead" (${user.id})`)]);
 });

@@ -49,7 +49,7 @@ describe.for<Case>([
   async function refused() {
     const started = await start(type, base);
     const edited = started.edit(theirs);
-    for (const _again of [1, 2]) {
+    for (let attempt = 0; attempt < 2; attempt++) {
       const { message } = await started.up(ours).catch((error) => error);
       expect(message).toContain(quoted);
       expect(message).toMatch(/Nothing was written\. Run `pulumi up --refresh`.*onConflict: "overwrite"/);

@@ -4,7 +4,7 @@ import { findKind } from "../../provider/kinds";
 import type { Kind } from "../../provider/kinds/kind";
 import { SIGNATURE_KEY } from "../../provider/model/pulumi";
 import { createProvider } from "../../provider/runtime/provider";
-import { Run, type RunOptions } from "../../provider/runtime/run";
+import { overridesIn, Run, type RunOptions } from "../../provider/runtime/run";
 
 /** Copies a value as JSON, with each secret replaced. A reviver could do the same, but takes several times as long. */
 export function replaceSecrets(value, replace: (secret) => unknown) {
@@ -40,7 +40,13 @@ export interface SubjectOptions {
 export function startRun(cloud: Emulator, { env, kind, apply, config = {} }: SubjectOptions = {}) {
   const lines: string[] = [];
   const settings = () => resolveSettings((key) => config[key], { ...cloud.env, ...env });
-  const run = new Run({ settings, print: (line) => lines.push(line), retryDelayMs: 0, ...apply });
+  const run = new Run({
+    settings,
+    print: (line) => lines.push(line),
+    retryDelayMs: 0,
+    ...overridesIn(env ?? {}),
+    ...apply,
+  });
   return { run, lines, provider: (type = "Agent") => createProvider(kind ?? findKind(type)!, run) };
 }
 

@@ -30,7 +30,15 @@ export const isInUnknownTool = ([field, index]: Path, root: JsonObject): boolean
 /** Every reply has these keys. */
 const REPLY_KEYS = ["id", "version", "created_at", "updated_at"];
 /** Only a person writes these keys. */
-const FILE_ONLY_KEYS = ["on_conflict", "on_delete", "ignore_changes", "protect", "aliases", "$schema"];
+const FILE_ONLY_KEYS = [
+  "on_conflict",
+  "on_delete",
+  "ignore_changes",
+  "protect",
+  "retain_on_delete",
+  "aliases",
+  "$schema",
+];
 
 /** Whether the file looks like an unedited reply to a `GET`, which is JSON. */
 function isReply({ format, data, parts }: Source): boolean {

@@ -21,6 +21,7 @@ import { knownValue, variableFaults, type Vars } from "./variables";
 interface FileOptions {
   ignoreChanges: string[];
   protect?: boolean;
+  retainOnDelete?: boolean;
   aliases: string[];
 }
 
@@ -127,11 +128,12 @@ function ignoreFaults(kind: Kind, { ignoreChanges }: JsonObject): Fault[] {
   });
 }
 
-function readOptions(kind: Kind, { ignoreChanges, protect, aliases }: JsonObject): FileOptions {
+function readOptions(kind: Kind, { ignoreChanges, protect, retainOnDelete, aliases }: JsonObject): FileOptions {
   const texts = (list: unknown): string[] => asTexts(list).filter((item) => item !== UNKNOWN);
   return {
     ignoreChanges: texts(ignoreChanges).map((path) => (topKeys(kind).includes(path) ? camelCase(path) : path)),
     aliases: texts(aliases).map((stem) => stem.normalize("NFC")),
     ...(typeof protect === "boolean" && { protect }),
+    ...(typeof retainOnDelete === "boolean" && { retainOnDelete }),
   };
 }

@@ -10,6 +10,7 @@ import { cached } from "../../model/memo";
 const options = {
   ignoreChanges: z.array(z.string()).nullish().describe("Whole fields, or metadata.<key>, that are left to others."),
   protect: z.boolean().nullish().describe("Makes Pulumi refuse to archive or delete the object."),
+  retainOnDelete: z.boolean().nullish().describe("Leaves the object in place when its file is removed."),
   aliases: z
     .array(z.string().min(1))
     .nullish()

@@ -49,7 +49,7 @@ export const file: Kind<FileSpec> = {
   },
   node: plainNodes("file"),
   concurrency: { by: "read-first" },
-  removal: { routes: ["delete"] },
+  removal: { routes: ["delete"], guards: "users" },
 };
 
 async function open(path: string): Promise<Content> {

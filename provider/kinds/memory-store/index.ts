@@ -26,5 +26,5 @@ export const memoryStore: Kind<MemoryStoreSpec> = {
   },
   node: plainNodes("memoryStore"),
   concurrency: { by: "read-first" },
-  removal: { routes: ["archive", "delete"], loses: "its memories" },
+  removal: { routes: ["archive", "delete"], loses: "its memories", guards: "contents" },
 };

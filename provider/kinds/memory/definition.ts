@@ -4,7 +4,11 @@ export const fields = {
   memoryStoreId: scalarField({ replaces: true, affects: { prompt: true }, text: () => undefined }),
   path: scalarField({ replaces: true, affects: { prompt: true } }),
   // Qoder does not document whether it trims the text.
-  content: scalarField({ affects: { prompt: true }, satisfies: (live, desired) => live === String(desired).trim() }),
+  content: scalarField({
+    affects: { prompt: true },
+    repeatedBy: ["appliedHash"],
+    satisfies: (live, desired) => live === String(desired).trim(),
+  }),
   metadata: metadataField(),
 };
 

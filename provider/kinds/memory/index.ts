@@ -2,10 +2,12 @@ import { createHash } from "node:crypto";
 import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
-import { asObject, asText, withoutEmpty } from "../../model/json";
+import { UserError } from "../../model/errors";
+import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/json";
 import type { Kind, Observed } from "../kind";
 import { plainNodes } from "../node";
 import { buildSpec } from "../normalize";
+import { readMarker } from "../observe";
 import { warnIfOnlyAPath } from "../warnings";
 import { usualRoutes, type Wire } from "../wire";
 import { definition, fields, type MemorySpec } from "./definition";
@@ -15,7 +17,7 @@ const collection = ({ memoryStoreId = "" }: MemorySpec): string => path`/memory_
 /** The store's id is in the URL, not in the body. */
 const toWire = ({ path, content }: MemorySpec): Wire<Omit<MemorySpec, "memoryStoreId">> => ({ path, content });
 
-/** The hash is not an output, since it would let a reader of the state test guesses at secret content. */
+/** Gives the hash of the live text, by which the service detects a stale write. */
 const contentHash = ({ reply, spec: { content = "" } }: Observed<MemorySpec>): string =>
   asText(reply?.content_sha256) || createHash("sha256").update(content).digest("hex");
 
@@ -35,6 +37,14 @@ export const memory: Kind<MemorySpec> = {
       spec: { memoryStoreId: reply.memory_store_id ?? reply.store_id, path: reply.path, content: reply.content },
       computed: withoutEmpty({ version: reply.version }),
     }),
+    async refuseIfTaken(api, spec, leaving) {
+      const taken = await findAtPath(api, spec);
+      if (!taken || leaving(asText(taken.id))) return;
+      throw new UserError(
+        `The store already has a memory at the new path, ${asText(taken.id)}, so this one was left as it is. ` +
+          "Choose another path, or remove that memory first.",
+      );
+    },
     async create(api, spec, idempotencyKey) {
       try {
         return await usualRoutes(collection, toWire).create(api, spec, idempotencyKey);
@@ -51,19 +61,24 @@ export const memory: Kind<MemorySpec> = {
   },
   node: { ...plainNodes("memory"), nameOf: (spec) => asText(spec.path) },
   concurrency: { by: "hash", hash: contentHash },
-  removal: { routes: ["delete"], loses: "any edits that agents made to it" },
+  removal: { routes: ["delete"], loses: "any edits that agents made to it", guards: "edits", editedField: "content" },
   isData: true,
   references: [{ path: "memoryStoreId", target: "MemoryStore" }],
 };
 
-/** Names the memory that has the path, if that is why a create was refused. The API has no read by path. */
+/** The API has no read by path. */
+async function findAtPath(api: QoderClient, spec: MemorySpec): Promise<JsonObject | undefined> {
+  return (await api.list(collection(spec))).find((item) => item.path === spec.path);
+}
+
+/** Names the memory that has the path, if that is why a create was refused. */
 async function explainConflict(api: QoderClient, spec: MemorySpec, error: ApiError): Promise<ApiError> {
-  const listed = await api.list(collection(spec)).catch(() => []);
-  const id = asText(listed.find((item) => item.path === spec.path)?.id);
-  if (!id) return error;
-  return new ApiError(
-    `The store already has a memory at this path, ${id}, which an agent may have written. Choose another path, or ` +
-      `set adoptId: "${id}" to take it over. To keep its content, also set ignoreChanges: ["content"].`,
-    error,
-  );
+  const taken = await findAtPath(api, spec).catch(() => undefined);
+  if (!taken) return error;
+  const id = asText(taken.id);
+  const remedy = readMarker(taken)
+    ? "which a stack manages. If you renamed the resource or its file, give the old name in aliases. Otherwise choose another path."
+    : `which an agent may have written. Choose another path, or set adoptId: "${id}" to take it over. ` +
+      'To keep its content, also set ignoreChanges: ["content"].';
+  return new ApiError(`The store already has a memory at this path, ${id}, ${remedy}`, error);
 }

@@ -50,7 +50,7 @@ export const skill: Kind<SkillSpec> = {
   },
   node: plainNodes("skill"),
   concurrency: { by: "read-first" },
-  removal: { routes: ["delete"] },
+  removal: { routes: ["delete"], guards: "users" },
 };
 
 /** Older servers give a number. A skill whose versions were all deleted has none. */

@@ -29,5 +29,5 @@ export const vault: Kind<VaultSpec> = {
   },
   concurrency: { by: "read-first" },
   // A vault may hold credentials of other stacks, and no secret can be read back.
-  removal: { routes: ["archive", "delete"], loses: "its credentials", replaceOnlyOnRequest: true },
+  removal: { routes: ["archive", "delete"], loses: "its credentials", guards: "contents", replaceOnlyOnRequest: true },
 };

@@ -1,0 +1,78 @@
+// A removal that would lose something is refused at the delete. If it is half of a replacement, it is also refused
+// beforehand, so that the other half is not done either.
+import { type RemovalScope, whyRemovalIsRefused } from "../account/removals";
+import type { Observed } from "../kinds/kind";
+import { markerStack } from "../kinds/observe";
+import { UserError } from "../model/errors";
+import { UNKNOWN } from "../model/json";
+import { belongsToStack } from "../state/ownership";
+import { expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
+import { reread } from "./read";
+import type { Job } from "./run";
+
+async function refuse(job: Job, prior: PriorRecord, live: Observed, scope: RemovalScope, note = ""): Promise<void> {
+  const { kind, run } = job;
+  const forcedIds = run.options.forceDestroy;
+  const reason = await whyRemovalIsRefused(run.account, { kind, prior, live }, { ...scope, forcedIds });
+  if (reason) throw new UserError(reason + note);
+}
+
+/**
+ * The engine has by now removed the stack's resources that depend on this one. A marker proves nothing here, since a
+ * retained object keeps it.
+ */
+export function refuseLossyDelete(job: Job, prior: PriorRecord, live: Observed): Promise<void> {
+  const { kind, run } = job;
+  // A user that the program keeps gets a warning. What is inside the object is lost, whoever declares it.
+  const isKeptUser = (id: string): boolean => kind.removal.guards === "users" && run.claims.isClaimed(id);
+  const isManaged: RemovalScope["isManaged"] = ({ id }) => run.removing.has(id) || isKeptUser(id);
+  return refuse(job, prior, live, { isManaged, listings: run.referrers.atDelete });
+}
+
+/**
+ * Before a replacement the run has not met the resources that depend on this one, so it goes by their markers. An
+ * adopted object has none, and neither may those that were adopted with it. The delete then decides.
+ */
+function scopeBeforeReplacement({ run }: Job, { header }: PriorRecord, live: Observed): RemovalScope {
+  const stacks = [header.owner, expectedMarker(header)].map(markerStack);
+  const wasAdopted = live.marker === undefined;
+  return {
+    isManaged: ({ marker }) => (marker ? stacks.some((stack) => belongsToStack(marker, stack)) : wasAdopted),
+    listings: run.referrers.beforeReplacement,
+  };
+}
+
+/** Call this from `diff` when it finds that the object is replaced. The engine has then written nothing for it. */
+export async function refuseLossyReplacement(
+  job: Job,
+  prior: PriorRecord,
+  { spec }: ResourceRecord,
+  isRetained = false,
+): Promise<void> {
+  const { kind, run } = job;
+  if (!kind.removal.guards) return;
+  // The prior object may be deleted first, so a create that is bound to fail must be found now.
+  if (!kind.remote.collection(spec).includes(UNKNOWN)) {
+    await kind.remote.refuseIfTaken?.(run.api, spec, (id) => id === prior.id || run.removing.has(id));
+  }
+  if (isRetained || run.claims.isClaimed(prior.id)) return;
+  const live = await reread(job, prior);
+  if (!live || (live.marker && live.marker !== expectedMarker(prior.header))) return;
+  await refuse(job, prior, live, scopeBeforeReplacement(job, prior, live));
+}
+
+/**
+ * `--replace` calls no `diff`. A kind that creates the new object first can tell the prior one only by its marker, so
+ * `create` calls this with the objects that it found by that.
+ */
+export async function refuseLossySuccessor(job: Job, record: ResourceRecord, marked: Observed[]): Promise<void> {
+  const { kind, run } = job;
+  const { owner } = record.header;
+  if (!kind.fixedMarker || run.priors.has(owner) || run.checked.get(owner)?.retained) return;
+  // With several, some were retained or left behind, and nothing says which one the state has.
+  const [live, ...more] = marked;
+  if (!live || more.length > 0) return;
+  const prior = { ...live, controls: record.controls, header: { ...record.header, ...run.account.identity() } };
+  const note = ` It has this resource's marker. If this run does not replace it, the variable removes nothing.`;
+  await refuse(job, prior, live, scopeBeforeReplacement(job, prior, live), note);
+}
