@@ -28,23 +28,31 @@ export async function findMarked(creation: Creation, which: "existing" | "added"
   return found.filter((live): live is Observed => live !== undefined && !live.archived && live.marker === marker);
 }
 
-/** Takes over the object that an interrupted run left, if `marked` has one. It throws if that is in doubt. */
+/**
+ * Takes over the object that an interrupted run left, if `marked` has one. It throws if that is in doubt: another state
+ * may have the same project and stack, and its objects then have the same markers.
+ */
 export function recover(creation: Creation, marked: Observed[]): Observed | undefined {
   const { kind, run, desired, owner } = creation;
   const [found, ...more] = marked.filter((live) => isMarkerEvidence(creation, live));
   if (!found) return undefined;
+  const otherState = "If another state has this project and stack name, rename one of the two stacks.";
   if (more.length > 0 || !isLeftover(creation, found)) {
     throw new UserError(
       `${[found, ...more].map(({ id }) => id).join(" and ")} already carries this resource's marker, but is not what ` +
-        `an interrupted run of this program would have left. Set adoptId: "${found.id}" to take it over, or archive ` +
-        "it. If another stack has this project and stack name, rename one of the two.",
+        "an interrupted run of this program would have left, so nothing was written. " +
+        `Set adoptId: "${found.id}" to take it over, or archive it. ${otherState}`,
+    );
+  }
+  // A resource that keeps its prior object gets here only in a replacement, with an object that is newer than that one.
+  if (!run.options.recover && !run.options.pendingCreates?.includes(owner) && !run.checked.get(owner)?.keepsPrior) {
+    throw new UserError(
+      `${found.id} already carries this resource's marker, so nothing was written. If a run of this stack was ` +
+        `interrupted, set QODER_RECOVER=1 for one run to take it over. ${otherState}`,
     );
   }
   run.claims.claim(found.id, owner);
-  warn(
-    creation,
-    `took over ${found.id}, which an interrupted run left. If another stack has this project and stack name, that stack could own it too.`,
-  );
+  warn(creation, `took over ${found.id}, which an interrupted run left.`);
   return restoreWriteOnlyFields(kind, found, { source: "recovered", spec: desired });
 }
 

@@ -17,6 +17,10 @@ export interface RunOptions {
   retryDelayMs?: number;
   /** The ids in `QODER_FORCE_DESTROY`, which may be removed whatever that loses. */
   forceDestroy?: readonly string[];
+  /** `QODER_RECOVER=1` says that an object with a new resource's marker was left by an interrupted run of this stack. */
+  recover?: boolean;
+  /** The markers of the resources whose create the state has pending, which proves the same for each. */
+  pendingCreates?: readonly string[];
   /** The operation is the preview that `pulumi-qoder plan` runs, so its inputs never reach the state. */
   planning?: boolean;
   /** The operation is part of `pulumi-qoder apply --on-drift keep`. */
@@ -27,7 +31,7 @@ export interface RunOptions {
 
 /** Reads the variables with which a user lets one run go past a refusal. */
 export function overridesIn(env: Record<string, string | undefined>): Partial<RunOptions> {
-  return { forceDestroy: forcedIdsIn(env) };
+  return { forceDestroy: forcedIdsIn(env), recover: ["1", "true"].includes(env.QODER_RECOVER ?? "") };
 }
 
 /** What `check` learned, for the `diff` or `create` that follows it. */

@@ -93,6 +93,7 @@ describe("a credential", () => {
     const { cloud, subject, up } = await start(bearer);
     const { id } = subject;
     subject.forget();
+    subject.options.env = { QODER_RECOVER: "1" };
     await up({ ...bearer, token: "next-canary" });
     expect(subject.id).toBe(id);
     expect(cloud.reveal(id).auth.token).toBe("next-canary");

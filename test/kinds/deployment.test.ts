@@ -33,7 +33,7 @@ describe("a deployment", () => {
     await expect(subject.up({ ...base, schedule, paused: true })).rejects.toThrow("403");
     subject.forget();
 
-    await subject.up({ ...base, schedule, paused: true });
+    await subject.recover({ ...base, schedule, paused: true });
     expect(cloud.list("deployments")).toMatchObject([{ status: "paused", schedule }]);
   });
 

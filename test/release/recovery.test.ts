@@ -16,7 +16,11 @@ it.for(["false", "true"])("makes exactly 100 agents across a SIGKILL (skipping c
   expect(cloud.agents().length).toBeLessThan(100);
 
   expect((await stack.pulumi(["cancel", "--yes"])).code).toBe(0);
-  const { output } = await stack.up(undefined, { args: ["--refresh"], env, settles: false });
+  const { output } = await stack.up(undefined, {
+    args: ["--refresh"],
+    env: { ...env, QODER_RECOVER: "1" },
+    settles: false,
+  });
   expect(output).toContain("which an interrupted run left");
   expect(new Set(cloud.agents().map(({ name }) => name)).size).toBe(100);
   expect(cloud.agents({ includeArchived: true })).toHaveLength(100);

@@ -122,6 +122,6 @@ describe("a kind whose updates are guarded by a hash", () => {
     await expect(subject.up({ ...args, content: "Ours." })).rejects.toThrow("409");
     expect(service.updates).toBe(1);
     subject.forget();
-    await expect(subject.up(args)).rejects.toThrow("409");
+    await expect(subject.recover(args)).rejects.toThrow("409");
   });
 });

@@ -66,11 +66,14 @@ describe("after an interrupted run", () => {
     return { subject, id };
   }
 
-  it("takes what that run left, and warns", async () => {
+  it("takes what that run left if the state has this create pending, and no other", async () => {
     const { subject, id } = await interrupted();
+    subject.options.apply = { pendingCreates: ["test/dev/other"] };
+    await expect(subject.up(args)).rejects.toThrow("QODER_RECOVER=1");
+    subject.options.apply = { pendingCreates: [subject.marker] };
     await subject.up(args);
     expect([subject.id, cloud.writes]).toEqual([id, []]);
-    expect(subject.lines.at(-1)).toMatch(/interrupted run.*another stack/);
+    expect(subject.lines.at(-1)).toContain("which an interrupted run left");
   });
 
   it.for<[string, (id) => unknown]>([
@@ -80,13 +83,13 @@ describe("after an interrupted run", () => {
   ])("stops if that %s", async ([, meanwhile]) => {
     const { subject, id } = await interrupted();
     meanwhile(id);
-    await expect(subject.up(args)).rejects.toThrow(new RegExp(`${id}.*adoptId`));
+    await expect(subject.recover(args)).rejects.toThrow(new RegExp(`${id}.*adoptId`));
     expect(cloud.writes).toEqual([]);
   });
 
   it("stops if the program has changed, and goes on with adoptId", async () => {
     const { subject, id } = await interrupted();
-    await expect(subject.up({ model: "auto" })).rejects.toThrow(id);
+    await expect(subject.recover({ model: "auto" })).rejects.toThrow(id);
     await subject.up({ model: "auto", adoptId: id });
     expect(cloud.agents()).toMatchObject([{ id, tools: [] }]);
   });

@@ -33,6 +33,21 @@ describe.for(Object.keys(collections))("a %s", (type) => {
   });
 });
 
+describe.for(Object.keys(collections).filter((type) => !fixedMarkers.includes(type)))(
+  "a %s of another state",
+  (type) => {
+    it("is neither taken over nor doubled, until QODER_RECOVER says that it is this one's", async () => {
+      const { subject, args } = await deployed(type);
+      const second = new Subject(cloud, { type, name: "it", env: { QODER_RECOVER: "0" } });
+      cloud.clearRequests();
+      await expect(second.up(args)).rejects.toThrow(new RegExp(`${subject.id}.*nothing was written.*QODER_RECOVER=1`));
+      expect([second.id, cloud.writes]).toEqual(["", []]);
+      await second.recover(args);
+      expect(liveIds(type)).toEqual([second.id]);
+    });
+  },
+);
+
 describe.for(fixedMarkers)("a %s beside an older one with its marker", (type) => {
   it.for([true, false])("is made once though the connection drops (it had landed: %s)", async (afterHandling) => {
     const { subject, args } = await deployed(type);

@@ -81,7 +81,7 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
   await subject.up(args()).catch(() => expect(createLoss).toBeDefined());
   cloud.clearFaults();
   if (killedInCreate) subject.forget();
-  await subject.up(args());
+  await subject.recover(args());
   if (subject.lines.some((line) => line.includes("interrupted"))) tally.recoveries++;
 
   for (const drawn of steps) {

@@ -33,7 +33,7 @@ export interface SubjectOptions {
   /** Without the `qoder:` prefix. */
   config?: Record<string, unknown>;
   /** What `pulumi-qoder apply` tells the provider. */
-  apply?: Pick<RunOptions, "keepDrift" | "plannedVersions">;
+  apply?: Pick<RunOptions, "keepDrift" | "pendingCreates" | "plannedVersions">;
 }
 
 /** Starts one engine operation's worth of provider. Close `run.api` afterwards. */
@@ -113,6 +113,17 @@ export class Subject {
   async destroy() {
     await this.operate((provider) => provider.delete(this.id, this.outputs));
     this.forget();
+  }
+
+  /** Runs `up` with `QODER_RECOVER=1`. */
+  async recover(args, meta = {}) {
+    const { env } = this.options;
+    this.options.env = { ...env, QODER_RECOVER: "1" };
+    try {
+      return await this.up(args, meta);
+    } finally {
+      this.options.env = env;
+    }
   }
 
   /** Loses the record, as a run that is killed before its checkpoint does. */
