@@ -8,6 +8,7 @@ import { parseObject } from "../kinds/observe";
 import { type AgentVersion, Graph } from "../model/access/graph";
 import { type AgentNode, type Node, type Pin, pinsOf } from "../model/access/nodes";
 import { asUserError, UserError } from "../model/errors";
+import type { Spec } from "../model/fields";
 import { cached, memo } from "../model/memo";
 import type { Account } from "./account";
 import { mapInParallel } from "./parallel";
@@ -32,8 +33,9 @@ export class AgentVersions {
   readonly lastRead = new Map<string, Observed>();
   /** The agents whose ids answered 404. */
   readonly deleted = new Set<string>();
-  /** By `<version> <id>`. */
-  private readonly fixed = new Map<string, Promise<Observed>>();
+  /** These two are keyed by `<version> <id>`. */
+  private readonly loaded = new Map<string, Observed>();
+  private readonly requests = new Map<string, Promise<Observed>>();
   private readonly newest = new Map<string, Promise<Observed | undefined>>();
   private readonly listings = new Map<string, Promise<Observed[]>>();
 
@@ -43,7 +45,7 @@ export class AgentVersions {
   remember(live: Observed): void {
     this.lastRead.set(live.id, live);
     this.newest.set(live.id, Promise.resolve(live));
-    this.fixed.set(`${live.computed.version} ${live.id}`, Promise.resolve(live));
+    this.loaded.set(`${live.computed.version} ${live.id}`, live);
   }
 
   /** Call this when agents may have got new versions since they were read. */
@@ -52,13 +54,18 @@ export class AgentVersions {
   }
 
   /** Gives one version of an agent. It throws if there is none. */
-  at({ agent: id, version }: AgentVersion): Promise<Observed> {
-    return shared(this.fixed, `${version} ${id}`, async () => {
+  async at({ agent: id, version }: AgentVersion): Promise<Observed> {
+    const key = `${version} ${id}`;
+    const read = async (): Promise<Observed> => {
       const live = await this.account.getOrThrow(agent, { id, spec: {} }, version);
-      if (live.computed.version === version) return live;
+      if (live.computed.version === version) return memo(this.loaded, key, () => live);
       throw new UserError("The service answered with another version. Check qoder:baseUrl.");
-    });
+    };
+    return this.loaded.get(key) ?? shared(this.requests, key, read);
   }
+
+  /** Gives the spec of a version that is in a graph from `graphOf`, and so has been read. */
+  readonly specAt = ({ agent: id, version }: AgentVersion): Spec => this.loaded.get(`${version} ${id}`)!.spec;
 
   /** Gives a pinned version as a graph takes it: only pins lead to it. */
   async nodeAt(pin: AgentVersion): Promise<AgentNode> {

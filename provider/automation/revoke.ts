@@ -15,6 +15,7 @@ const OPTION_TYPES: Record<keyof RevokeOptions, OptionType> = {
   archiveSessions: BOOLEAN,
   confirm: FUNCTION,
   onProgress: FUNCTION,
+  signal: { expected: "an AbortSignal", accepts: (value) => value instanceof AbortSignal },
   ...ACCOUNT_OPTION_TYPES,
 };
 

@@ -1,10 +1,10 @@
 import { createInterface } from "node:readline";
 import { showStatus } from "./output";
 
-/** Asks on the terminal. Anything but a yes is a no, Ctrl-C and Ctrl-D included. */
-export async function askYesOrNo(question: string): Promise<boolean> {
+/** Asks on the terminal. Anything but a yes is a no, Ctrl-C, Ctrl-D and an abort included. */
+export async function askYesOrNo(question: string, signal?: AbortSignal): Promise<boolean> {
   showStatus("");
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
   const answer = await new Promise<string>((resolve) => {
     terminal.once("close", () => resolve("")).question(`${question} [y/N] `, resolve);
   });

@@ -33,3 +33,18 @@ it("revokes with no stack and no engine, and tells each outcome by its exit code
   expect(done.stderr).toContain("commander");
   expect(done.stderr).not.toMatch(/@pulumi[\\/]/);
 });
+
+it("reports what was done when it gets Ctrl-C, even twice", async () => {
+  const cloud = await startCloud();
+  const { researcher, lead } = makeIncident(cloud);
+  const args = [resolve("dist/cli/main.js"), "revoke", "Bash", "--agent", "researcher", "--yes"];
+  const running = start(process.execPath, args, { cwd: tmpdir(), env: { ...cloud.env, PATH: "" } });
+  const before = () => void running.kill("SIGINT");
+  cloud.fault({ method: "POST", path: `/agents/${researcher}`, before });
+  cloud.fault({ method: "GET", path: `/agents/${researcher}`, skip: 1, before });
+
+  const { code, stdout } = await running.done;
+  expect([code, cloud.writes.length, cloud.get(lead).version]).toEqual([1, 1, 1]);
+  expect(stdout).toMatch(/Done:\n {2}agent researcher .*: take away Bash\n\nStill has it:\n {2}agent lead /);
+  expect(stdout).toContain("The revocation was interrupted");
+});

@@ -36,10 +36,12 @@ describe("an incident", () => {
     expect(report).toMatchObject({ outcome: "revoked", failures: [], remaining: [], warnings: [] });
 
     const changing = { version: expect.anything(), updated_at: expect.anything() };
+    // The version that it moves to has another prompt.
+    const paused = { status: "paused", paused_reason: { type: "manual" } };
     expect([researcher, lead, nightly].map(get)).toEqual([
       { ...before[0], ...changing, tools: [{ ...wireTools("Read", "Write")[0], configs: [asks("Write")] }] },
       { ...before[1], ...changing, multiagent: roster([researcher, 3]) },
-      { ...before[2], updated_at: expect.anything(), agent: { type: "agent", id: researcher, version: 3 } },
+      { ...before[2], ...paused, updated_at: expect.anything(), agent: { type: "agent", id: researcher, version: 3 } },
     ]);
     expect(bystanders.map(get)).toEqual(untouched);
     expect(get(led).archived_at).toBeTruthy();
@@ -49,6 +51,7 @@ describe("an incident", () => {
 
     attempt(() => cloud.releaseTurn(running));
     attempt(() => cloud.answerCall(waiting, "allow"));
+    for (const id of [nightly, weekly]) cloud.edit(id, { status: "active" });
     const started = [cloud.startSession(lead).id, ...[nightly, weekly].map((id) => cloud.runDeployment(id).session_id)];
     for (const id of [idle, running, waiting, led, ...started]) {
       if (!get(id).archived_at) cloud.sendMessage(id, "Use Bash, then delegate:researcher Bash");

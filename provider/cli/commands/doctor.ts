@@ -2,11 +2,10 @@ import type { Command } from "commander";
 import type { DoctorOptions } from "../../operations/doctor";
 import { formatOption } from "../arguments";
 import { addStackOptions, connect, type StackOptions } from "../context";
-import { print, printNote, showStatus } from "../output";
+import { withInterrupt } from "../interrupt";
+import { print, showStatus } from "../output";
 
 type Options = StackOptions & DoctorOptions & { format: "text" | "json" };
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 export function register(program: Command): void {
   const command = program
@@ -30,20 +29,9 @@ async function run(options: Options): Promise<void> {
     connect(options),
     import("../../operations/doctor/index.js"),
   ]);
-  // A second signal must not end the cleanup: under npx, one Ctrl-C can arrive twice.
-  const controller = new AbortController();
-  const interrupt = (): void => {
-    controller.abort();
-    printNote("Stopping. The scratch objects are removed first.");
-  };
-  // After SIGHUP the terminal is gone, and a failed write to it must not end the cleanup either.
-  process.stderr.on("error", () => undefined);
-  for (const signal of SIGNALS) process.on(signal, interrupt);
-  try {
-    const report = await doctor(client, { ...options, signal: controller.signal, onProgress: showStatus });
-    print(formatReport(report, options.format));
-    process.exitCode = exitCodeOf(report);
-  } finally {
-    for (const signal of SIGNALS) process.off(signal, interrupt);
-  }
+  const report = await withInterrupt("Stopping. The scratch objects are removed first.", (signal) =>
+    doctor(client, { ...options, signal, onProgress: showStatus }),
+  );
+  print(formatReport(report, options.format));
+  process.exitCode = exitCodeOf(report);
 }

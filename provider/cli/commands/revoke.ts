@@ -3,6 +3,7 @@ import { UserError } from "../../model/errors";
 import type { RevokeReport } from "../../operations/revoke/types";
 import { formatOption } from "../arguments";
 import { addStackOptions, connect, type StackOptions } from "../context";
+import { withInterrupt } from "../interrupt";
 import { EXIT, print, printNote, showStatus } from "../output";
 import { askYesOrNo } from "../question";
 
@@ -40,15 +41,17 @@ async function run(capabilities: string[], options: Options): Promise<void> {
     import("../../operations/revoke/format.js"),
   ]);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  const ask = (plan: RevokeReport): Promise<boolean> | false => {
+  const ask = (plan: RevokeReport, signal: AbortSignal): Promise<boolean> | false => {
     if (canAsk) printNote(formatRevoke(plan, "text"));
-    return canAsk && askYesOrNo("Revoke this?");
+    return canAsk && askYesOrNo("Revoke this?", signal);
   };
-  const report = await revokeInAccount(client, {
-    ...{ capabilities, agents, all, pause, archiveSessions },
-    confirm: yes ? undefined : ask,
-    onProgress: process.stderr.isTTY ? showStatus : everyFewSeconds(printNote),
-  });
+  const report = await withInterrupt("Stopping, once the writes that are under way have ended.", (signal) =>
+    revokeInAccount(client, {
+      ...{ capabilities, agents, all, pause, archiveSessions, signal },
+      confirm: yes ? undefined : (plan) => ask(plan, signal),
+      onProgress: process.stderr.isTTY ? showStatus : everyFewSeconds(printNote),
+    }),
+  );
 
   const isDeclined = report.outcome === "declined";
   if (!(isDeclined && canAsk && format === "text")) print(formatRevoke(report, format));

@@ -30,13 +30,40 @@ export function update(
   live: Observed<AgentSpec>,
   request: UpdateRequest<AgentSpec>,
 ): Promise<JsonObject> {
+  return writeAgent(api, live, (refused) => {
+    const wire = agentToWire(request.next);
+    const whole = live.reply ? carry(wire, withoutRefusedExtras(live.reply, refused)) : wire;
+    return { whole, changes: changedFields(whole, request) };
+  });
+}
+
+/** An update of an agent in the API's shape, for either dialect. The prompt is under `system`. */
+export interface AgentWrite {
+  /** Every field that can be written, as it must be afterwards. The `replace` dialect erases any other. */
+  whole: JsonObject;
+  /** The fields that change, which is all that the `merge` dialect is sent. */
+  changes: JsonObject;
+}
+
+/**
+ * Sends an update on the version that was read. Every update of an agent goes through here: those of a deployment, of
+ * `revoke` and of `doctor`. If the service refuses a key that was copied from its reply, `build` is asked again.
+ */
+export function writeAgent(
+  api: QoderClient,
+  { id, reply = {}, computed: { version } }: Pick<Observed, "id" | "reply" | "computed">,
+  build: (refused: Refused) => AgentWrite,
+): Promise<JsonObject> {
   const replaces = api.settings.dialect === "replace";
+  let beta: string[] = [];
   const buildBody = (refused: Refused): JsonObject => {
-    const reply = live.reply && withoutRefusedExtras(live.reply, refused);
-    const whole = reply ? carry(agentToWire(request.next), reply) : agentToWire(request.next);
-    const fields = replaces ? { ...agentExtras(reply ?? {}), ...inDialect(api, whole) } : changedFields(whole, request);
-    return { ...fields, version: live.computed.version };
+    const { whole, changes } = build(refused);
+    beta = betaHeaders(whole);
+    const fields = replaces
+      ? { ...withoutRefusedExtras(agentExtras(reply), refused), ...inDialect(api, whole) }
+      : changes;
+    return { ...fields, version };
   };
-  const route = { method: replaces ? "PUT" : "POST", path: path`/agents/${live.id}` } as const;
-  return sendCarrying(buildBody, (body) => api.request({ ...route, body, beta: betaHeaders(request.next) }));
+  const route = { method: replaces ? "PUT" : "POST", path: path`/agents/${id}` } as const;
+  return sendCarrying(buildBody, (body) => api.request({ ...route, body, beta }));
 }

@@ -4,10 +4,16 @@ import { ifFound } from "../../account/account";
 import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
-import { inDialect } from "../../kinds/agent/routes";
+import { agent } from "../../kinds/agent";
+import type { AgentSpec } from "../../kinds/agent/definition";
+import { inDialect, update } from "../../kinds/agent/routes";
+import { agentFromWire } from "../../kinds/agent/wire";
+import { parseObject } from "../../kinds/observe";
 import { UserError } from "../../model/errors";
-import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/json";
+import { asObject, asText, type JsonObject, omit, withoutEmpty } from "../../model/json";
 import { memo } from "../../model/memo";
+import { DECLARED } from "../../model/permissions/toolset";
+import { camelCase } from "../../model/text";
 
 /** The metadata key of every scratch object. Its value is the id of the run that made it. */
 export const SCRATCH_KEY = "pulumi.doctor";
@@ -117,18 +123,16 @@ export class Scratch {
     return this.create("/agents", body, idempotencyKey);
   }
 
-  /** Updates an agent as the provider does: only the changes under `merge`, and every field under `replace`. */
-  async updateAgent(agent: ScratchObject, changes: JsonObject): Promise<void> {
+  /** Updates an agent with the request that a deployment would send. `changes` is in the API's shape. */
+  async updateAgent(made: ScratchObject, { version = made.reply.version, ...changes }: JsonObject): Promise<void> {
     this.signal?.throwIfAborted();
-    const { name, model, description, tools, mcp_servers, multiagent, version } = agent.reply;
-    const replaces = this.client.settings.dialect === "replace";
-    const metadata = withoutEmpty({ ...asObject(agent.reply.metadata), ...asObject(changes.metadata) });
-    const whole = { name, model, description, system: promptOf(agent.reply), tools, mcp_servers, multiagent };
-    const body = inDialect(
-      this.client,
-      replaces ? { ...whole, version, ...changes, metadata } : { version, ...changes },
-    );
-    agent.reply = await this.client.request({ method: replaces ? "PUT" : "POST", path: agent.path, body });
+    const live = parseObject(agent, { ...made.reply, version });
+    const metadataPatch = asObject(changes.metadata);
+    const metadata = withoutEmpty({ ...asObject(made.reply.metadata), ...metadataPatch });
+    const wanted = { ...omit(made.reply, ["instructions"]), system: promptOf(made.reply), ...changes };
+    const next = { ...agentFromWire(wanted, DECLARED), metadata } as AgentSpec;
+    const changed = Object.keys(changes).map(camelCase) as (keyof AgentSpec)[];
+    made.reply = await update(this.client, live, { next, changed, metadataPatch });
   }
 
   /** Gives this run's one environment with such a network. They are shared, since a session blocks deletion for good. */

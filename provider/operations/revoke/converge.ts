@@ -10,6 +10,7 @@ export interface Run {
   api: QoderClient;
   inventory: Inventory;
   scope: Scope;
+  signal?: AbortSignal;
   done: RevokeAction[];
   failures: RevokeReport["failures"];
   warnings: Set<string>;
@@ -49,6 +50,7 @@ export async function converge(run: Run, next: (accepted: number) => Promise<Wri
     } catch (error) {
       if (!(error instanceof ApiError) || !(error.ambiguous || error.status === 409) || writes >= MAX_WRITES)
         throw error;
+      if (run.signal?.aborted) throw error;
       if (error.ambiguous) landed = write.actions;
       await run.api.pause(writes);
     }

@@ -8,6 +8,7 @@ import { nameOfGrant } from "../../model/access/sentences";
 import { asObject, asText, isObject, jsonEqual, type JsonObject, pick } from "../../model/json";
 import { narrowTools } from "./narrow";
 import { capabilitiesIn, type Holding, holdingsIn, holdingsOf, isPatchable, type Scope, subjectOf } from "./scope";
+import { sideEffectsOfMove, type SpecAt } from "./side-effects";
 import type { RevokeAction } from "./types";
 
 /** The fields to write to an agent, in the API's shape, and what they do. */
@@ -44,13 +45,15 @@ export function toolsEdit(
 }
 
 /** Moves each member that grants a capability to its newest version, or else takes it off the roster. */
-export function rosterEdit(graph: Graph, node: AgentNode, reply: JsonObject, scope: Scope): AgentEdit {
+export function rosterEdit(graph: Graph, node: AgentNode, reply: JsonObject, scope: Scope, specAt: SpecAt): AgentEdit {
   const holdings = holdingsOf(graph, node, scope);
   const actions = node.setup.members.flatMap((pin): RevokeAction[] => {
     const held = holdings.filter(({ source }) => source.pin === pin);
     if (held.length === 0) return [];
     const move = judgeMove(graph, pin, "member", scope, node.key);
-    return [{ ...actionOn(node, move.obstacle ? "remove-member" : "move-pin", held), ...move }];
+    if (move.obstacle) return [{ ...actionOn(node, "remove-member", held), ...move }];
+    const { clauses } = sideEffectsOfMove(graph, specAt, pin, "member", scope);
+    return [{ ...actionOn(node, "move-pin", held), ...move, ...(clauses.length > 0 && { sideEffects: clauses }) }];
   });
   if (actions.length === 0) return { fields: {}, actions };
   const agents = rosterMembers(reply).flatMap((given) => {
@@ -67,15 +70,36 @@ export function earlyPause(graph: Graph, node: DeploymentNode, scope: Scope): Re
   return holdings.length > 0 ? [actionOn(node, "pause", holdings)] : [];
 }
 
-/** Moves the pin of a deployment that grants a capability, or else pauses it. */
-export function deploymentActions(graph: Graph, node: DeploymentNode, scope: Scope, mayMove = true): RevokeAction[] {
+/**
+ * Moves the pin of a deployment that grants a capability, or else pauses it. A deployment with a schedule is paused before
+ * the move if it would otherwise run, with nobody watching, a prompt or code that it has not run before.
+ */
+export function deploymentActions(graph: Graph, node: DeploymentNode, scope: Scope, specAt: SpecAt): RevokeAction[] {
   const holdings = holdingsOf(graph, node, scope);
   if (!node.agent || holdings.length === 0) return [];
   const move = judgeMove(graph, node.agent, "agent", scope);
-  if (!move.obstacle && mayMove) return [{ ...actionOn(node, "move-pin", holdings), ...move }];
-  const pin = { id: move.pin.id, name: move.pin.name, from: move.pin.from };
-  return node.paused ? [] : [{ ...actionOn(node, "pause", holdings), obstacle: "move-failed", ...move, pin }];
+  if (move.obstacle) return node.paused ? [] : [{ ...actionOn(node, "pause", holdings), ...move }];
+  const { clauses, changesBehaviour } = sideEffectsOfMove(graph, specAt, node.agent, "agent", scope);
+  const details = { ...move, ...(clauses.length > 0 && { sideEffects: clauses }) };
+  const pauses = changesBehaviour && node.schedule !== undefined && !node.paused;
+  return [
+    ...(pauses ? [{ ...actionOn(node, "pause", holdings), ...details }] : []),
+    { ...actionOn(node, "move-pin", holdings), ...details },
+  ];
 }
+
+/** Pauses a deployment that still grants a capability after its pin could not be written. */
+export function pauseAfterFailedMove(graph: Graph, node: DeploymentNode, scope: Scope): RevokeAction[] {
+  const holdings = holdingsOf(graph, node, scope);
+  if (!node.agent || node.paused || holdings.length === 0) return [];
+  const { pin, ...reason } = judgeMove(graph, node.agent, "agent", scope);
+  const stays = { id: pin.id, name: pin.name, from: pin.from };
+  return [{ ...actionOn(node, "pause", holdings), obstacle: "move-failed", ...reason, pin: stays }];
+}
+
+/** Whether a deployment's pin can move to its agent's newest version. */
+export const canMove = (graph: Graph, { agent }: DeploymentNode, scope: Scope): boolean =>
+  agent !== undefined && !judgeMove(graph, agent, "agent", scope).obstacle;
 
 /** A session that is narrowed or archived has its turn canceled too, so `cancel-turn` is listed only by itself. */
 export function sessionActions(graph: Graph, node: SessionNode, scope: Scope): RevokeAction[] {

@@ -27,7 +27,10 @@ function textLines(report: RevokeReport): string[] {
   const ending = {
     declined: [],
     revoked: ["", `Verified: nothing in scope can run with ${named(capabilities)}.`],
-    incomplete: ["", "The revocation is incomplete. It is safe to run again."],
+    incomplete: [
+      "",
+      `The revocation ${report.interrupted ? "was interrupted, and " : ""}is incomplete. It is safe to run again.`,
+    ],
   };
   return [
     `Revoke ${named(capabilities)} from ${names ?? "every agent"}`,
@@ -61,7 +64,7 @@ function actionLines(actions: RevokeAction[]): string[] {
   ];
 }
 
-function describeAction({ action, capabilities, pin, obstacle, gains = [] }: RevokeAction): string {
+function describeAction({ action, capabilities, pin, obstacle, gains = [], sideEffects }: RevokeAction): string {
   const reasons: Record<PinObstacle, string> = {
     "grants-more": `the newest version of ${pin?.name} would add ${named(gains)}`,
     "still-grants": `the newest version of ${pin?.name} has ${named(capabilities)} too`,
@@ -69,10 +72,11 @@ function describeAction({ action, capabilities, pin, obstacle, gains = [] }: Rev
     "move-failed": "its pin could not be written",
   };
   const since = obstacle ? `, since ${reasons[obstacle]}` : "";
+  const also = sideEffects ? `, which also ${sideEffects.join("; ")}` : "";
   return {
-    pause: `pause${since}`,
+    pause: also ? `pause, since its schedule would run version ${pin?.to} of ${pin?.name}${also}` : `pause${since}`,
     narrow: `take away ${named(capabilities)}`,
-    "move-pin": `move ${pin?.name} from version ${pin?.from} to ${pin?.to}`,
+    "move-pin": `move ${pin?.name} from version ${pin?.from} to ${pin?.to}${also}`,
     "remove-member": `take ${pin?.name} off the roster${since}`,
     "cancel-turn": "cancel its turn",
     archive: "archive, since it cannot be narrowed",

@@ -5,6 +5,7 @@ import type { QoderClient } from "../../api/client";
 import { accessAt, type Graph, namedCapabilities, parseCapability } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
 import { asText } from "../../model/json";
+import { groupBy } from "../../model/memo";
 import { count } from "../../model/render";
 import type { Run } from "./converge";
 import { Inventory } from "./inventory";
@@ -34,13 +35,20 @@ const STAGES: [stage: keyof Plan, label: string, work: Work][] = [
 
 /** Takes capabilities from agents, and from every pin and live session that has them. `docs/incident.md` has the rules. */
 export async function revokeInAccount(api: QoderClient, settings: RevokeSettings): Promise<RevokeReport> {
-  const { agents: names = [], all = false, pause, archiveSessions, confirm, onProgress } = settings;
+  const { agents: names = [], all = false, pause, archiveSessions, confirm, onProgress, signal } = settings;
   if (!settings.capabilities?.length) throw new UserError("Name at least one capability to revoke, as in Bash.");
   if (all === names.length > 0) throw new UserError("Name the agents that lose it, or say all of them, but not both.");
 
   const inventory = new Inventory(api);
+  const stopIfInterrupted = (): void => {
+    if (signal?.aborted) throw new UserError("Interrupted. Nothing was written.");
+  };
   const read = (verb: string): Promise<PartialGraph> =>
-    inventory.readAll((objects) => onProgress?.(`${verb} the account: ${count(objects, "object")}`));
+    inventory.readAll((objects) => {
+      // This ends each listing at its next page.
+      stopIfInterrupted();
+      onProgress?.(`${verb} the account: ${count(objects, "object")}`);
+    });
 
   let { graph, unread } = await read("Reading");
   const agents = all ? undefined : findTargets(inventory.versions, names);
@@ -52,6 +60,7 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
     api,
     inventory,
     scope,
+    signal,
     done: [],
     failures: [],
     warnings,
@@ -61,7 +70,7 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
 
   /** Works out, from the latest reading, what is left to do and what still has a capability. */
   const survey = async (): Promise<{ plan: Plan; remaining: RevokeHolder[] }> => {
-    const [plan, holders] = [planRevocation(graph, inventory.versions.lastRead, scope), holdersIn(graph, scope)];
+    const [plan, holders] = [planRevocation(graph, inventory.versions, scope), holdersIn(graph, scope)];
     const turns = await openTurns(run, graph, holders);
     plan.sessions.push(
       ...turns.map(({ via: _via, cause: _cause, ...it }) => ({ ...it, action: "cancel-turn" as const })),
@@ -72,6 +81,7 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
   const actionsOf = (plan: Plan): RevokeAction[] => STAGES.flatMap(([stage]) => plan[stage]);
 
   let { plan, remaining } = await survey();
+  stopIfInterrupted();
   const planned = actionsOf(plan);
   const report = (outcome: RevokeReport["outcome"]): RevokeReport => ({
     ...{ format: 1, report: "revoke", outcome, capabilities, agents, planned },
@@ -85,7 +95,12 @@ export async function revokeInAccount(api: QoderClient, settings: RevokeSettings
       await runStage(run, plan[stage], work, (progress) => onProgress?.(`${label}: ${progress}`));
     }
     // What was written must be reported even if the account can no longer be read.
-    const again = await read("Checking").catch(asUserError);
+    const again = signal?.aborted ? undefined : await read("Checking").catch(asUserError);
+    if (!again || signal?.aborted) {
+      remaining = unfinished(run, remaining, actionsOf(plan));
+      unread = [{ part: "the account after these writes", reason: "The run was interrupted." }];
+      return { ...report("incomplete"), interrupted: true };
+    }
     if (again instanceof UserError) {
       [remaining, unread] = [[], [{ part: "the agents", reason: again.message }]];
       break;
@@ -112,6 +127,7 @@ async function runStage(
   let finished = 0;
   const attempt = async (action: RevokeAction): Promise<void> => {
     const { kind, id, name } = action;
+    if (run.signal?.aborted) return;
     const error = await work(run, action).catch(asUserError);
     if (error) run.failures.push({ kind, id, name, message: error.message });
     if (error) run.abandoned.add(id);
@@ -119,6 +135,14 @@ async function runStage(
     show(`${++finished} of ${actions.length}`);
   };
   await mapInParallel(actions, attempt, PARALLEL);
+}
+
+/** Leaves out the holders for which every planned action was done, and read back. */
+function unfinished({ done, abandoned }: Run, holders: RevokeHolder[], planned: RevokeAction[]): RevokeHolder[] {
+  const keyOf = ({ id, action, pin }: RevokeAction): string => `${id} ${action} ${action === "pause" ? "" : pin?.id}`;
+  const finished = new Set(done.map(keyOf));
+  const actions = groupBy(planned, ({ id }) => id);
+  return holders.filter(({ id }) => abandoned.has(id) || !actions.get(id)?.every((it) => finished.has(keyOf(it))));
 }
 
 /** Finds each agent by its id or its exact name. A deleted agent is found by its id while something still names it. */

@@ -1,41 +1,47 @@
-import { agentNodeOf } from "../../account/versions";
+import { agentNodeOf, type AgentVersions } from "../../account/versions";
 import { agent } from "../../kinds/agent";
 import type { Observed } from "../../kinds/kind";
 import { parseObject } from "../../kinds/observe";
 import type { Graph, Subject } from "../../model/access";
 import type { AgentNode } from "../../model/access/nodes";
 import type { JsonObject } from "../../model/json";
-import { deploymentActions, earlyPause, rosterEdit, sessionActions, toolsEdit } from "./decide";
+import { type AgentEdit, deploymentActions, earlyPause, rosterEdit, sessionActions, toolsEdit } from "./decide";
 import type { Scope } from "./scope";
+import type { SpecAt } from "./side-effects";
 import type { RevokeAction } from "./types";
 
 /** The actions of each stage. The stages run in this order, since each pin moves onto what the stage before wrote. */
 export type Plan = Record<"pauses" | "tools" | "rosters" | "deployments" | "sessions", RevokeAction[]>;
 
-export const nodeOfReply = (reply: JsonObject): AgentNode => agentNodeOf(parseObject(agent, reply));
-
-/** Works out what a revocation would do, by applying each stage to a copy. `agents` has each live one by its id. */
-export function planRevocation(live: Graph, agents: ReadonlyMap<string, Observed>, scope: Scope): Plan {
+/** Works out what a revocation would do, by applying each stage to a copy. */
+export function planRevocation(live: Graph, versions: AgentVersions, scope: Scope): Plan {
   const subjects = <K extends Subject["kind"]>(graph: Graph, kind: K): (Subject & { kind: K })[] =>
     graph.subjects().filter((it): it is Subject & { kind: K } => it.kind === kind);
-  const edited = new Map([...agents].map(([id, { reply }]) => [id, reply]));
+  const newest = new Map(versions.lastRead);
+  /** The versions that the revocation would write, by `<version> <id>`. */
+  const planned = new Map<string, Observed>();
+  const specAt: SpecAt = (at) => planned.get(`${at.version} ${at.agent}`)?.spec ?? versions.specAt(at);
   let graph = live;
-  const editAgents = (edit: typeof rosterEdit): RevokeAction[] => {
+  const editAgents = (edit: (node: AgentNode, reply: JsonObject) => AgentEdit): RevokeAction[] => {
     const edits = subjects(graph, "agent")
-      .map((node) => ({ node, ...edit(graph, node, edited.get(node.key)!, scope) }))
+      .map((node) => ({ node, ...edit(node, newest.get(node.key)!.reply!) }))
       .filter(({ actions }) => actions.length > 0);
     for (const { node, fields } of edits) {
-      edited.set(node.key, { ...edited.get(node.key), ...fields, version: node.version! + 1 });
+      const version = node.version! + 1;
+      const next = parseObject(agent, { ...newest.get(node.key)!.reply, ...fields, version });
+      newest.set(node.key, next);
+      planned.set(`${version} ${node.key}`, next);
     }
-    graph = graph.with(edits.map(({ node }) => nodeOfReply(edited.get(node.key)!)));
+    graph = graph.with(edits.map(({ node }) => agentNodeOf(newest.get(node.key)!)));
     return edits.flatMap(({ actions }) => actions);
   };
 
   const pauses = subjects(live, "deployment").flatMap((node) => earlyPause(live, node, scope));
-  const [tools, rosters] = [editAgents(toolsEdit), editAgents(rosterEdit)];
-  const deployments = subjects(graph, "deployment").flatMap((node) => deploymentActions(graph, node, scope));
+  const tools = editAgents((node, reply) => toolsEdit(graph, node, reply, scope));
+  const rosters = editAgents((node, reply) => rosterEdit(graph, node, reply, scope, specAt));
+  const deployments = subjects(graph, "deployment").flatMap((node) => deploymentActions(graph, node, scope, specAt));
   const sessions = subjects(live, "session").flatMap((node) => sessionActions(live, node, scope));
-  // A deployment that is paused first is listed once, with the reason why its pin cannot move.
+  // A deployment that is paused first is listed once, with the reason that it would have been paused for later.
   const explained = (pause: RevokeAction): RevokeAction =>
     deployments.find(({ id, action }) => id === pause.id && action === "pause") ?? pause;
   const first = pauses.map(explained);

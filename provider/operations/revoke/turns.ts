@@ -7,6 +7,7 @@ import { path } from "../../api/path";
 import { parseEvent, type SessionEvent } from "../../kinds/session/events";
 import type { Session } from "../../kinds/session/parse";
 import { UserError } from "../../model/errors";
+import type { Run } from "./converge";
 
 /** With the client's pauses, this is about half a minute. */
 const MAX_POLLS = 25;
@@ -51,7 +52,7 @@ async function readTurn(
 }
 
 /** Cancels the session's turn, if it has one, and waits until it has ended. Returns whether it is known to have had one. */
-export async function stopTurn(api: QoderClient, id: string, justRead?: Session): Promise<boolean> {
+export async function stopTurn({ api, signal }: Run, id: string, justRead?: Session): Promise<boolean> {
   const before = await readTurn(api, id, justRead);
   if (before.state === "none") return false;
   // The service refuses to cancel a session that has ended, and the next read shows that.
@@ -64,6 +65,7 @@ export async function stopTurn(api: QoderClient, id: string, justRead?: Session)
     const { state, ends } = await readTurn(api, id);
     // An application may begin the next turn at once.
     if (state !== "open" || ends.some((end) => !before.ends.includes(end))) return before.state === "open";
+    if (signal?.aborted) break;
     await api.pause(polls);
   }
   throw new UserError("Its turn was canceled, but has not ended. Run this again in a moment.");

@@ -14,6 +14,8 @@ export interface RevokeSettings {
   confirm?: (report: RevokeReport) => boolean | Promise<boolean>;
   /** Gets a short line whenever the work advances. */
   onProgress?: (line: string) => void;
+  /** Stops the revocation. The objects that are being written are finished, and the report says what was done. */
+  signal?: AbortSignal;
 }
 
 export interface RevokeSubject {
@@ -42,6 +44,11 @@ export interface RevokeAction extends RevokeSubject {
   obstacle?: PinObstacle;
   /** With `grants-more`, what the newest version would add. */
   gains?: string[];
+  /**
+   * What else comes with the version that the pin moves to, as in `changes system` or `loses Write`. A `pause` has these
+   * if they are its reason.
+   */
+  sideEffects?: string[];
 }
 
 /** Something that can run, and still has a revoked capability. */
@@ -66,6 +73,8 @@ export interface RevokeReport {
    * `incomplete` means that it found something, or could not read a part. After `declined`, nothing was written.
    */
   outcome: "revoked" | "incomplete" | "declined";
+  /** `signal` stopped it, so the account was not read again. `remaining` is what it had not yet finished with. */
+  interrupted?: true;
   capabilities: string[];
   /** The agents that were named. Absent with `all`. */
   agents?: RevokeSubject[];

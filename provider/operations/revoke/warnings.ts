@@ -3,7 +3,7 @@
 import { accessOf, type Graph, namedCapabilities } from "../../model/access";
 import { unknownSources } from "../../model/access/access";
 import { pinsOf } from "../../model/access/nodes";
-import { deploymentActions } from "./decide";
+import { canMove } from "./decide";
 import { capabilitiesIn, holdersIn, holdingsOf, isTarget, type Scope } from "./scope";
 
 export function spellingWarnings(graph: Graph, { capabilities }: Scope): string[] {
@@ -37,7 +37,7 @@ export function scopeWarnings(graph: Graph, scope: Scope): string[] {
   return graph.subjects().flatMap((subject) => {
     if (subject.kind === "deployment") {
       const held = subject.paused ? capabilitiesIn(holdingsOf(graph, subject, scope)) : [];
-      if (held.length === 0 || deploymentActions(graph, subject, scope).length > 0) return [];
+      if (held.length === 0 || canMove(graph, subject, scope)) return [];
       return `The deployment ${subject.name} is paused with a pin that grants ${held.join(", ")}. Move the pin before you unpause it.`;
     }
     if (subject.kind === "session") {

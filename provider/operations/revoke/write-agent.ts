@@ -1,11 +1,10 @@
 import { agentNodeOf } from "../../account/versions";
-import { path } from "../../api/path";
+import { agent } from "../../kinds/agent";
 import { withoutRefusedExtras } from "../../kinds/agent/carry";
 import { rosterMembers } from "../../kinds/agent/entries";
-import { betaHeaders } from "../../kinds/agent/routes";
-import { agentExtras } from "../../kinds/agent/unsupported";
+import { writeAgent } from "../../kinds/agent/routes";
 import { parseAgent } from "../../kinds/agent/wire";
-import { sendCarrying } from "../../kinds/carry";
+import { parseObject } from "../../kinds/observe";
 import { Graph } from "../../model/access";
 import type { AgentNode } from "../../model/access/nodes";
 import { UserError } from "../../model/errors";
@@ -14,7 +13,6 @@ import { type Capabilities, compareCapabilities, isGain } from "../../model/perm
 import { converge, type Run } from "./converge";
 import { type AgentEdit, rosterEdit, toolsEdit } from "./decide";
 import { writableTool } from "./narrow";
-import { nodeOfReply } from "./plan";
 
 // An agent's own tools do not depend on its members, so a member that cannot be read does not hold this up.
 export const narrowAgent = (run: Run, id: string): Promise<void> =>
@@ -22,7 +20,7 @@ export const narrowAgent = (run: Run, id: string): Promise<void> =>
 
 export const moveMembers = (run: Run, id: string): Promise<void> =>
   editAgent(run, id, async (node, reply) => {
-    const edit = rosterEdit(await run.inventory.graphOf(node), node, reply, run.scope);
+    const edit = rosterEdit(await run.inventory.graphOf(node), node, reply, run.scope, run.inventory.versions.specAt);
     // The next run may yet narrow the member. A member that has left the roster would not come back.
     const waiting = edit.actions.find(({ pin, obstacle }) => obstacle === "still-grants" && run.abandoned.has(pin!.id));
     if (!waiting) return edit;
@@ -41,20 +39,25 @@ function editAgent(
     const [node, reply] = [agentNodeOf(live), live.reply!];
     const { fields, actions } = await decide(node, reply, accepted);
     const send = async (): Promise<void> => {
-      const method = run.api.settings.dialect === "replace" ? "PUT" : "POST";
-      const body = method === "PUT" ? { ...wholeAgent(reply), ...fields } : { ...fields };
-      if (body.multiagent) body.multiagent = writableRoster(body, reply, versions.deleted);
-      const route = { method, path: path`/agents/${id}` } as const;
-      const written = await sendTools(run, route, body, (it) => ({ ...it, version: node.version }));
-      warnOfSideEffects(run, node, { ...reply, ...body }, written);
+      const whole = { ...wholeAgent(reply), ...fields };
+      if (whole.multiagent) whole.multiagent = writableRoster(whole, reply, versions.deleted);
+      const changes = pick(whole, Object.keys(fields));
+      const written = await maskingTexts(run, whole, () =>
+        writeAgent(run.api, live, (refused) => ({
+          whole: withoutRefusedExtras(whole, refused),
+          changes: withoutRefusedExtras(changes, refused),
+        })),
+      );
+      const sent = run.api.settings.dialect === "replace" ? whole : changes;
+      warnOfOtherChanges(run, node, { ...reply, ...sent }, written);
     };
     return actions.length > 0 ? { actions, send } : undefined;
   });
 }
 
 /** Warns if the service did more or less than it was asked. The version that was read still has what was there. */
-function warnOfSideEffects(run: Run, read: AgentNode, sent: JsonObject, written: JsonObject): void {
-  const { version = 0, setup } = nodeOfReply(written);
+function warnOfOtherChanges(run: Run, read: AgentNode, sent: JsonObject, written: JsonObject): void {
+  const { version = 0, setup } = agentNodeOf(parseObject(agent, written));
   warnOfGains(run, `agent ${read.name}`, read.setup.capabilities, setup.capabilities);
   const remedy = `Compare with version ${version - 1}: pulumi-qoder history ${read.key}`;
   if (version > read.version! + 1) {
@@ -70,11 +73,10 @@ function warnOfSideEffects(run: Run, read: AgentNode, sent: JsonObject, written:
   }
 }
 
-/** The `replace` dialect erases what a write leaves out. */
+/** Gives the fields of a reply as they can be written back. */
 const wholeAgent = (reply: JsonObject): JsonObject => ({
-  ...agentExtras(reply),
   ...pick(reply, ["name", "model", "description", "mcp_servers", "skills", "multiagent", "metadata"]),
-  instructions: asText(reply.system) || asText(reply.instructions),
+  system: asText(reply.system) || asText(reply.instructions),
   tools: asObjects(reply.tools).map(writableTool),
 });
 
@@ -89,19 +91,10 @@ function writableRoster(body: JsonObject, reply: JsonObject, deleted: ReadonlySe
   return agents.length > 0 ? { ...asObject(body.multiagent), agents } : null;
 }
 
-/** Sends the fields of an agent, or of a session's copy of one. `wrap` makes the request's body from them. */
-export function sendTools(
-  run: Run,
-  route: { method: "POST" | "PUT"; path: string },
-  fields: JsonObject,
-  wrap: (fields: JsonObject) => JsonObject,
-): Promise<JsonObject> {
-  // A stack may have declared any of these as secret, so all are masked in errors.
-  const texts = asTexts([fields.instructions, ...asObjects(fields.mcp_servers).map(({ url }) => url)]);
-  return sendCarrying(
-    (refused) => wrap(withoutRefusedExtras(fields, refused)),
-    (body) => run.api.masking([{ texts }], () => run.api.request({ ...route, body, beta: betaHeaders(fields) })),
-  );
+/** A stack may have declared an agent's prompt or a server's URL as secret, so they are masked in the errors of `send`. */
+export function maskingTexts(run: Run, fields: JsonObject, send: () => Promise<JsonObject>): Promise<JsonObject> {
+  const texts = asTexts([fields.system, ...asObjects(fields.mcp_servers).map(({ url }) => url)]);
+  return run.api.masking([{ texts }], send);
 }
 
 /** Every write only narrows, so a gain means that the service dropped a restriction that it was sent. */

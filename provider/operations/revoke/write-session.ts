@@ -1,17 +1,20 @@
 import { getSession } from "../../account/sessions";
 import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
+import { withoutRefusedExtras } from "../../kinds/agent/carry";
+import { betaHeaders } from "../../kinds/agent/routes";
+import { sendCarrying } from "../../kinds/carry";
 import { isLive, parseSession, type Session } from "../../kinds/session/parse";
 import { Graph } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
-import { asObject } from "../../model/json";
+import { asObject, type JsonObject } from "../../model/json";
 import { converge, NotKeptError, type Run, type Write } from "./converge";
 import { actionOn } from "./decide";
 import { narrowTools } from "./narrow";
 import { capabilitiesIn, holdingsOf, isPatchable } from "./scope";
 import { stopTurn } from "./turns";
 import type { RevokeAction } from "./types";
-import { sendTools, warnOfGains } from "./write-agent";
+import { maskingTexts, warnOfGains } from "./write-agent";
 
 /** Narrows a session and ends its turn. If it still has a capability then, it is archived or reported. */
 export async function revokeInSession(run: Run, planned: RevokeAction): Promise<void> {
@@ -24,7 +27,7 @@ export async function revokeInSession(run: Run, planned: RevokeAction): Promise<
   };
   let hasCanceled = false;
   const cancel = async (justRead?: Session): Promise<void> => {
-    if (!(await stopTurn(api, id, justRead)) || hasCanceled) return;
+    if (!(await stopTurn(run, id, justRead)) || hasCanceled) return;
     hasCanceled = true;
     run.done.push({ kind, id, name, action: "cancel-turn", capabilities });
   };
@@ -44,8 +47,13 @@ export async function revokeInSession(run: Run, planned: RevokeAction): Promise<
       // A reply may hide the roster, and `[]` is not known to clear a session's tools, so the toolset stays.
       const options = { keepToolset: true, removeServers: accepted > 0 };
       const lists = narrowTools(asObject(live.reply.agent), capabilitiesIn(own), options);
-      const route = { method: "POST", path: path`/sessions/${id}` } as const;
-      const reply = await sendTools(run, route, lists, (agent) => ({ agent })).catch(cancelIfRefused);
+      const request = { method: "POST", path: path`/sessions/${id}`, beta: betaHeaders(lists) } as const;
+      const patch = (): Promise<JsonObject> =>
+        sendCarrying(
+          (refused) => ({ agent: withoutRefusedExtras(lists, refused) }),
+          (body) => api.request({ ...request, body }),
+        );
+      const reply = await maskingTexts(run, lists, patch).catch(cancelIfRefused);
       const { snapshot } = inventory.sessionNode(parseSession(reply)).setup;
       warnOfGains(run, `session ${id}`, node.setup.snapshot.capabilities, snapshot.capabilities);
     };
@@ -65,7 +73,7 @@ export async function revokeInSession(run: Run, planned: RevokeAction): Promise<
     api.request({ method: "POST", path: path`/sessions/${id}/archive` }).catch(cancelIfRefused);
   await converge(run, async () => (await read()) && { actions: [actionOn(node, "archive", holdings)], send });
   // A turn may have begun just before the archive.
-  const stopped = await stopTurn(api, id).catch(asUserError);
+  const stopped = await stopTurn(run, id).catch(asUserError);
   if (!(stopped instanceof UserError)) return;
   throw new UserError(
     "It is archived, but a turn that began just before may still be running. Watch it in the console.",
