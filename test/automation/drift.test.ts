@@ -1,8 +1,10 @@
-import { afterAll, beforeEach, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import { detectDrift, formatReport } from "../../provider/automation";
 import { parseSession } from "../../provider/kinds/session/parse";
 import { startEmulator } from "../../provider/emulator";
+import { FOLLOWS } from "../../provider/state/hidden-input";
 import { folderOf } from "../kinds/support";
+import { revoke, roster as wireRoster } from "../revoke/support";
 import { byName, toolset } from "../support/pipeline";
 import { startRun } from "../support/provider";
 
@@ -125,7 +127,9 @@ it("trusts neither a listing that lacks an agent nor one that is behind the stat
 it("fails where it cannot tell", async () => {
   const resources = await fleet(1);
   cloud.addAccount("pt-other");
-  await expect(drift(resources, { env: { QODER_ACCESS_TOKEN: "pt-other" } })).rejects.toThrow(/^a0: .*another account/);
+  await expect(drift(resources, { env: { QODER_ACCESS_TOKEN: "pt-other" } })).rejects.toThrow(
+    /^The credential in QODER_ACCESS_TOKEN sees none of the stack's objects at \S+ \(1 expected\)\. [^\n`]*$/,
+  );
   const moved = { QODER_BASE_URL: `${cloud.baseUrl}/v2` };
   await expect(drift(resources, { env: moved })).rejects.toThrow("It was deployed at");
   cloud.fault({ status: 404, body: "<html>Not found</html>" });
@@ -152,6 +156,78 @@ it("reports a pin that is behind, but does not count one that the program asks f
     { name: "bare", agent: id, pinned: 1, latest: 2, deliberate: false },
   ]);
   expect((await drift(resources.slice(0, 2))).drifted).toBe(false);
+});
+
+const initialEvents = [{ type: "user.message", content: [{ type: "text", text: "Go." }] }];
+
+describe("a pin that was moved outside Pulumi", () => {
+  /** A deployment follows a coordinator, which follows a member that has Bash. */
+  async function team() {
+    const tools = (...enabledTools) => [{ type: "agent_toolset_20260401", enabledTools }];
+    const following = ({ id }) => ({ id, version: 1, [FOLLOWS]: true });
+    const [worker] = await deploy({ worker: { tools: tools("Bash", "Read") } });
+    const multiagent = { type: "coordinator", agents: [{ type: "agent", ...following(worker) }] };
+    const [lead] = await deploy({ lead: { tools: tools("Read"), multiagent } });
+    const environmentId = cloud.create("environments", { name: "sandbox" }).id;
+    const [nightly] = await deploy({ nightly: { agent: following(lead), environmentId, initialEvents } }, "Deployment");
+    return { worker, lead, nightly, resources: [worker, lead, nightly] };
+  }
+
+  it("narrows after revoke", async () => {
+    const { resources } = await team();
+    await revoke(cloud, { agents: ["worker"] });
+    const report = await drift(resources);
+    expect(byName(report.changes, "summary")).toEqual({
+      worker: "lost Bash",
+      lead: "moved its pin on worker from version 1 to 2; lost Bash, through worker",
+      nightly: "moved its pin on lead from version 1 to 2; lost Bash, through lead > worker",
+    });
+    expect(report.changes).toMatchObject(Array(3).fill({ widens: false, grants: [] }));
+    expect(formatReport(report, "text")).not.toMatch(/widen/);
+  });
+
+  it("widens by what the new version grants, though the agent has lost that again", async () => {
+    const { worker, lead, resources } = await team();
+    for (const more of [["Write"], []]) cloud.editAgent(worker.id, { tools: toolset("Bash", "Read", ...more) });
+    cloud.editAgent(lead.id, { multiagent: wireRoster([worker.id, 2]) });
+    expect((await drift(resources)).changes).toMatchObject([
+      { name: "lead", widens: true, grants: [{ summary: "gains Write (runs unasked), through worker" }] },
+    ]);
+  });
+
+  it("widens when it is set to latest", async () => {
+    const { worker, lead, resources } = await team();
+    cloud.editAgent(lead.id, { multiagent: wireRoster([worker.id, "latest"]) });
+    expect((await drift(resources)).changes).toMatchObject([{ name: "lead", widens: true }]);
+  });
+
+  it("widens if a version cannot be read", async () => {
+    const { worker, lead, resources } = await team();
+    for (const description of ["Two.", "Three."]) cloud.editAgent(worker.id, { description });
+    cloud.editAgent(lead.id, { multiagent: wireRoster([worker.id, 2]) });
+    cloud.fault({ path: `/agents/${worker.id}`, skip: 1, status: 403, times: Infinity });
+    expect((await drift(resources)).changes[0]).toMatchObject({
+      name: "lead",
+      widens: true,
+      summary: expect.stringContaining("version was not read"),
+    });
+  });
+});
+
+it("with `account`, takes what the program names for the stack's, and not what the console has mounted", async () => {
+  const [external, mounted, lookedUp] = ["external", "mounted", "looked-up"].map(
+    (name) => cloud.create("files", { name, content: "Text." }).id,
+  );
+  const args = {
+    agent: { id: foreign("shared").id, version: 1 },
+    environmentId: cloud.create("environments", { name: "sandbox" }).id,
+    resources: [{ type: "file", fileId: external }],
+    initialEvents,
+  };
+  const [nightly] = await deploy({ nightly: args }, "Deployment");
+  cloud.edit(nightly.id, { resources: [external, mounted].map((file_id) => ({ type: "file", file_id })) });
+  const lookup = { type: "pulumi-nodejs:dynamic/qoder:File", custom: true, external: true, id: lookedUp };
+  expect((await drift([nightly, lookup], { account: true } as object)).unmanaged).toMatchObject([{ id: mounted }]);
 });
 
 it("finds agents that no stack holds, and one that another stack took", async () => {

@@ -19,7 +19,7 @@ import { describeDrift, describeUnfinished } from "./changes";
 import { changesThroughMovedPins } from "./moved-pins";
 import { findLaggingPins, livePins } from "./pins";
 import { readDriftReach } from "./reach";
-import { byKind, findUnmanaged, listCandidates } from "./unmanaged";
+import { byKind, findUnmanaged, idsInUse, listCandidates } from "./unmanaged";
 
 const INTERRUPTED =
   "An update was interrupted, and may have created objects that the state lacks. Apply again to record them, and " +
@@ -63,7 +63,7 @@ async function compare(
   const candidates = [...new Map(listed.map((each) => [each.live.id, each])).values()];
   const idsInState = new Set([...names.keys(), ...unfinished.map(({ id }) => id)]);
   const project = candidates.length > 0 ? await engine.projectName() : "";
-  const unmanaged = findUnmanaged(candidates, idsInState, `${project}/${stack}`);
+  const unmanaged = findUnmanaged(candidates, idsInState, idsInUse(managed, state), `${project}/${stack}`);
   return {
     format: 1,
     report: "drift",
@@ -95,7 +95,7 @@ async function compareInAccount(
   const addresses = managed.map(({ kind, prior }) => ({ kind, ...prior }));
   const found = await account.getMany(addresses, readOptions);
   const objects = await Promise.all(
-    managed.map(async (each) => [each, await confirmLive(account, each, found)] as const),
+    managed.map(async (each) => [each, await confirmLive(account, each, found, managed.length)] as const),
   );
   const active = objects.flatMap(([each, live]) => (live && !live.archived ? [[each, live] as const] : []));
   for (const [{ kind }, live] of objects) if (kind === agent && live) account.agentVersions.remember(live);
@@ -125,17 +125,26 @@ async function compareInAccount(
   return { changes, pins, warnings: [...warnings, ...reach.warnings], candidates };
 }
 
-/** Returns the whole live object, archived or not, or nothing if it is provably deleted. Without proof, it fails. */
+/**
+ * Returns the whole live object, archived or not, or nothing if it is provably deleted. Without proof, it fails.
+ * `expected` is the number of objects that the stack has in this account.
+ */
 async function confirmLive(
   account: Account,
   { kind, prior, resource }: ManagedResource,
   found: Map<string, Observed>,
+  expected: number,
 ): Promise<Observed | undefined> {
   const live = found.get(prior.id);
   if (live) return live.archived ? live : completeObject(kind, account.api, live, { source: "state", ...prior });
   await account.confirmDeleted(kind, prior).catch((error: unknown) => {
-    const needsName = error instanceof UserError && !(error instanceof ApiError);
-    throw needsName ? new UserError(`${resource.name}: ${error.message}`) : error;
+    if (!(error instanceof UserError) || error instanceof ApiError) throw error;
+    if (found.size > 0) throw new UserError(`${resource.name}: ${error.message}`);
+    const { baseUrl, credential } = account.api.settings;
+    throw new UserError(
+      `The credential in ${credential?.source} sees none of the stack's objects at ${baseUrl} (${expected} expected). ` +
+        "A credential sees one workspace, so use one of the workspace that this stack was deployed to.",
+    );
   });
   return undefined;
 }

@@ -2,8 +2,11 @@ import type { Account } from "../../account/account";
 import { type InventoryItem, listConfiguration } from "../../account/inventory";
 import { agent } from "../../kinds/agent";
 import type { Kind, Observed } from "../../kinds/kind";
+import { referencedIds } from "../../kinds/references";
+import { asObjects, asText, type JsonObject } from "../../model/json";
 import { memo } from "../../model/memo";
 import { belongsToStack } from "../../state/ownership";
+import type { ManagedResource } from "../engine/state";
 import type { DriftOptions, UnmanagedObject } from "../types";
 
 /** Lists the objects that the options ask about: those of every kind, the agents, or none. */
@@ -19,10 +22,32 @@ export function byKind(candidates: InventoryItem[]): Map<Kind, Observed[]> {
   return listed;
 }
 
-/** The objects that are neither in the state nor marked by another stack. `stack` is `<project>/<stack>`. */
-export function findUnmanaged(candidates: InventoryItem[], idsInState: Set<string>, stack: string): UnmanagedObject[] {
+/**
+ * Gives the ids that the program names without managing their objects: an `external` entry of an adopt file, an id in code,
+ * or a `.get`. They come from what was applied, so an object that someone has mounted in the console is not among them.
+ */
+export function idsInUse(managed: readonly ManagedResource[], state: JsonObject): Set<string> {
+  const named = managed.flatMap(({ kind, applied }) =>
+    (kind.references ?? []).flatMap((it) => referencedIds(applied.spec, it)),
+  );
+  const lookups = asObjects(state.resources).flatMap(({ external, id }) => (external ? [asText(id)] : []));
+  return new Set([...named, ...lookups]);
+}
+
+/**
+ * Lists the objects that the state lacks, if they have this stack's marker, or have none and are not in use by the stack.
+ * `stack` is `<project>/<stack>`.
+ */
+export function findUnmanaged(
+  candidates: InventoryItem[],
+  idsInState: Set<string>,
+  inUse: Set<string>,
+  stack: string,
+): UnmanagedObject[] {
   return candidates
-    .filter(({ live: { id, marker } }) => !idsInState.has(id) && (!marker || belongsToStack(marker, stack)))
+    .filter(
+      ({ live: { id, marker } }) => !idsInState.has(id) && (marker ? belongsToStack(marker, stack) : !inUse.has(id)),
+    )
     .map(({ kind, live: { id, marker }, name, parent }) => ({
       type: kind.type,
       id,
