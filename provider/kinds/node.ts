@@ -1,7 +1,6 @@
 // Turns an object of any kind into its node in the access graph.
 
 import type { Node, NodeKind } from "../model/access";
-import { plainNode } from "../model/access/from-spec";
 import type { NodeFacts, PlainNode } from "../model/access/nodes";
 import type { Spec } from "../model/fields";
 import { asText, type JsonObject } from "../model/json";
@@ -24,7 +23,7 @@ export interface NodeBuilder {
 /** Gives the builder for a kind whose objects grant nothing themselves. */
 export const plainNodes = (kind: PlainNode["kind"]): NodeBuilder => ({
   kind,
-  build: (facts) => plainNode(kind, facts),
+  build: (facts) => ({ ...facts, kind }),
 });
 
 /** Gives the node of a desired object. Its spec may hold unknown values. */

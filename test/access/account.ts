@@ -1,5 +1,10 @@
 // Builds nodes with few words. Each object's name is its id without the prefix.
 
+import { agentNode } from "../../provider/kinds/agent/node";
+import { credentialNode } from "../../provider/kinds/credential/node";
+import { deploymentNode } from "../../provider/kinds/deployment/node";
+import { environmentNode } from "../../provider/kinds/environment/node";
+import { sessionNode } from "../../provider/kinds/session/node";
 import * as access from "../../provider/model/access";
 
 const identity = (key: string, facts = {}) => ({
@@ -27,20 +32,20 @@ export const roster = (...pins: [string, unknown][]) => ({
 });
 
 export const agent = (name: string, version: number | undefined, spec, facts = {}) =>
-  access.agentNode(identity(`agent_${name}`, { version, ...facts }), spec);
+  agentNode(identity(`agent_${name}`, { version, ...facts }), spec);
 
 export const oldAgent = (name: string, version: number, spec, facts = {}) =>
   agent(name, version, spec, { superseded: true, ...facts });
 
 export const deployment = (name: string, [agentName, version]: [string, unknown], spec = {}, facts = {}) =>
-  access.deploymentNode(identity(`dep_${name}`, facts), {
+  deploymentNode(identity(`dep_${name}`, facts), {
     agent: { id: `agent_${agentName}`, version },
     environmentId: "env_closed",
     ...spec,
   });
 
 export const session = (name: string, [agentName, version]: [string, number], snapshot, spec = {}, shared?) =>
-  access.sessionNode(
+  sessionNode(
     { key: `sess_${name}`, name, createdAt: "2026-06-01T00:00:00Z" },
     {
       agent: { id: `agent_${agentName}`, name: agentName, version, ...snapshot },
@@ -51,17 +56,20 @@ export const session = (name: string, [agentName, version]: [string, number], sn
   );
 
 export const environment = (name: string, networking, facts = {}) =>
-  access.environmentNode(identity(`env_${name}`, facts), { config: { type: "cloud", networking } });
+  environmentNode(identity(`env_${name}`, facts), { config: { type: "cloud", networking } });
 
 export const limited = (...allowedHosts: string[]) => ({ type: "limited", allowedHosts });
 export const onlyHosts = (...allowedHosts: string[]) => ({ type: "allowed_hosts", allowedHosts });
 export const unrestricted = { type: "unrestricted" };
 
-export const vault = (name: string, facts = {}) => access.plainNode("vault", identity(`vault_${name}`, facts));
-export const store = (name: string, facts = {}) => access.plainNode("memoryStore", identity(`memstore_${name}`, facts));
+export const vault = (name: string, facts = {}) => ({ ...identity(`vault_${name}`, facts), kind: "vault" as const });
+export const store = (name: string, facts = {}) => ({
+  ...identity(`memstore_${name}`, facts),
+  kind: "memoryStore" as const,
+});
 
 export const variable = (secretName: string, vaultName: string, networking?, facts = {}) =>
-  access.credentialNode(identity(`vcred_${secretName}`, facts), {
+  credentialNode(identity(`vcred_${secretName}`, facts), {
     vaultId: `vault_${vaultName}`,
     auth: { type: "environment_variable", secretName, secretValue: "hunter2", networking },
   });

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { describe, expect, it } from "vitest";
-import { credentialNode, type Graph } from "../../provider/model/access";
+import { credentialNode } from "../../provider/kinds/credential/node";
+import { type Graph } from "../../provider/model/access";
 import { formatAudit } from "../../provider/operations/audit/format";
 import { auditExitCode, auditReport } from "../../provider/operations/audit/report";
 import {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { compareGraphs, credentialNode, describeChanges, type Graph, type Node } from "../../provider/model/access";
+import { credentialNode } from "../../provider/kinds/credential/node";
+import { compareGraphs, describeChanges, type Graph, type Node } from "../../provider/model/access";
 import { describeReach } from "../../provider/model/access/sentences";
 import { UNKNOWN } from "../../provider/model/json";
 import { account, agent, deployment, environment, limited, mount, nightly, oldAgent, partOfAccount } from "./account";

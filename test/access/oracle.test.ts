@@ -5,6 +5,10 @@ import { agent } from "../../provider/kinds/agent";
 import { credential } from "../../provider/kinds/credential";
 import { deployment } from "../../provider/kinds/deployment";
 import { environment } from "../../provider/kinds/environment";
+import { agentNode } from "../../provider/kinds/agent/node";
+import { credentialNode } from "../../provider/kinds/credential/node";
+import { deploymentNode } from "../../provider/kinds/deployment/node";
+import { environmentNode } from "../../provider/kinds/environment/node";
 import * as access from "../../provider/model/access";
 import { growth, type Records, recordsOf } from "../support/access-oracle";
 import { useCloud, wireTools } from "../support/cloud";
@@ -25,13 +29,13 @@ function graphOf(records: Records) {
   return new access.Graph([
     ...records.agents.flatMap((versions) =>
       versions.map((it, index) =>
-        access.agentNode({ ...facts(it), version: it.version, superseded: index > 0 }, agent.remote.parse(it).spec),
+        agentNode({ ...facts(it), version: it.version, superseded: index > 0 }, agent.remote.parse(it).spec),
       ),
     ),
-    ...records.environments.map((it) => access.environmentNode(facts(it), environment.remote.parse(it).spec)),
-    ...records.vaults.map((it) => access.plainNode("vault", facts(it))),
-    ...records.credentials.map((it) => access.credentialNode(facts(it), credential.remote.parse(it).spec)),
-    ...records.deployments.map((it) => access.deploymentNode(facts(it), deployment.remote.parse(it).spec)),
+    ...records.environments.map((it) => environmentNode(facts(it), environment.remote.parse(it).spec)),
+    ...records.vaults.map((it) => ({ ...facts(it), kind: "vault" as const })),
+    ...records.credentials.map((it) => credentialNode(facts(it), credential.remote.parse(it).spec)),
+    ...records.deployments.map((it) => deploymentNode(facts(it), deployment.remote.parse(it).spec)),
   ]);
 }
 

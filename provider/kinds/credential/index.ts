@@ -1,14 +1,13 @@
 import { path } from "../../api/path";
-import { credentialNode } from "../../model/access/from-spec";
-import { hostOfUrl } from "../../model/access/hosts";
-import { known, type Spec } from "../../model/fields";
-import { asObject, asText } from "../../model/json";
+import { known } from "../../model/fields";
+import { asObject } from "../../model/json";
 import { buildSpec } from "../normalize";
 import type { Kind } from "../kind";
 import { changedFields, toCamel, toSnake, usualRoutes, type Wire } from "../wire";
 import { authPatch, normalizeAuth, omittedValues, requiresReplacement, restoreAuth, writesSecret } from "./auth";
 import { type CredentialSpec, definition, fields } from "./definition";
 import { emptyLimitFaults, isLimited, unconfirmedLimits, withDefaultNetworking } from "./networking";
+import { node } from "./node";
 
 const collection = ({ vaultId = "" }: CredentialSpec): string => path`/vaults/${vaultId}/credentials`;
 
@@ -45,13 +44,8 @@ export const credential: Kind<CredentialSpec> = {
       return api.request({ method: "POST", path: collection(spec) + path`/${id}`, body });
     },
   },
-  node: { kind: "credential", fields: ["auth"], nameOf, build: credentialNode },
+  node,
   concurrency: { by: "read-first" },
   removal: { routes: ["archive", "delete"] },
   references: [{ path: "vaultId", target: "Vault" }],
 };
-
-function nameOf({ auth }: Spec): string {
-  const { secretName, mcpServerUrl } = asObject(auth);
-  return typeof mcpServerUrl === "string" ? hostOfUrl(mcpServerUrl) : asText(secretName);
-}

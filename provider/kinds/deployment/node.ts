@@ -1,6 +1,34 @@
-import { deploymentNode } from "../../model/access/from-spec";
+// What a deployment grants.
+
+import { type GrantCode, makeGrant, unknownGrants } from "../../model/access/grants";
+import { hostOfUrl } from "../../model/access/hosts";
+import {
+  fingerprint,
+  hasUnknownEntry,
+  hasUnknownVersion,
+  keyAt,
+  link,
+  type Mount,
+  mountGrants,
+  pinGrants,
+  readPin,
+  secretGrants,
+  unknownFields,
+  UNRESTRICTED,
+} from "../../model/access/node-parts";
+import type { DeploymentNode, Key, NodeFacts, NodeGrant } from "../../model/access/nodes";
 import type { Spec } from "../../model/fields";
-import { asObjects, asTexts, UNKNOWN } from "../../model/json";
+import {
+  asList,
+  asObject,
+  asObjects,
+  asText,
+  asTexts,
+  hasUnknown,
+  isObject,
+  type JsonObject,
+  UNKNOWN,
+} from "../../model/json";
 import type { NodeBuilder } from "../node";
 
 export const node: NodeBuilder = {
@@ -17,4 +45,73 @@ function tokenlessUrls({ resources, repositoryTokens }: Spec): string[] {
   if (repositoryTokens === UNKNOWN) return [];
   const urls = (list: unknown): string[] => asTexts(asObjects(list).map(({ url }) => url));
   return urls(resources).filter((url) => !urls(repositoryTokens).includes(url));
+}
+
+export function deploymentNode({ follows = [], tokenless, ...identity }: NodeFacts, spec: JsonObject): DeploymentNode {
+  const unknown = unknownFields(identity.unknown, {
+    agent: spec.agent === UNKNOWN || hasUnknownVersion(asObject(spec.agent), follows),
+    schedule: hasUnknown(spec.schedule),
+    paused: spec.paused === UNKNOWN,
+  });
+  const agent = isObject(spec.agent) ? readPin(spec.agent, follows, identity.key, "agent") : undefined;
+  const schedule =
+    isObject(spec.schedule) && !hasUnknown(spec.schedule)
+      ? { expression: asText(spec.schedule.expression), timezone: asText(spec.schedule.timezone) }
+      : undefined;
+  const paused = spec.paused === true;
+  const grants = [
+    ...(agent ? pinGrants("agent", "agent", agent) : []),
+    ...runGrants({ key: identity.key, unknown, tokenless }, spec),
+    ...(schedule
+      ? [makeGrant("schedule", "schedule", { value: `${schedule.expression} (${schedule.timezone})` })]
+      : []),
+    ...(paused || unknown.paused ? [] : [makeGrant("active", "paused")]),
+  ];
+  return { ...identity, kind: "deployment", agent, schedule, paused, grants };
+}
+
+/** Gives what a deployment or a session hands its agent to work with. */
+export function runGrants(facts: Omit<NodeFacts, "name">, spec: JsonObject): NodeGrant[] {
+  const { key } = facts;
+  const unknown = unknownFields(facts.unknown, {
+    vaultIds: spec.vaultIds === UNKNOWN,
+    resources: hasUnknownEntry(spec.resources) || asObjects(spec.resources).some(({ type }) => type === UNKNOWN),
+    environmentVariables: spec.environmentVariables === UNKNOWN,
+    budget: hasUnknown(spec.budget),
+  });
+  const linkIfSet = (code: GrantCode, field: string): NodeGrant[] =>
+    asText(spec[field]) ? [link(code, field, keyAt(spec[field], key, field))] : [];
+  const mounts = asObjects(spec.resources).map((resource, index) => readMount(facts, resource, index));
+  const credits = Number(asObject(spec.budget).maxCreditCost ?? Infinity);
+  const budget = makeGrant("budget", "budget", { value: String(Number.isNaN(credits) ? Infinity : credits) });
+  return [
+    ...unknownGrants(unknown),
+    ...linkIfSet("environment", "environmentId"),
+    ...asList(spec.vaultIds).map((id, index) => link("vault", "vaultIds", keyAt(id, key, "vaultIds", index))),
+    ...mountGrants("resources", mounts),
+    // Any variable may be a secret, and nothing limits where the sandbox sends it.
+    ...Object.keys(asObject(spec.environmentVariables)).flatMap((target) =>
+      secretGrants("environmentVariables", { target, type: "variable" }, UNRESTRICTED),
+    ),
+    ...linkIfSet("tunnel", "tunnelId"),
+    ...(unknown.budget ? [] : [budget]),
+  ];
+}
+
+function readMount({ key, tokenless = [] }: Omit<NodeFacts, "name">, resource: JsonObject, index: number): Mount {
+  const { type, fileId, memoryStoreId, access, url } = resource;
+  const keyOf = (id: unknown): Key => keyAt(id, key, "resources", index);
+  switch (type) {
+    case "file":
+      return { type, target: keyOf(fileId), writable: false };
+    case "memory_store":
+      return { type: "memoryStore", target: keyOf(memoryStoreId), writable: access !== "read_only" };
+    case "github_repository":
+    case "git_repository": {
+      const target = url === UNKNOWN ? keyOf(url) : fingerprint([type, url]);
+      return { type: "repository", target, name: hostOfUrl(asText(url)), writable: !tokenless.includes(asText(url)) };
+    }
+    default:
+      return { type: "other", target: fingerprint(resource), name: asText(type), writable: true };
+  }
 }

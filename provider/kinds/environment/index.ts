@@ -1,9 +1,8 @@
-import { environmentNode } from "../../model/access/from-spec";
-import { asObject } from "../../model/json";
 import { buildSpec, reshaped, sortedNames } from "../normalize";
 import type { Kind } from "../kind";
 import { changedFields, toCamel, toSnake, usualRoutes, type Wire } from "../wire";
 import { definition, type EnvironmentSpec, fields } from "./definition";
+import { node } from "./node";
 import { sendUpdate } from "./update";
 import { warnings } from "./warnings";
 
@@ -29,15 +28,7 @@ export const environment: Kind<EnvironmentSpec> = {
     ...usualRoutes(() => "/environments", toWire),
     update: (api, live, request) => sendUpdate(api, live, changedFields(toWire(request.next), request)),
   },
-  node: {
-    kind: "environment",
-    fields: ["config"],
-    build(facts, spec, reply) {
-      // Buckets are not managed, so only a reply shows them.
-      const { storage } = asObject(reply?.config);
-      return environmentNode(facts, storage ? { config: { ...asObject(spec.config), storage } } : spec);
-    },
-  },
+  node,
   concurrency: { by: "read-first" },
   removal: { routes: ["archive", "delete"] },
 };

@@ -1,7 +1,6 @@
 // A session is not a resource, so it has no `Kind`. It is only read.
 
 import { createHash } from "node:crypto";
-import { sessionNode } from "../../model/access/from-spec";
 import type { SessionNode, SessionSetup } from "../../model/access/nodes";
 import { UserError } from "../../model/errors";
 import type { Spec } from "../../model/fields";
@@ -10,6 +9,7 @@ import { memo } from "../../model/memo";
 import { agentFromWire, withOwnPins } from "../agent/wire";
 import { fromWire } from "../deployment/wire";
 import { markerStack, readMarker, refuseDeepReply } from "../observe";
+import { sessionNode } from "./node";
 
 export interface Session {
   id: string;

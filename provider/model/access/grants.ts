@@ -1,4 +1,4 @@
-// Access is a set of grants. This file says what a grant is, and when one set holds more than another.
+// Access is a set of grants. This file says what a grant is, and when one set permits more than another.
 
 import { type Capabilities, type CapabilityChange, compareCapabilities, isGain } from "../permissions/capabilities";
 import type { Level } from "../permissions/table";

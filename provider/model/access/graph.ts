@@ -56,7 +56,7 @@ export class Graph {
     );
   }
 
-  /** Like `subjects`, but one session stands for all those that share its setup. */
+  /** Like `subjects`, but of the sessions that share a setup it lists only one. */
   distinctSubjects(): Subject[] {
     const distinct = new Map<object, Subject>();
     for (const subject of this.subjects()) distinct.set(subject.kind === "session" ? subject.setup : subject, subject);
@@ -121,7 +121,7 @@ export class Graph {
 
 const versionKey = (agent: Key, version: number): string => `${version} ${agent}`;
 
-/** Whether the key stands for an id that is not known, and for which the caller gave no stand-in. */
+/** Whether the key is that of an id that is not known yet, and for which the caller gave no placeholder such as a URN. */
 export const isUnknownKey = (key: Key): boolean => key.startsWith(UNKNOWN);
 
 /** Gives the key of the object that will replace a resource's present one. */

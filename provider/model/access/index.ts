@@ -3,7 +3,6 @@
 export { type Access, accessAt, accessOf, type Source } from "./access";
 export { type AccessChange, compareGraphs, type ResourceAccess } from "./compare";
 export { findingsOf } from "./findings";
-export { agentNode, credentialNode, deploymentNode, environmentNode, plainNode, sessionNode } from "./from-spec";
 export { effectiveChanges, gains } from "./gains";
 export { type AgentVersion, Graph } from "./graph";
 export { type Identity, type Key, type Node, type NodeKind, type Pin, referencesOf, type Subject } from "./nodes";

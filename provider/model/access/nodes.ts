@@ -1,15 +1,15 @@
-// A node is an object of an account, reduced to its grants. It holds no secret value, and of a URL only the host.
+// A node is an object of an account, reduced to its grants. It contains no secret value, and of a URL only the host.
 
 import type { Capabilities } from "../permissions/capabilities";
 import type { Grant, GrantCode } from "./grants";
 
-/** An object's id or, while a plan does not know the id, a stand-in such as the URN. */
+/** An object's id or, while a plan does not know the id, a placeholder such as the URN. */
 export type Key = string;
 
 /**
  * Why a field's value is missing.
- * - `pending`: only the apply will tell.
- * - `secret`: it is hidden. Two graphs that both say so are taken to hold the same value.
+ * - `pending`: it is not known until the apply.
+ * - `secret`: it is hidden. Two graphs that both say so are taken to have the same value.
  * - `secret-changed`: it is hidden, and differs from the value in the earlier graph.
  * - `was-secret`: it differs from the value in the earlier graph, which is hidden.
  * - `unread`: it was not read, or could not be.

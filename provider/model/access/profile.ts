@@ -22,7 +22,7 @@ export function secretsIn({ grants, via }: Source): Profile["secrets"] {
   const secrets = new Map<string, Profile["secrets"][number]>();
   for (const { code, target, value, name, type = "" } of grants) {
     if (code !== "secret" && code !== "secret-host") continue;
-    // A credential has no name of its own, so its vault is all that there is to tell.
+    // A credential has no name of its own, so only its vault is named.
     const secret = memo(secrets, target, () => ({ type, name, hosts: [], via: via.slice(0, 1) }));
     if (code === "secret-host") secret.hosts.push(value);
   }

@@ -129,7 +129,10 @@ function sourceOfCreated(
   return findSource(created, { role, path: path.slice(index + 1) }, standIns);
 }
 
-/** An unknown id may become that of an object which the plan has created. Each shown gain stands for one such gain. */
+/**
+ * Returns a test of whether the plan approved a grant. A grant whose target was unknown in the plan approves one grant of
+ * an object that the plan has created: one unknown roster member approves one new member, and not two.
+ */
 function shownIn(shown: Grant[], standIns: ReadonlyMap<Key, Key>): (grant: Grant) => boolean {
   const covers = coverageOf(shown);
   let open = shown.filter(({ target }) => isUnknownKey(target));

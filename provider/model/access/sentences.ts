@@ -1,4 +1,4 @@
-// These functions put grants into words. The results hold users' names as they are, so whoever prints them must escape them.
+// These functions put grants into words. The results contain users' names as they are, so whoever prints them must escape them.
 
 import { memo } from "../memo";
 import { mcpPrefix } from "../permissions/capabilities";
@@ -119,7 +119,7 @@ const VERBS = {
   past: { gains: "gained", loses: "lost", is: "was", has: "had", changes: "changed", moves: "moved" },
 };
 
-/** A clause as its text before and after the name, so that changes that share both can be told in one. */
+/** A clause as its text before and after the name, so that changes that share both can be written as one. */
 type Clause = [before: string, name?: string, after?: string, afterSeveral?: string];
 
 function clauseOf({ direction, grant, counterpart }: AccessChange, tense: Tense): Clause {
@@ -162,7 +162,7 @@ function clauseOf({ direction, grant, counterpart }: AccessChange, tense: Tense)
       if (value !== ANY_HOST) return [`${isGain ? gains : loses} network access to `, value];
   }
   if (!isGain || !counterpart) return [`${isGain ? gains : loses} ${nameOfGrant(grant)}`];
-  // A URL may be secret, so not even its host is told.
+  // A URL may be secret, so not even its host is reported.
   if (grant.code === "server") return [`${changes} the URL of MCP server ${name}`];
   if (grant.target === counterpart.target) return [`${changes} ${nameOfGrant(grant)}`];
   return [`${changes} its ${grant.code} from ${counterpart.name} to ${name}`];
@@ -170,17 +170,17 @@ function clauseOf({ direction, grant, counterpart }: AccessChange, tense: Tense)
 
 /** Whether another of the changes says it already: a lost mount loses its write access too. */
 function impliedBy(changes: readonly AccessChange[]): (change: AccessChange) => boolean {
-  const told = new Set(changes.map(({ direction, grant }) => `${direction} ${grant.code} ${grant.target}`));
+  const reported = new Set(changes.map(({ direction, grant }) => `${direction} ${grant.code} ${grant.target}`));
   const lostServers = new Set(
     changes.flatMap(({ direction, grant }) => (direction === "loss" ? grant.target.split("/", 1) : [])),
   );
   const isWhole = ({ grant, counterpart }: AccessChange): boolean => grant.code === "agent" && !counterpart;
   const startsOrEnds = new Set(changes.filter(isWhole).map(({ direction }) => direction));
   return ({ direction, grant: { code, target, field }, counterpart }) => {
-    if (code === "server" && counterpart && told.has(`gain unknown ${field}`)) return true;
+    if (code === "server" && counterpart && reported.has(`gain unknown ${field}`)) return true;
     if (code === "secret-host")
-      return told.has(`${direction} secret ${target}`) && (direction === "loss" || field !== "auth");
-    if (code === "write") return direction === "loss" && told.has(`loss mount ${target}`);
+      return reported.has(`${direction} secret ${target}`) && (direction === "loss" || field !== "auth");
+    if (code === "write") return direction === "loss" && reported.has(`loss mount ${target}`);
     if (code === "server" && direction === "loss" && !counterpart) return lostServers.has(mcpPrefix(target));
     if (code === "raw-tool") return !counterpart;
     // A new deployment is not "unpaused", and one that ends is not "paused".
