@@ -61,7 +61,13 @@ describe("import --account", () => {
       [made.file, "Qoder does not give a file's content back."],
       [made.store, "they are data, which agents write."],
     ]);
-    expect(warnings).toEqual([]);
+    expect(warnings).toEqual([
+      expect.stringMatching(
+        /lead.yaml: it pins agents\/reviewer at version 1, and the current one is 2.* remove it from pins/,
+      ),
+      expect.stringContaining("reviewer-2.yaml: it pins skills/"),
+      expect.stringContaining("每周.yaml: it pins agents/reviewer at version 1"),
+    ]);
     expect(loadTree(directory, "dev", {})).toHaveLength(14);
     expect(() => loadTree(directory, "prod", {})).toThrow("files/handbook-csv");
     expect(cloud.writes).toEqual([]);

@@ -124,7 +124,7 @@ it("keeps stems and edits when it imports again", async () => {
   await expect(run({ update: true })).rejects.toThrow("a.yaml:1: ");
 });
 
-it("names members by stem, and warns where it cannot or where a pin will move", async () => {
+it("names members by address, keeps an old pin, and warns of both what it cannot name and the pin", async () => {
   const { cloud, directory, run, make } = await start();
   const [member, outsider] = [make("member"), make("outsider")];
   const lead = make("lead", roster(member, outsider));
@@ -134,11 +134,13 @@ it("names members by stem, and warns where it cannot or where a pin will move", 
 
   const { warnings } = await run({ all: false, ids: [member, lead, peer] });
   expect(warnings).toEqual([
-    expect.stringContaining("lead.yaml: its roster pins member at version 1, and the next apply moves that pin to 2."),
+    expect.stringContaining("lead.yaml: it pins agents/member at version 1, and the current one is 2."),
     expect.stringContaining(`lead.yaml: it names ${outsider}, which only this account has`),
     expect.stringContaining(`peer.yaml: it names ${lead}, which only this account has`),
   ]);
   expect(loadDeclarations(directory, "dev", {}).map(({ stem }) => stem)).toEqual(["member", "peer", "lead"]);
+  const args: any = loadDeclarations(directory, "dev", {})[2]!.argsWith(({ name }) => ({ id: name }));
+  expect(args.multiagent.agents[0]).toEqual({ type: "agent", id: "member", version: 1 });
 });
 
 it("warns of what a file cannot say, and of URLs that may hold a secret, without showing them", async () => {
@@ -180,9 +182,9 @@ it("leaves alone what another stack, or this stack's program, manages", async ()
   const theirs = make("theirs", { metadata: { "pulumi.owner": "p/prod/1" } });
   const deployed = [{ name: "coded", id: make("x"), spec: {}, secret: [], ignored: [] }];
   make("coded");
-  const { warnings, counts } = await run({ deployed });
+  const { left, counts } = await run({ deployed });
   expect(counts).toMatchObject({ written: 1, skipped: 2 });
-  expect(warnings.join()).toMatch(/manages it as coded.*belongs to the stack p\/prod/);
+  expect(left.map(({ reason }) => reason).join()).toMatch(/manages it as coded.*belongs to the stack p\/prod/);
   expect(contentsOf(directory)).toHaveProperty(["coded-2.yaml"]);
 
   expect((await run({ ids: [theirs] })).warnings).toEqual([expect.stringContaining("on_conflict: overwrite")]);
@@ -193,8 +195,9 @@ it("leaves alone what another stack, or this stack's program, manages", async ()
 it("writes nothing if an agent cannot be read", async () => {
   const { cloud, directory, run, make } = await start();
   const [id, archived] = [make("a"), cloud.archive(make("b")).id];
-  await expect(run({ ids: [id, "agent_none"] })).rejects.toThrow("no agent agent_none");
-  await expect(run({ ids: [id, archived] })).rejects.toThrow(`Leave out ${archived}`);
+  await expect(run({ ids: [id, "agent_none"] })).rejects.toThrow("no live agent agent_none");
+  await expect(run({ ids: [id, archived] })).rejects.toThrow(new RegExp(`${archived}.* archived object cannot be`));
+  await expect(run({ ids: ["env_1"] })).rejects.toThrow("Name an agent by its id");
   await expect(run({ ids: [id], version: 2 })).rejects.toThrow("has no version 2");
   expect(contentsOf(directory)).toEqual({});
 });

@@ -12,7 +12,6 @@ const isValid = new Ajv().compile(editorSchema());
 it("accepts what an import writes, and replies as pasted", async () => {
   const { cloud } = await startCloud({ extraToolTypes: [NEWER_TYPE] });
   const links = {
-    isTree: false,
     addressOf: (id) => (id.startsWith("agent_") ? "agents/member" : undefined),
     versions: new Map(),
   };

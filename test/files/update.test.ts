@@ -42,7 +42,11 @@ async function applied(
       ...more,
     });
     expect(JSON.stringify(plan)).not.toContain("CANARY");
-    return { text: contentsOf(directory)[file], warnings: plan.warnings.map((line) => line.replace(/^\S+: /, "")) };
+    const warnings = [
+      ...plan.left.map(({ reason }) => reason),
+      ...plan.warnings.map((line) => line.replace(/^\S+: /, "")),
+    ];
+    return { text: contentsOf(directory)[file], warnings };
   };
   return { cloud, directory, deployed, pull, save: (text: string) => writeFileSync(join(directory, file), text) };
 }
@@ -347,7 +351,7 @@ it("keeps references, and makes one for a new member", async () => {
   const { pull, deployed } = await applied({ "a.yaml": "model: auto", "b.yaml": "model: auto", "lead.yaml": lead });
   const agents = [{ type: "agent", id: deployed[1].id, version: "latest" }, deployed[0].id];
   expect(await pull({ multiagent: { type: "coordinator", agents } })).toEqual({
-    text: `${lead}    - $agent: b\n      version: latest\n`,
+    text: `${lead}    - $ref: agents/b\n      version: latest\n`,
     warnings: [],
   });
 });

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { Account } from "../../account/account";
-import { listAgents, readAgent, readVersion } from "../../account/agents";
+import { readVersion } from "../../account/agents";
 import { listConfiguration } from "../../account/inventory";
 import { mapInParallel } from "../../account/parallel";
 import type { QoderClient } from "../../api/client";
@@ -14,7 +14,6 @@ import { holdsFolders, subfolderOf } from "../load/layout";
 import { isTree } from "../load/strays";
 import { downloadContent } from "../write/content";
 import { type Folder, kindOfId, type LiveObject, scanFolder, type StackSnapshot } from "../write/folder";
-import { idsNamedBy } from "../write/links";
 import { applyWrites } from "../write/writes";
 import { otherOwner } from "./new-files";
 import { type ImportPlan, type ImportRequest, planImport } from "./plan";
@@ -62,7 +61,7 @@ export async function importObjects(client: QoderClient, options: ImportOptions)
     throw new UserError(`${tree} holds agent files. Move them into ${subfolder}, or give --out another folder.`);
   }
   const folder = scanFolder(tree === undefined ? { directory, kind: agent } : { directory: tree }, options);
-  const found = await (folder.isTree ? readAccount(client, folder, options) : readAgents(client, ids));
+  const found = await readAccount(client, folder, options);
   const [first] = found.objects;
   if (version !== undefined && first?.kind !== agent) throw new UserError("--version needs the id of an agent.");
   const older = first && version !== undefined ? asAgent(await readVersion(client, first, version)) : undefined;
@@ -73,37 +72,19 @@ export async function importObjects(client: QoderClient, options: ImportOptions)
     const needsContent = holdsFolders(live.kind) && (folder.addresses.has(live.id) ? update : getsFile(live));
     return needsContent ? { ...live, content: await downloadContent(client, live) } : live;
   });
-  // An agent that is read by id comes without the members of its roster, whose versions tell if a pin is behind.
-  const others =
-    folder.isTree || selection !== "named" ? found.others : await readMembers(client, older ? [older] : objects);
-  const plan = await planImport({ ...options, objects, others, folder, older, selection, update });
+  const plan = await planImport({ ...options, objects, others: found.others, folder, older, selection, update });
   applyWrites(plan.writes);
   return plan;
 }
 
-/** Reads the named agents, or else all of them. */
-async function readAgents(client: QoderClient, ids: readonly string[]): Promise<Found> {
-  const named = [...new Set(ids)].map((id) => readAgent(client, id));
-  const agents = await (named.length > 0 ? Promise.all(named) : listAgents(client));
-  const archived = agents.filter((each) => each.archived).map(({ id }) => id);
-  if (archived.length === 0) return { objects: agents.map(asAgent), others: [] };
-  throw new UserError(`An archived agent cannot be managed again. Leave out ${archived.join(", ")}.`);
-}
-
-async function readMembers(client: QoderClient, coordinators: LiveObject[]): Promise<LiveObject[]> {
-  const known = new Set(coordinators.map(({ id }) => id));
-  const ids = coordinators
-    .flatMap(({ spec }) => idsNamedBy(agent, spec))
-    .filter((id) => kindOfId(id) === agent && !known.has(id));
-  const members = await new Account(client).getMany(ids.map((id) => ({ kind: agent, id, spec: {} })));
-  return [...members.values()].map(asAgent);
-}
-
-/** Reads every live object whole, since a file of a tree may name any of them. */
+/** Reads every live object of the folder's kinds whole, since a file may name any of them. */
 async function readAccount(client: QoderClient, folder: Folder, options: ImportOptions): Promise<Found> {
   const { ids = [], all, directory, deployed } = options;
   const account = new Account(client);
-  const listed = (await listConfiguration(account)).map(({ kind, live }): LiveObject => ({ ...live, kind }));
+  const listed = (await listConfiguration(account, folder.kind && [folder.kind])).map(({ kind, live }): LiveObject => ({
+    ...live,
+    kind,
+  }));
   // Data is not listed, so it is read only if a file of the stack declares it.
   const data = deployed.flatMap(({ id, spec }) => {
     const kind = kindOfId(id);
@@ -118,11 +99,16 @@ async function readAccount(client: QoderClient, folder: Folder, options: ImportO
   });
   const everything = [...listed.filter(({ kind }) => kind.remote.listReturnsFullObjects), ...whole.flat()];
 
+  if (folder.kind && ids.some((id) => kindOfId(id) !== folder.kind)) {
+    throw new UserError(`Name an agent by its id, which starts with "agent_". For other kinds, use --account.`);
+  }
   const unknown = ids.find((id) => !everything.some((live) => live.id === id));
   if (unknown !== undefined) {
     // What was given instead of an id may be a token that was pasted in the wrong place.
     const what = kindOfId(unknown) ? `no live ${kindOfId(unknown)?.noun} ${unknown}` : "nothing with one of those ids";
-    throw new UserError(`This account has ${what}. Check the id, the credential and the region.`);
+    throw new UserError(
+      `This account has ${what}. Check the id, the credential and the region. An archived object cannot be managed again.`,
+    );
   }
   const onlyAgents = all || directory !== folder.directory;
   const isSelected = ({ kind, id }: LiveObject): boolean =>

@@ -19,7 +19,7 @@ import { renderYaml } from "../yaml/render";
 import { nameOf } from "./addresses";
 import type { ImportRequest, Planning } from "./plan";
 
-const UNLINKED: Links = { isTree: false, addressOf: () => undefined, versions: new Map() };
+const UNLINKED: Links = { addressOf: () => undefined, versions: new Map() };
 
 /** Gives the spec that adopts an object with no write. */
 function adoptingSpec(live: LiveObject): Spec {
@@ -93,10 +93,10 @@ export function planNewFile(live: LiveObject, planning: Planning): JsonObject {
   }
 
   const oldPins = followedPins(kind, live.spec, links).filter((pin) => pin.version !== links.versions.get(pin.id));
-  const pins = folder.isTree ? Object.fromEntries(oldPins.map((pin) => [pin.address, pin.version])) : {};
+  const pins = Object.fromEntries(oldPins.map((pin) => [pin.address, pin.version]));
   planning.adoptions.set(address, { id, pins, external: false });
   const variables = valuesOf("$var", data);
-  const listed = folder.isTree && variables.length > 0 ? `, with the variables ${variables.join(", ")}` : "";
+  const listed = variables.length > 0 ? `, with the variables ${variables.join(", ")}` : "";
   plan.lines.push(`wrote ${content ? base : path} (${id})${listed}`);
   plan.variables.push(...variables);
   plan.counts.written++;

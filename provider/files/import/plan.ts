@@ -16,7 +16,7 @@ export interface ImportRequest extends StackSnapshot {
   folder: Folder;
   /** The live objects to import. */
   objects: LiveObject[];
-  /** The account's other objects. A file of a tree may refer to them through the adopt file. */
+  /** The account's other objects. A file may refer to them through the adopt file. */
   others: LiveObject[];
   /** An older version of the one object, to write instead. */
   older?: LiveObject;
@@ -31,7 +31,7 @@ export interface ImportPlan {
   /** A line for each file that is written or updated. */
   lines: string[];
   warnings: string[];
-  /** What got no file in a tree. In a folder of agent files, these are among the warnings. */
+  /** The objects that got no file. */
   left: { kind: Kind; id: string; name: string; reason: string }[];
   /** The names of the `$var`s in the new files. */
   variables: string[];
@@ -55,7 +55,7 @@ export async function planImport(request: ImportRequest): Promise<ImportPlan> {
   const counts = { written: 0, updated: 0, kept: 0, skipped: 0 };
   const plan: ImportPlan = { writes: [], lines: [], warnings: [], left: [], variables: [], counts };
   const containsSecret = stackSecretFinder(request, folder);
-  const looksSecret = folder.isTree ? secretGuesser(everything) : () => false;
+  const looksSecret = secretGuesser(everything);
   const shownName = (live: LiveObject): string => (containsSecret(nameOf(live)) ? "" : nameOf(live));
 
   /** Decides whether an object without a file gets one, and tells the plan if it does not. */
@@ -68,8 +68,7 @@ export async function planImport(request: ImportRequest): Promise<ImportPlan> {
       (older && whySkipped(older, request, containsSecret)) ??
       (owner && selection === "all" ? `${owned} Name its id to import it anyway.` : undefined);
     if (reason) {
-      if (folder.isTree) plan.left.push({ kind, id, name: shownName(live), reason });
-      else plan.warnings.push(`${id} was skipped: ${reason}`);
+      plan.left.push({ kind, id, name: shownName(live), reason });
       counts.skipped++;
     } else if (owner) {
       plan.warnings.push(`${id}: ${owned} This stack can take it over only with on_conflict: overwrite.`);
@@ -86,7 +85,8 @@ export async function planImport(request: ImportRequest): Promise<ImportPlan> {
 
   const declared = new Set([...folder.addresses.keys(), ...toAdd.map(({ id }) => id)]);
   const named = new Set(written.flatMap(({ kind, spec }) => idsNamedBy(kind, spec)));
-  const external = folder.isTree ? everything.filter(({ id }) => named.has(id) && !declared.has(id)) : [];
+  // In a folder of agents, a member without a file keeps its id, so that `loadAgent` can read its coordinator.
+  const external = folder.kind ? [] : everything.filter(({ id }) => named.has(id) && !declared.has(id));
   const assigned = assignAddresses([...toAdd, ...external], folder, deployed, shownName);
   const addresses = new Map([...folder.addresses, ...assigned]);
   const versions = new Map(

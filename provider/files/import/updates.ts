@@ -62,7 +62,7 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
   warnings.push(...faults.map((fault) => `${formatFault(fault)} The file was not updated.`));
   if (undecided.length > 0) {
     warnings.push(
-      `These files differ from their ${folder.isTree ? "objects" : "agents"}, which have not drifted, so the files ` +
+      `These files differ from their objects, which have not drifted, so the files ` +
         `were kept. To overwrite one, name its id: ${undecided.join(", ")}.`,
     );
   }

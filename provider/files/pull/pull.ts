@@ -95,7 +95,7 @@ function selectChanges(request: PullRequest, found: PullChanges, sides: Spec[]):
   const hasHiddenDrift = ({ from, to }: Change): boolean => to === LIVE_VALUE && from !== undefined;
   for (const change of found.alreadyInFile.filter(hasHiddenDrift)) skipped.set(place(change), "variable");
   const agreed = found.alreadyInFile.filter(
-    (it) => isPullable(it) && !reason(it) && !hasHiddenDrift(it) && !(request.links.isTree && movesOnlyPin(it)),
+    (it) => isPullable(it) && !reason(it) && !hasHiddenDrift(it) && !movesOnlyPin(it),
   );
   return { pulled: found.changes.filter(isPullable), skipped, agreed };
 }
@@ -133,7 +133,7 @@ export function pull(request: PullRequest): Pulled {
     changed,
     warnings,
     hasNoDrift: deployed !== undefined && found.overwrites,
-    pins: links.isTree ? pullPins(request, spec, links) : undefined,
+    pins: pullPins(request, spec, links),
     data: after,
     render: () => renderFile(request, { before, after, changed, spec, links, prefix }),
   };

@@ -10,7 +10,7 @@ import { contentPaths, type DeclaredFile, readDeclaration } from "../load/declar
 import { isInside } from "../load/project";
 import { collectFaults, type FileFault, throwIfAny } from "../yaml/faults";
 import { readText } from "../yaml/source";
-import { rewriteFile } from "./rewrite";
+import { type Rewrite, rewriteFile } from "./rewrite";
 import { declaredBy, type PullRequest } from "./sides";
 
 /** A change to a file. `before` and `after` are spelled as import writes them, and `spec` is what `after` means. */
@@ -31,11 +31,11 @@ export function renderFile(request: PullRequest, change: FileChange): Write[] {
     const declared = declaredBy(file, request);
     const isSameText = jsonEqual(toFileData(kind, declared, links, prefix), after);
     // A patch keeps the file's own order in lists where order means nothing.
-    return isSameText || (links.isTree && diffSpecs(kind.fields, declared, spec, EVERYTHING).length === 0);
+    return isSameText || diffSpecs(kind.fields, declared, spec, EVERYTHING).length === 0;
   };
-  const patched = tryRewrite(request, before, after);
+  const patched = tryRewrite(request, { before, after, replaced: [] });
   if (patched.reread && meansAfter(patched.reread)) return patched.writes;
-  const replaced = tryRewrite(request, { ...before, ...Object.fromEntries(changed.map((key) => [key, null])) }, after);
+  const replaced = tryRewrite(request, { before, after, replaced: changed });
   const invalid = "After the update it would not be valid:";
   throwIfAny(replaced.faults.map(({ file, message }) => ({ file, message: `${invalid} ${message}` })));
   return replaced.writes;
@@ -51,8 +51,7 @@ function mayBeShared(target: string, { files, faults }: Folder): boolean {
 /** Gives the writes for a change, and the file as it would read after them. */
 function tryRewrite(
   { file, folder }: PullRequest,
-  before: JsonObject,
-  after: JsonObject,
+  rewrite: Rewrite,
 ): { writes: Write[]; reread?: DeclaredFile; faults: FileFault[] } {
   const { source, references } = file;
   const texts = new Map<string, string>();
@@ -63,7 +62,7 @@ function tryRewrite(
     texts.set(target, text);
     return true;
   };
-  const text = rewriteFile(source, before, after, keepsFile);
+  const text = rewriteFile(source, rewrite, keepsFile);
 
   const faults: FileFault[] = [];
   const reread = collectFaults(faults, () => readDeclaration(file, "unknown", text));

@@ -1,8 +1,8 @@
 import { serverKey, toolKey } from "../../kinds/agent/entries";
-import { asText, isEmpty, isObject, type JsonObject, jsonEqual, omit, ownValue } from "../../model/json";
+import { asText, isEmpty, isObject, type JsonObject, omit, pick } from "../../model/json";
 import { trimBody } from "../load/agent-forms";
 import { expandShortForm, keepShortForm } from "../load/tool-names";
-import { type Edit, editSource, matchEntries } from "../yaml/edit";
+import { applyEdit, type Edit, editSource } from "../yaml/edit";
 import type { Source } from "../yaml/source";
 
 function entryKey(entry: unknown): unknown {
@@ -16,53 +16,56 @@ function entryKey(entry: unknown): unknown {
 /** Offers the new text of a `{ $file: name }`. True means that the text goes there, and the reference stays. */
 type KeepsFile = (name: string, text: string) => boolean;
 
-const staysInFile = (written: unknown, text: unknown, keepsFile: KeepsFile): boolean =>
-  isObject(written) && typeof written.$file === "string" && typeof text === "string" && keepsFile(written.$file, text);
+/** A change to a file. Both sides are spelled as import writes them. */
+export interface Rewrite {
+  before: JsonObject;
+  after: JsonObject;
+  /** The keys that get exactly the value in `after`, whatever the file has. */
+  replaced: string[];
+}
 
-/** Gives the text of a file with the change from `before` to `after`, which are spelled as import writes them. */
-export function rewriteFile(source: Source, before: JsonObject, after: JsonObject, keepsFile: KeepsFile): string {
-  const patched = patch(
-    expandShortForm(source.data),
-    omit(before, ["system"]),
-    omit(after, ["system"]),
-    keepsFile,
-  ) as JsonObject;
+/** Gives the text of a file with the change. */
+export function rewriteFile(source: Source, { before, after, replaced }: Rewrite, keepsFile: KeepsFile): string {
+  const keeps = (written: unknown, text: unknown): boolean =>
+    isObject(written) &&
+    typeof written.$file === "string" &&
+    typeof text === "string" &&
+    keepsFile(written.$file, text);
+  const editOf = (data: JsonObject, keys: string[], values: JsonObject): Edit => ({
+    before: { ...omit(before, keys), ...pick(data, keys) },
+    after: values,
+    entryKey,
+    keeps,
+  });
+  // Whether the tools can be written by name depends on all the toolsets and servers after the change.
+  const expanded = pick(expandShortForm(source.data), ["tools", "mcp_servers"]);
+  const outcome = applyEdit(expanded, editOf(expanded, replaced, pick(after, ["tools", "mcp_servers"])));
   // A Markdown file without the key gets the warning for subagent files.
-  if ("tools" in source.data && source.format === "markdown") patched.tools ??= [];
-  const data = keepShortForm(source.data.tools, patched);
-  const keepsPrompt = before.system === after.system || staysInFile(data.system, after.system, keepsFile);
-  const edit = keepsPrompt ? { data } : withPrompt(source, data, asText(after.system));
-  return editSource(source, edit, entryKey);
+  const noTools = "tools" in source.data && source.format === "markdown" ? [] : undefined;
+  const { tools } = keepShortForm(source.data.tools, { ...outcome, tools: outcome.tools ?? noTools });
+
+  const keepsPrompt = before.system === after.system || keeps(source.data.system, after.system);
+  const { prompts, body } = keepsPrompt
+    ? { prompts: pick(source.data, PROMPT_KEYS) }
+    : placePrompt(source, asText(after.system));
+  const values = { ...omit(after, PROMPT_KEYS), tools, ...prompts };
+  return editSource(source, { ...editOf(source.data, [...replaced, "tools", ...PROMPT_KEYS], values), body });
 }
 
-/** Changes in `written` only what differs between `before` and `after`, so the rest keeps the user's spelling. */
-function patch(written: unknown, before: unknown, after: unknown, keepsFile: KeepsFile): unknown {
-  if (Array.isArray(written) && Array.isArray(before) && Array.isArray(after) && !jsonEqual(before, after)) {
-    const [from, to] = [matchEntries(written, before, entryKey), matchEntries(written, after, entryKey)];
-    const kept = written.map((entry, i) => patch(entry, before[from[i] ?? -1], after[to[i] ?? -1], keepsFile));
-    return [
-      ...kept.filter((entry) => entry !== undefined),
-      ...(after as unknown[]).filter((_entry, i) => !to.includes(i)),
-    ];
-  }
-  if (isObject(written) && isObject(before) && isObject(after)) {
-    const entries = Object.keys({ ...written, ...after }).map((key) => [
-      key,
-      patch(ownValue(written, key), ownValue(before, key), ownValue(after, key), keepsFile),
-    ]);
-    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
-  }
-  return jsonEqual(before, after) || staysInFile(written, after, keepsFile) ? written : after;
-}
+const PROMPT_KEYS = ["system", "instructions"];
 
 /** Puts a new prompt where the file had the old one. */
-function withPrompt({ format, parts }: Source, data: JsonObject, prompt: string): Edit {
-  const keys = ["system", "instructions"].filter((key) => !isEmpty(data[key]));
-  // A body cannot hold a carriage return, or white space at its edges. Front matter can.
+function placePrompt({ format, parts, data }: Source, prompt: string): { prompts: JsonObject; body?: string } {
+  const written = pick(data, PROMPT_KEYS);
+  const keys = PROMPT_KEYS.filter((key) => !isEmpty(data[key]));
+  // A body cannot contain a carriage return, or white space at its edges. Front matter can.
   const fitsBody = trimBody(prompt) === prompt && !/(?![\n\t])[\p{Cc}\p{Cs}]/u.test(prompt);
   if (format === "markdown" && keys.length === 0 && fitsBody) {
-    return { data, body: prompt && `${/^\s*\n/.exec(parts.body)?.[0] ?? ""}${prompt}\n` };
+    return { prompts: written, body: prompt && `${/^\s*\n/.exec(parts.body)?.[0] ?? ""}${prompt}\n` };
   }
   const prompts = Object.fromEntries((keys.length > 0 ? keys : ["system"]).map((key) => [key, prompt]));
-  return { data: prompt ? { ...data, ...prompts } : omit(data, keys), body: format === "markdown" ? "" : undefined };
+  return {
+    prompts: prompt ? { ...written, ...prompts } : omit(written, keys),
+    body: format === "markdown" ? "" : undefined,
+  };
 }

@@ -49,7 +49,7 @@ const idOf = ({ address }: Reference, { idsByAddress }: PullRequest): string =>
 
 /** Gives what a text of the request's file declares. A field with a variable is taken to be unchanged. */
 export function declaredBy({ kind, stem, args }: DeclaredFile, request: PullRequest): Spec {
-  const { live, older, deployed, links } = request;
+  const { live, older, deployed } = request;
   const target = (older ?? live).spec;
   // A `$ref` has no version of its own, so it agrees with any pin.
   const pins = [target, deployed?.spec ?? {}].flatMap((spec) => pinsIn(kind, spec));
@@ -58,8 +58,7 @@ export function declaredBy({ kind, stem, args }: DeclaredFile, request: PullRequ
   const known = resolveReferences(args, (reference) => {
     if (reference.to === "var") return keepsLiveValue(kind, reference.path) ? unsupplied(reference.name) : UNKNOWN;
     const id = idOf(reference, request);
-    const follows = links.isTree || reference.kind !== kind ? versionOf(id) : undefined;
-    return reference.pin?.(id, reference.latest ? "latest" : follows) ?? id;
+    return reference.pin?.(id, reference.latest ? "latest" : versionOf(id)) ?? id;
   });
   const { nameField = "", localContent } = kind.inputs;
   const name = known[nameField] ?? (localContent ? target[nameField] : stem);

@@ -41,10 +41,7 @@ export interface StackSnapshot {
   stateIsUnread?: boolean;
 }
 
-export interface Folder {
-  directory: string;
-  /** Whether it has a subfolder for each kind. Otherwise it holds agent files. */
-  isTree: boolean;
+export interface Folder extends Layout {
   /** The path of every declaration, by address. A file with faults keeps its address, and only cannot be updated. */
   paths: ReadonlyMap<string, string>;
   /** The valid files, by address. */
@@ -61,7 +58,7 @@ export const kindOfId = (id: string): Kind | undefined => kinds.find(({ idPrefix
 export const deployedAddress = ({ id, name }: Deployed): string => addressOf(kindOfId(id) ?? agent, name);
 
 /** Spells an address as the folder does. A folder of agent files has no subfolders, so it uses bare stems. */
-export const localName = ({ isTree }: Folder, address: string): string => (isTree ? address : stemOf(address));
+export const localName = ({ kind }: Layout, address: string): string => (kind ? stemOf(address) : address);
 
 /** Gives the start of the names of a file's variables, such as `credentials.github`. */
 export const variablePrefix = (folder: Folder, address: string): string => localName(folder, address).replace("/", ".");
@@ -88,5 +85,5 @@ export function scanFolder(layout: Layout, { stack, deployed }: StackSnapshot): 
     if (id) addresses.set(id, entry.address);
   }
   const adoptFile = adoptFilePath(directory, stack);
-  return { directory, isTree: !kind, paths, files, faults, adoptFile, adoptions, addresses };
+  return { directory, kind, paths, files, faults, adoptFile, adoptions, addresses };
 }

@@ -4,14 +4,12 @@ import { pinsIn, referencedIds } from "../../kinds/references";
 import type { Spec } from "../../model/fields";
 import { asList, asText, isObject, type JsonObject, sortedBy } from "../../model/json";
 import { snakeCase } from "../../model/text";
-import { stemOf } from "../load/layout";
 import type { Folder, LiveObject } from "./folder";
 
 export type Version = number | string;
 
 /** How one file names other objects. */
 export interface Links {
-  isTree: boolean;
   /** Gives the address by which the file names an object, or undefined if it must give the id. */
   addressOf: (id: string) => string | undefined;
   /** The ids for which the file has a `$ref` in place of the id alone, with the version beside it. */
@@ -28,7 +26,7 @@ const isFixed = (version: unknown): version is Version => version !== undefined 
 /** Gives the links of each object, by its id. An object with an address is linked, unless that would close a cycle. */
 export function linkObjects(
   objects: LiveObject[],
-  { files, isTree }: Folder,
+  { files }: Folder,
   addresses: ReadonlyMap<string, string>,
   versions: Links["versions"],
 ): (id: string) => Links {
@@ -55,7 +53,6 @@ export function linkObjects(
     linked.add(`${id} ${target}`);
   }
   return (id) => ({
-    isTree,
     versions,
     addressOf: (target) => (linked.has(`${id} ${target}`) ? addresses.get(target) : undefined),
   });
@@ -77,8 +74,7 @@ export function followedPins(
 export function withReferences({ references = [] }: Kind, data: JsonObject, links: Links): JsonObject {
   const toReference = (id: unknown): JsonObject | undefined => {
     const address = typeof id === "string" ? links.addressOf(id) : undefined;
-    if (address === undefined) return undefined;
-    return links.isTree || !address.startsWith("agents/") ? { $ref: address } : { $agent: stemOf(address) };
+    return address === undefined ? undefined : { $ref: address };
   };
   const visit = (value: unknown, [key, ...rest]: string[], versionKey?: string): unknown => {
     if (key === undefined) return toReference(value) ?? value;

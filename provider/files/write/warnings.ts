@@ -8,7 +8,6 @@ import { asList, asObject, asObjects, asText, asTexts, nestedValues, omit, texts
 import { builtInTools } from "../../model/permissions/built-in-tools";
 import { readToolbox, toolFamily } from "../../model/permissions/toolbox";
 import { snakeCase } from "../../model/text";
-import { stemOf } from "../load/layout";
 import type { LiveObject } from "./folder";
 import { followedPins, idsNamedBy, type Links } from "./links";
 import { mayHoldSecret } from "./secrets";
@@ -30,11 +29,13 @@ export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: 
   ];
   return [
     ...places.map((place) => `${place} may hold a secret. If so, make it a { $var: name } before you commit.`),
-    // Only a tree records old pins.
-    ...(links.isTree ? [] : followedPins(kind, spec, links)).flatMap(({ id, address, version }) => {
+    ...followedPins(kind, spec, links).flatMap(({ id, address, version }) => {
       const current = links.versions.get(id) ?? version;
-      const moves = `its roster pins ${stemOf(address)} at version ${version}, and the next apply moves that pin to ${current}.`;
-      return when(version !== current, moves);
+      return when(
+        version !== current,
+        `it pins ${address} at version ${version}, and the current one is ${current}. Changes to that file do not ` +
+          "reach this pin. To make it follow the file, remove it from pins in the adopt file.",
+      );
     }),
     ...when(
       boundIds.length > 0,

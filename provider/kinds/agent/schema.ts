@@ -76,7 +76,7 @@ const member = z.union(
   ],
   {
     error:
-      "is not a roster entry. Give an Agent (in a file, { $agent: stem }), an id, or an object whose type is agent, self or advisor.",
+      "is not a roster entry. Give an Agent (in a file, { $ref: agents/<stem> }), an id, or an object whose type is agent, self or advisor.",
   },
 );
 

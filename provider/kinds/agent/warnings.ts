@@ -21,7 +21,7 @@ export function* warnings(
     const id = secret.includes("multiagent") || hasUnknown(member.id) ? "" : ` (${member.id})`;
     yield (
       `multiagent.agents[${i}]${id} has no version, so Qoder pins it once, and a tool revoked from it later stays ` +
-      'usable through this coordinator. Pass the Agent itself (in a file, { $agent: stem }), or set version: "latest".'
+      'usable through this coordinator. Pass the Agent itself (in a file, { $ref: agents/<stem> }), or set version: "latest".'
     );
   }
   // The normalized spec no longer shows these configs, so they are read from the arguments.
