@@ -55,7 +55,7 @@ export interface Inputs<S extends Spec = Spec> {
   /** Finds what can be wrong with the merge of two specs that are each valid. */
   crossFieldErrors?(spec: Planned<S>): Fault[];
   /** Warns about a valid declaration. `args` is how it was written, before it was normalized. */
-  warnings?(spec: Planned<S>, secret: readonly string[], args?: Raw<S>): string[];
+  warnings?(spec: Planned<S>, secret: readonly string[], args?: Raw<S>, spell?: Spell): string[];
   /** Gives the value that two objects under one parent should not share. */
   uniqueKey?(spec: Planned<S>): { path: string; value: unknown } | undefined;
 }
@@ -84,7 +84,11 @@ export interface RuleContext {
   extraBuiltInTools: readonly string[] | "any";
   /** The stack did not create the object, so its metadata may have no room for the marker. */
   adopted: boolean;
+  /** Spells an argument's name for a message. A file has `enabled_tools` where a program has `enabledTools`. */
+  spell?: Spell;
 }
+
+export type Spell = (name: string) => string;
 
 /** One error in a declaration. `message` says what is wrong and gives the remedy. It never contains a value. */
 export interface Fault {

@@ -30,15 +30,7 @@ export function object<Shape extends z.ZodRawShape>(
   shape: Shape,
   notAnObject?: string,
 ): z.ZodObject<Shape, z.core.$strict> {
-  return z.strictObject(shape, {
-    error: ({ code, input }) => {
-      const keys = Object.keys(shape).join(", ");
-      // `validate` reads the known keys from this message, to suggest one for each unknown key.
-      if (code === "unrecognized_keys") return keys;
-      if (notAnObject || typeof input !== "string") return notAnObject;
-      return `has the wrong type. Give an object, whose keys may be: ${keys}.`;
-    },
-  });
+  return z.strictObject(shape, { error: ({ code }) => (code === "invalid_type" ? notAnObject : undefined) });
 }
 
 export const metadataSchema = z

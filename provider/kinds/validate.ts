@@ -4,7 +4,7 @@ import { derivedNames } from "../model/fields";
 import { isObject, type JsonObject, omit, pick, jsonEqual, UNKNOWN } from "../model/json";
 import { cached } from "../model/memo";
 import { camelCase } from "../model/text";
-import type { Fault, Kind, RuleContext, InputRules } from "./kind";
+import type { Fault, Kind, RuleContext, InputRules, Spell } from "./kind";
 import { checkMetadata, prefixedId } from "./schema";
 
 /** No real declaration reaches these. Past them, listing every fault would take too much time and memory. */
@@ -43,8 +43,8 @@ export function validate(kind: Kind, rules: InputRules, args: JsonObject, contex
   const controlNames = Object.keys(controls.shape);
   const own = omit(args, controlNames);
   const faults = [
-    ...checkSchema(rules.schema, omit(own, derivedNames(kind.fields)), controlNames),
-    ...checkSchema(controls, pick(args, controlNames), []),
+    ...checkSchema(rules.schema, omit(own, derivedNames(kind.fields)), controlNames, context),
+    ...checkSchema(controls, pick(args, controlNames), [], context),
     ...checkMetadata(own, context),
     ...(rules.crossCheck?.(own, context) ?? []),
   ];
@@ -83,9 +83,32 @@ function findOversized(args: JsonObject): Fault | undefined {
   return undefined;
 }
 
-function checkSchema(schema: z.ZodType, value: JsonObject, moreKeys: string[]): Fault[] {
-  const issues = schema.safeParse(value, { error: describeIssue }).error?.issues ?? [];
-  return withoutMiscounts(issues).flatMap((issue) => toFaults(issue, [], value, moreKeys));
+/** What `toFaults` needs besides an issue. */
+interface Checked {
+  root: JsonObject;
+  /** zod's issue lists the unknown keys of an object, but not its known ones. This gives them by that list. */
+  knownKeys: Map<string[], string[]>;
+  /** The keys that the top level may have besides those of the schema. */
+  moreKeys: string[];
+  spell: Spell;
+}
+
+function checkSchema(
+  schema: z.ZodType,
+  root: JsonObject,
+  moreKeys: string[],
+  { spell = String }: RuleContext,
+): Fault[] {
+  const checked: Checked = { root, knownKeys: new Map(), moreKeys, spell };
+  const error = (issue: z.core.$ZodRawIssue): string | undefined => {
+    const keys = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
+    if (issue.code === "unrecognized_keys") checked.knownKeys.set(issue.keys, keys);
+    const isTextForObject = issue.code === "invalid_type" && typeof issue.input === "string" && keys.length > 0;
+    if (!isTextForObject) return describeIssue(issue);
+    return `has the wrong type. Give an object, whose keys may be: ${keys.map(spell).join(", ")}.`;
+  };
+  const issues = schema.safeParse(root, { error }).error?.issues ?? [];
+  return withoutMiscounts(issues).flatMap((issue) => toFaults(issue, [], checked));
 }
 
 /** zod measures whatever has a length, so after "is not a list" it counts a text's characters as entries. */
@@ -97,23 +120,24 @@ function withoutMiscounts(issues: z.core.$ZodIssue[]): z.core.$ZodIssue[] {
   });
 }
 
-function toFaults(issue: z.core.$ZodIssue, above: PropertyKey[], root: JsonObject, moreKeys: string[]): Fault[] {
+function toFaults(issue: z.core.$ZodIssue, above: PropertyKey[], checked: Checked): Fault[] {
+  const { root, knownKeys, moreKeys, spell } = checked;
   const path = [...above, ...issue.path];
   const value = valueAt(root, path);
   if (value === UNKNOWN) return [];
   if (issue.code === "unrecognized_keys") {
-    const known = [...issue.message.split(", "), ...(path.length === 0 ? moreKeys : [])];
+    const known = [...(knownKeys.get(issue.keys) ?? []), ...(path.length === 0 ? moreKeys : [])];
     const knownInFile = known.filter((key) => key !== "adoptId");
     return issue.keys.map((key) => ({
       path: [...path, key],
-      message: describeUnknownKey(key, known),
-      fileMessage: describeUnknownKey(key, knownInFile),
+      message: describeUnknownKey(key, known, spell),
+      fileMessage: describeUnknownKey(key, knownInFile, spell),
     }));
   }
   if (issue.code === "invalid_union") {
     // Report only the issues of the intended form, which has the same JSON type and the same `type` key.
     const meant = issue.errors.find((issues) => !issues.some(rulesOutForm));
-    if (meant) return withoutMiscounts(meant).flatMap((inner) => toFaults(inner, path, root, moreKeys));
+    if (meant) return withoutMiscounts(meant).flatMap((inner) => toFaults(inner, path, checked));
     if (isObject(value)) return value.type === UNKNOWN ? [] : [{ path: [...path, "type"], message: issue.message }];
   }
   return [{ path, message: issue.message }];
@@ -129,11 +153,11 @@ function valueAt(root: unknown, path: PropertyKey[]): unknown {
   return path.reduce(step, root);
 }
 
-function describeUnknownKey(key: string, known: string[]): string {
+function describeUnknownKey(key: string, known: string[], spell: Spell): string {
   const meant = known.find((name) => name.toLowerCase() === camelCase(key).toLowerCase());
   const alias = key === "instructions" && known.includes("system") ? "system" : undefined;
   const name = meant ?? alias;
-  return `is not a known key. ${name ? `Write it as ${name}.` : `Remove it, or use one of: ${known.join(", ")}.`}`;
+  return `is not a known key. ${name ? `Write it as ${spell(name)}.` : `Remove it, or use one of: ${known.map(spell).join(", ")}.`}`;
 }
 
 const NOUNS: Record<string, string> = {

@@ -172,6 +172,16 @@ it("suggests no key that does not exist, and counts no characters as entries", (
   ]);
 });
 
+it("spells keys as a file does, and leaves the user's own names alone", () => {
+  const servers = ["myServer", "yourServer"].map((name) => `{ name: ${name}, url: "https://h.test/mcp" }`);
+  const { faults, warnings } = check({
+    "a.yaml": `model: auto\nmcp_servers: [${servers.join(", ")}]`,
+    "b.yaml": "model: auto\nmcpservers: []\nmcp_servers: [a]\nskills: [{ type: qoder, skill_id: pdf, other: 1 }]",
+  });
+  expect(warnings).toEqual([expect.stringContaining("mcp_servers gives myServer and yourServer the same URL")]);
+  expect(faults.join("\n")).toMatch(/Write it as mcp_servers\.[^]*keys may be: .*url[^]*use one of: .*skill_id/);
+});
+
 it("prints a preview's warnings, also when another file has a fault", () => {
   const { faults, warnings } = check({
     "a.yaml": "model: auto\ninstructions: ../prompts/triage.md",

@@ -10,7 +10,7 @@ import { fail, throwIfAny } from "../yaml/faults";
 import { parseSource, readText, type Source } from "../yaml/source";
 import { type Entry, isContentFolder, isFormatOf } from "./entries";
 import { addressOf, holdsFolders, withArticle } from "./layout";
-import { filePath, locate, snakeCaseNames } from "./locate";
+import { filePath, locate } from "./locate";
 import { resolveInProject } from "./project";
 import type { Reference } from "./reference";
 import { fileRules, OPTION_KEYS } from "./schema";
@@ -107,11 +107,13 @@ export function checkRules(
   context: RuleContext,
 ): Fault[] {
   const { kind, source } = file;
-  return validate(kind, fileRules(kind), known, context).map(({ path, message, fileMessage = message }) => ({
-    // The toolsets that the short form expands to are not in the file.
-    path: path[0] === "tools" && shortFormNames(source.data.tools) ? ["tools"] : filePath(source.data, path),
-    message: snakeCaseNames(fileMessage),
-  }));
+  return validate(kind, fileRules(kind), known, { ...context, spell: snakeCase }).map(
+    ({ path, message, fileMessage = message }) => ({
+      // The toolsets that the short form expands to are not in the file.
+      path: path[0] === "tools" && shortFormNames(source.data.tools) ? ["tools"] : filePath(source.data, path),
+      message: fileMessage,
+    }),
+  );
 }
 
 const topKeys = (kind: Kind): string[] => argumentNames(kind.fields).map(snakeCase);

@@ -16,12 +16,6 @@ export function locate(source: Source, { path, message }: Fault): FileFault {
   return { file: source.file, line, message: `${formatPath(shown) || "It"} ${message}` };
 }
 
-/** Respells the argument names in a message. Quoted names are the user's, and config keys keep their case. */
-export const snakeCaseNames = (message: string): string =>
-  message.replace(/"(?:[^"\\]|\\.)*"|(?<![\w:])[a-z]+(?:[A-Z][a-z]+)+\b/g, (it) =>
-    it[0] === '"' ? it : snakeCase(it),
-  );
-
 /** Turns a path in the arguments into the path in the file. */
 export function filePath(value: unknown, [step, ...rest]: Path): PropertyKey[] {
   if (step === undefined) return [];

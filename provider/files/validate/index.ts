@@ -5,6 +5,7 @@ import { agent } from "../../kinds/agent";
 import type { Kind, RuleContext } from "../../kinds/kind";
 import { UserError } from "../../model/errors";
 import { memo } from "../../model/memo";
+import { snakeCase } from "../../model/text";
 import { isAdoptFile, readAdoptFile, readEveryStack } from "../load/adoptions";
 import { toolWarnings } from "../load/agent-forms";
 import { checkRules, type DeclaredFile, knownArguments } from "../load/declaration";
@@ -19,7 +20,7 @@ import {
 } from "../load/entries";
 import { readEntries, readFolder, type Reading } from "../load/folder";
 import { kindOfSubfolder, type Layout } from "../load/layout";
-import { locate, snakeCaseNames } from "../load/locate";
+import { locate } from "../load/locate";
 import { isTree } from "../load/strays";
 import { shortFormNames } from "../load/tool-names";
 import { collectFaults, type FileFault, formatFault, throwIfAny, withFileErrors } from "../yaml/faults";
@@ -102,7 +103,7 @@ function addressesBeside(folder: string): string[] | undefined {
   return [...entries.map(({ address }) => address), ...(collectFaults([], () => externalInAnyStack(tree, [])) ?? [])];
 }
 
-/** A shell expands `agents/*` to every entry of the folder, and that is checked as `agents` is. */
+/** Naming every entry of a folder, as `agents/*` does, is the same as naming the folder. */
 const isWholeFolder = (directory: string, named: ReadonlySet<string>): boolean =>
   readdirSync(directory).every((name) => name.startsWith(".") || named.has(join(directory, name))) &&
   (listEntries({ directory, kind: kindIn(directory) }).length > 0 || !layoutOf(directory).kind);
@@ -121,8 +122,8 @@ function checkAsPreview(file: DeclaredFile, extra: ExtraTools, warn: Warn): File
   if (!isCertain) warnUnless("that key lists it", unknownTools);
   warnUnless(`the ${kind.noun} is adopted`, faultsIf({ extraBuiltInTools: "any", adopted: false }));
   toolWarnings(file).forEach((line) => warn(line));
-  for (const text of kind.inputs.warnings?.(kind.inputs.normalize(known), [], known) ?? []) {
-    warn(formatFault({ file: source.file, message: snakeCaseNames(text) }));
+  for (const text of kind.inputs.warnings?.(kind.inputs.normalize(known), [], known, snakeCase) ?? []) {
+    warn(formatFault({ file: source.file, message: text }));
   }
   return isCertain ? unknownTools : [];
 }

@@ -19,8 +19,9 @@ function* checkToolNames({ tools, mcpServers }: JsonObject): Generator<Fault> {
   const customNames = new Set<string>();
   for (const [i, { type, name, mcpServerName: server }] of asList(tools).map(asObject).entries()) {
     if (type === "mcp_toolset" && serversKnown && isKnownText(server) && !servers.includes(server)) {
-      const message = `names ${JSON.stringify(server)}, which is not in mcpServers. Add the server, or remove its toolset.`;
-      yield { path: ["tools", i, "mcpServerName"], message };
+      const notIn = (key: string): string =>
+        `names ${JSON.stringify(server)}, which is not in ${key}. Add the server, or remove its toolset.`;
+      yield { path: ["tools", i, "mcpServerName"], message: notIn("mcpServers"), fileMessage: notIn("mcp_servers") };
     }
     if (type !== "custom" || !isKnownText(name)) continue;
     const message = "is the name of another custom tool, ignoring case. Give each its own name.";

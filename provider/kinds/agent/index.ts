@@ -18,7 +18,7 @@ export const agent: Kind<AgentSpec> = {
     nameField: "name",
     normalize: normalizeAgent,
     crossFieldErrors,
-    warnings: (spec, secret, args = spec) => [...warnings(spec, secret, args)],
+    warnings: (spec, secret, args = spec, spell) => [...warnings(spec, secret, args, spell)],
   },
   remote: {
     listReturnsFullObjects: true,

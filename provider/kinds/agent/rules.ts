@@ -36,7 +36,7 @@ export function crossCheck(args: JsonObject, context: RuleContext): Fault[] {
 function checkTool(tool: JsonObject, context: RuleContext): Iterable<Fault> {
   const family = toolFamily(tool.type);
   if (family === "builtIn") return checkBuiltInToolset(tool, context);
-  if (family === "mcp") return checkMcpToolset(tool);
+  if (family === "mcp") return checkMcpToolset(tool, context);
   if (family === "custom") return checkCustomTool(tool, context);
   return tool.type === "raw" ? checkRawTool(asObject(unpacked(tool.wire))) : [];
 }

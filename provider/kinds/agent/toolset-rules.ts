@@ -1,7 +1,7 @@
 import { asList, asObject, asText, asTexts, hasUnknown, type JsonObject, UNKNOWN } from "../../model/json";
 import { standardToolName, builtInTools } from "../../model/permissions/built-in-tools";
 import { declaredDefault, POLICIES, policyLevel } from "../../model/permissions/toolset";
-import type { Fault, RuleContext } from "../kind";
+import type { Fault, RuleContext, Spell } from "../kind";
 import { repeats } from "../schema";
 
 // These rules refuse toolsets that Qoder may read as granting more than was meant. Paths start at the toolset.
@@ -12,33 +12,33 @@ const configsIn = (toolset: JsonObject): JsonObject[] => asList(toolset.configs)
 const enabledConfigs = (toolset: JsonObject): JsonObject[] => configsIn(toolset).filter((c) => c.enabled === true);
 
 export function* checkBuiltInToolset(toolset: JsonObject, context: RuleContext): Generator<Fault> {
-  yield* checkConfigs(toolset);
+  const { spell = String } = context;
+  yield* checkConfigs(toolset, spell);
   if (asObject(toolset.defaultConfig).enabled === false) {
-    yield { path: ["defaultConfig", "enabled"], message: `${NOT_HONOURED} ${allowListRemedy(toolset)}` };
+    yield { path: ["defaultConfig", "enabled"], message: `${NOT_HONOURED} ${allowListRemedy(toolset, spell)}` };
   }
-  yield* checkLists(toolset);
+  yield* checkLists(toolset, spell);
   for (const key of ["enabledTools", "disallowedTools"]) {
     for (const [i, name] of asList(toolset[key]).entries()) yield* checkName(name, [key, i], context);
   }
   for (const [i, { name }] of configsIn(toolset).entries()) yield* checkName(name, ["configs", i, "name"], context);
 }
 
-export function* checkMcpToolset(toolset: JsonObject): Generator<Fault> {
+export function* checkMcpToolset(toolset: JsonObject, { spell = String }: RuleContext): Generator<Fault> {
   const { permissionPolicy, defaultConfig } = toolset;
-  yield* checkConfigs(toolset);
+  yield* checkConfigs(toolset, spell);
   for (const [i, { name }] of configsIn(toolset).entries()) yield* checkMcpName(asText(name), ["configs", i, "name"]);
   if (asObject(defaultConfig).enabled === false) {
-    let message = `${NOT_HONOURED} Remove defaultConfig, and give the toolset permissionPolicy: { type: "always_deny" }.`;
+    let message = `${NOT_HONOURED} Remove ${spell("defaultConfig")}, and give the toolset ${spell("permissionPolicy")}: { type: "always_deny" }.`;
     if (enabledConfigs(toolset).some((config) => policyLevel(config) === undefined)) {
       const intended = POLICIES[declaredDefault(toolset) === "ask" ? "ask" : "allow"];
-      message += ` Then give each enabled config that has no policy permissionPolicy: { type: "${intended}" }.`;
+      message += ` Then give each enabled config that has no policy ${spell("permissionPolicy")}: { type: "${intended}" }.`;
     }
     yield { path: ["defaultConfig", "enabled"], message };
   }
   const [own, inConfig] = [policyLevel(toolset), policyLevel(defaultConfig)];
   if (own && inConfig && own !== inConfig && !hasUnknown([permissionPolicy, defaultConfig])) {
-    const message =
-      "differs from the toolset's own permissionPolicy, and both set the same default. Remove the one that you do not mean.";
+    const message = `differs from the toolset's own ${spell("permissionPolicy")}, and both set the same default. Remove the one that you do not mean.`;
     yield { path: ["defaultConfig", "permissionPolicy"], message };
   }
 }
@@ -59,24 +59,23 @@ function* checkMcpName(name: string, path: PropertyKey[]): Generator<Fault> {
   }
 }
 
-function* checkConfigs(toolset: JsonObject): Generator<Fault> {
+function* checkConfigs(toolset: JsonObject, spell: Spell): Generator<Fault> {
   const names = configsIn(toolset).map(({ name }) => name);
   yield* repeats(names, (i) => ["configs", i, "name"], "Give each tool one config.");
-  const message =
-    "is not a wildcard. Remove this config, and set the policy for all tools in defaultConfig.permissionPolicy.";
+  const message = `is not a wildcard. Remove this config, and set the policy for all tools in ${spell("defaultConfig.permissionPolicy")}.`;
   for (const [i, name] of names.entries()) if (name === "*") yield { path: ["configs", i, "name"], message };
 }
 
 /** Says how to write `defaultConfig.enabled: false` as an allow-list. */
-function allowListRemedy(toolset: JsonObject): string {
+function allowListRemedy(toolset: JsonObject, spell: Spell): string {
   const enabled = asTexts([...asList(toolset.enabledTools), ...enabledConfigs(toolset).map(({ name }) => name)]);
   const names = [...new Set(enabled.map((name) => standardToolName(name.slice(0, 64))))];
-  if (hasUnknown(names)) return "Remove this key, and list the tools to grant in enabledTools.";
-  if (names.length > 0) return `Remove this key, and write enabledTools: ${JSON.stringify(names)}.`;
-  return "Remove the toolset to grant no built-in tool, or remove this key and list the tools to grant in enabledTools.";
+  if (hasUnknown(names)) return `Remove this key, and list the tools to grant in ${spell("enabledTools")}.`;
+  if (names.length > 0) return `Remove this key, and write ${spell("enabledTools")}: ${JSON.stringify(names)}.`;
+  return `Remove the toolset to grant no built-in tool, or remove this key and list the tools to grant in ${spell("enabledTools")}.`;
 }
 
-function* checkLists(toolset: JsonObject): Generator<Fault> {
+function* checkLists(toolset: JsonObject, spell: Spell): Generator<Fault> {
   const [enabled, disallowed] = [asList(toolset.enabledTools), asList(toolset.disallowedTools)];
   const allowed = asTexts(enabled).filter((name) => name !== UNKNOWN);
   // Taking the only tool off an allow-list would grant every tool, so that case needs another remedy.
@@ -86,24 +85,24 @@ function* checkLists(toolset: JsonObject): Generator<Fault> {
   if (Array.isArray(toolset.enabledTools) && enabled.length === 0) {
     const message =
       "is empty, which Qoder reads as every built-in tool. List the tools to grant, remove the toolset to grant " +
-      "none, or remove enabledTools to grant all.";
+      `none, or remove ${spell("enabledTools")} to grant all.`;
     yield { path: ["enabledTools"], message };
   }
   yield* repeats(enabled, (i) => ["enabledTools", i], "List each tool once.");
   yield* repeats(disallowed, (i) => ["disallowedTools", i], "List each tool once.");
   for (const [i, name] of disallowed.entries()) {
-    const message = `is in enabledTools too. ${remedy("Keep it in one list.", "take it out of disallowedTools")}`;
+    const message = `is in ${spell("enabledTools")} too. ${remedy("Keep it in one list.", `take it out of ${spell("disallowedTools")}`)}`;
     if (allowed.includes(asText(name))) yield { path: ["disallowedTools", i], message };
   }
   for (const [i, config] of configsIn(toolset).entries()) {
     const path = ["configs", i, "enabled"];
     const listed = allowed.includes(asText(config.name));
     if (config.enabled === false && listed) {
-      const message = `is false for a tool in enabledTools. ${remedy("Take it off that list.", "remove this config")}`;
+      const message = `is false for a tool in ${spell("enabledTools")}. ${remedy("Take it off that list.", "remove this config")}`;
       yield { path, message };
     }
     if (config.enabled === true && !listed && allowed.length > 0 && !hasUnknown([enabled, config.name])) {
-      const message = "enables a tool that is not in enabledTools. Add the tool to that list, or remove this config.";
+      const message = `enables a tool that is not in ${spell("enabledTools")}. Add the tool to that list, or remove this config.`;
       yield { path, message };
     }
   }

@@ -3,7 +3,7 @@ import { asList, asObject, asObjects, asText, hasUnknown, type JsonObject } from
 import { toolFamily } from "../../model/permissions/toolbox";
 import { declaredDefault, policyLevel } from "../../model/permissions/toolset";
 import { isOnlyAPath } from "../warnings";
-import type { Raw } from "../kind";
+import type { Raw, Spell } from "../kind";
 import type { AgentSpec } from "./definition";
 
 /** The vendor raises this limit for some accounts, so only the service can refuse more. */
@@ -14,6 +14,7 @@ export function* warnings(
   spec: Planned<AgentSpec>,
   secret: readonly string[],
   args: Raw<AgentSpec>,
+  spell: Spell = String,
 ): Generator<string> {
   for (const [i, entry] of (known(known(spec.multiagent)?.agents) ?? []).entries()) {
     const member = known(entry);
@@ -29,7 +30,7 @@ export function* warnings(
     if (names.length === 0) continue;
     yield (
       `tools[${i}] denies ${names.join(", ")}, since enabled: true sets no policy and the default is always_deny. ` +
-      'To grant a tool, give its config permissionPolicy: { type: "always_allow" }.'
+      `To grant a tool, give its config ${spell("permissionPolicy")}: { type: "always_allow" }.`
     );
   }
   const model = typeof spec.model === "object" ? spec.model.id : (spec.model ?? "");
@@ -48,7 +49,7 @@ export function* warnings(
   const servers = (known(spec.mcpServers) ?? []).flatMap((server) => known(server) ?? []);
   for (const { name } of servers.filter(({ url }) => /\$\{[^{}]*\}/.test(url))) {
     yield (
-      `mcpServers has a URL for ${name} that holds \${...}, which is sent as it is written. Build the URL in the ` +
+      `${spell("mcpServers")} has a URL for ${name} that holds \${...}, which is sent as it is written. Build the URL in the ` +
       "program, or in an agent file write the whole URL as { $var: name }. A token belongs in a Credential."
     );
   }
@@ -56,7 +57,7 @@ export function* warnings(
     const first = servers.find(({ url }) => url === server.url && !hasUnknown(url));
     if (!first || first === server) continue;
     yield (
-      `mcpServers gives ${first.name} and ${server.name} the same URL, so a session gives both one credential, ` +
+      `${spell("mcpServers")} gives ${first.name} and ${server.name} the same URL, so a session gives both one credential, ` +
       "and a tool denied on one may still run through the other. Keep one of them."
     );
   }

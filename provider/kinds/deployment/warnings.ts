@@ -1,18 +1,24 @@
 import { posix } from "node:path";
 import { known, type Maybe, type Planned } from "../../model/fields";
+import type { Spell } from "../kind";
 import { findDuplicates, warnIfOnlyAPath } from "../warnings";
 import { type DeploymentSpec, type InitialEvent, type Mount, mountKey } from "./definition";
 
 type MountKeys = Pick<Mount, "fileId" | "memoryStoreId" | "url" | "mountPath" | "instructions">;
 
-export function warnings(spec: Planned<DeploymentSpec>): string[] {
+export function warnings(
+  spec: Planned<DeploymentSpec>,
+  _secret?: unknown,
+  _args?: unknown,
+  spell: Spell = String,
+): string[] {
   const mounts = (known(spec.resources) ?? []).map((mount): MountKeys => known(mount) ?? {});
   const pairs = (key: (mount: MountKeys) => string, problem: string): string[] =>
     findDuplicates(mounts.map(key)).map(([first, later]) => `resources[${first}] and resources[${later}] ${problem}`);
   return [
     ...pairs(
       ({ mountPath }) => (mountPath ? posix.normalize(`${mountPath}/`) : ""),
-      "have the same mountPath, so a run can see only one of them. Give each its own.",
+      `have the same ${spell("mountPath")}, so a run can see only one of them. Give each its own.`,
     ),
     ...pairs(
       ({ memoryStoreId = "" }) => memoryStoreId,
@@ -20,10 +26,12 @@ export function warnings(spec: Planned<DeploymentSpec>): string[] {
     ),
     ...pairs(
       ({ mountPath, fileId, url }) => (mountPath ? "" : mountKey({ fileId, url }).replace(/(\.git)?\/?$/, "")),
-      "mount the same source, and neither has a mountPath to keep them apart. Give each its own, or remove one.",
+      `mount the same source, and neither has a ${spell("mountPath")} to keep them apart. Give each its own, or remove one.`,
     ),
     ...mounts.flatMap(({ instructions }, index) => warnIfOnlyAPath(`resources[${index}].instructions`, instructions)),
-    ...(known(spec.initialEvents) ?? []).flatMap((event, index) => eventWarnings(event, `initialEvents[${index}]`)),
+    ...(known(spec.initialEvents) ?? []).flatMap((event, index) =>
+      eventWarnings(event, `${spell("initialEvents")}[${index}]`),
+    ),
   ];
 }
 

@@ -1,11 +1,17 @@
 import { known, type Planned } from "../../model/fields";
+import type { Spell } from "../kind";
 import { findDuplicates, warnIfOnlyAPath } from "../warnings";
 import type { EnvironmentSpec } from "./definition";
 
 /** By package manager, the form of an entry that pins one exact version. The first group is the package's name. */
 const PINS = { apt: /^([^=]+)=/, npm: /^(.[^@]*)@\d+\.\d+\.\d+$/, pip: /^([\w.-]+) *==[^;*]+$/ };
 
-export function warnings(spec: Planned<EnvironmentSpec>, secret: readonly string[]): string[] {
+export function warnings(
+  spec: Planned<EnvironmentSpec>,
+  secret: readonly string[],
+  _args?: unknown,
+  spell: Spell = String,
+): string[] {
   const { type, setupScript, startupScript, packages } = known(spec.config) ?? {};
   const pinnedTwice = Object.entries(PINS).flatMap(([manager, pin]) => {
     const entries = known(known(packages)?.[manager as keyof typeof PINS]) ?? [];
@@ -21,7 +27,7 @@ export function warnings(spec: Planned<EnvironmentSpec>, secret: readonly string
     ...Object.entries({ setupScript, startupScript })
       // An absolute path, or one with arguments, is a command that is meant to run.
       .filter(([, script = ""]) => !/^[/~$]|\s/.test(script.trim()))
-      .flatMap(([key, script]) => warnIfOnlyAPath(`config.${key}`, script)),
+      .flatMap(([key, script]) => warnIfOnlyAPath(`config.${spell(key)}`, script)),
     ...pinnedTwice,
   ];
 }
