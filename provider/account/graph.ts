@@ -98,6 +98,12 @@ export class GraphReader {
     return this.withCredentials(await this.withVersions(graph.with(found.flatMap((nodes) => nodes ?? []))));
   }
 
+  /** Adds the credentials of the live vaults that nothing mounts. */
+  withEveryCredential(graph: Graph): Promise<Graph> {
+    const live = graph.nodes().filter(({ ended }) => !ended);
+    return this.withCredentials(graph, live);
+  }
+
   private async *objectNodes(kind: Kind, onObject?: (node: Node, live: Observed) => void): AsyncGenerator<Node[]> {
     for await (const { items } of listAhead(this.api, kind.remote.collection({}), withArchived(kind))) {
       yield items.map((reply) => {
@@ -145,10 +151,12 @@ export class GraphReader {
     return found.length > 0 ? this.withVersions(graph.with(found)) : graph;
   }
 
-  private async withCredentials(graph: Graph): Promise<Graph> {
-    const vaults = subjectsReferences(graph)
-      .flatMap(({ key }) => graph.get(key) ?? [])
-      .filter(({ unknown }) => unknown?.credentials === "unread");
+  /** By default it reads the credentials of the vaults that something mounts. */
+  private async withCredentials(
+    graph: Graph,
+    among = subjectsReferences(graph).flatMap(({ key }) => graph.get(key) ?? []),
+  ): Promise<Graph> {
+    const vaults = among.filter(({ unknown }) => unknown?.credentials === "unread");
     const read = await mapInParallel(vaults, async (vault): Promise<Node[]> => {
       const credentials = await this.readCredentials(vault);
       return credentials ? [{ ...vault, unknown: {} }, ...credentials.filter(({ key }) => !graph.get(key))] : [];

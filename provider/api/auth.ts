@@ -59,7 +59,7 @@ class ExchangedTokens implements TokenSource {
   }
 
   private async exchange(): Promise<string> {
-    const { key, authUrl } = this.account;
+    const { key, authUrl, scope = "qca.access" } = this.account;
     const refused = refusedCredentialRemedy(this.account);
     const service: Service = {
       name: "Qoder's token exchange",
@@ -74,7 +74,7 @@ class ExchangedTokens implements TokenSource {
       body: JSON.stringify({
         grant_type: "client_credentials",
         audience: "qoder",
-        scope: "qca.access",
+        scope,
         ttl_seconds: TTL_SECONDS,
       }),
       tokens: fixedToken(key),

@@ -46,14 +46,31 @@ export class QoderClient {
 
   constructor(
     readonly settings: Settings,
-    options?: TransportOptions,
+    options?: TransportOptions | Transport,
   ) {
-    this.transport = new Transport(settings.timeoutSeconds, options);
+    this.transport = options instanceof Transport ? options : new Transport(settings.timeoutSeconds, options);
     this.tokens = settings.credential && tokenSourceFor(settings.credential, this.transport);
   }
 
   fingerprint(): string {
     return (this.knownFingerprint ??= fingerprintOf(this.settings));
+  }
+
+  /**
+   * Gives a client for Forward, Qoder's second API, on this one's connections. There is none if the base URL does not end
+   * in `/cloud`, since Forward's address then does not follow from it.
+   */
+  forward(): QoderClient | undefined {
+    const { baseUrl, credential } = this.settings;
+    if (!baseUrl.endsWith("/cloud")) return undefined;
+    const scoped = credential?.kind === "serviceAccount" ? { ...credential, scope: "forward.access" } : credential;
+    const settings = { ...this.settings, baseUrl: baseUrl.replace(/cloud$/, "forward"), credential: scoped };
+    return new QoderClient({ ...settings, betaHeaders: [] }, this.transport);
+  }
+
+  /** Exchanges a service account's key now. Unlike a request's error, this one has the status of the exchange. */
+  async authenticate(): Promise<void> {
+    await this.tokens?.token();
   }
 
   /** Runs `work`. Meanwhile the values of these fields are masked wherever the service repeats them in an error. */

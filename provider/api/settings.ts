@@ -10,7 +10,7 @@ export type Env = Readonly<Record<string, string | undefined>>;
 /** `source` is the config key or the variable that held the credential, for messages. */
 export type Credential =
   | { kind: "token"; token: string; source: string }
-  | { kind: "serviceAccount"; key: string; authUrl: string; source: string };
+  | { kind: "serviceAccount"; key: string; authUrl: string; source: string; scope?: string };
 
 export interface CatalogSettings {
   catalogUrl: string;

@@ -1,18 +1,18 @@
 // The options of the functions that work on a whole account, and need no stack.
 
 import type { Stack } from "@pulumi/pulumi/automation";
-import type { QoderClient } from "../api/client";
 import { UserError } from "../model/errors";
 import { isObject } from "../model/json";
 import type { OptionType } from "../model/options";
-import { createClient } from "./engine/client";
+import type { Target } from "../operations/coverage";
 import { stackEngine } from "./engine/stack-engine";
+import { withTarget } from "./engine/target";
 
 export interface AccountOptions {
-  /** Takes the address and the credential from this stack's config and environment. The whole account is still covered. */
+  /** Covers all of each account of this stack: that of its config and environment, and those of its providers. */
   stack?: Stack;
   /**
-   * Without a stack, the variables to take them from.
+   * Without a stack, the variables that give the address and the credential.
    *
    * @default process.env
    */
@@ -29,12 +29,11 @@ export const ACCOUNT_OPTION_TYPES: Record<keyof AccountOptions, OptionType> = {
 };
 
 /** @internal */
-export async function withClient<T>(
+export function withChosenTarget<T>(
   caller: string,
   { stack, env }: AccountOptions,
-  work: (client: QoderClient) => Promise<T>,
+  work: (target: Target) => Promise<T>,
 ): Promise<T> {
   if (stack && env) throw new UserError(`${caller}: Give stack or env, not both.`);
-  const client = await createClient(stack && stackEngine(stack), env);
-  return work(client).finally(() => client.close());
+  return withTarget(stack && stackEngine(stack), env, work);
 }

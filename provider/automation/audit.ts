@@ -1,8 +1,8 @@
 import { UserError } from "../model/errors";
 import { BOOLEAN, oneOf, optionErrors, type OptionType, TEXT } from "../model/options";
-import { auditAccount } from "../operations/audit";
+import { auditAccounts } from "../operations/audit";
 import type { AuditReport, AuditSettings } from "../operations/audit/types";
-import { ACCOUNT_OPTION_TYPES, FUNCTION, withClient } from "./account-options";
+import { ACCOUNT_OPTION_TYPES, FUNCTION, withChosenTarget } from "./account-options";
 import type { AccountOptions } from "./account-options";
 
 export interface AuditOptions extends AuditSettings, AccountOptions {}
@@ -17,6 +17,7 @@ const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
     expected: "a whole number of days from 1",
     accepts: (value) => Number.isInteger(value) && Number(value) > 0,
   },
+  skipForward: BOOLEAN,
   onProgress: FUNCTION,
   ...ACCOUNT_OPTION_TYPES,
 };
@@ -32,5 +33,5 @@ const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
 export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
   const errors = optionErrors(options, OPTION_TYPES);
   if (errors.length > 0) throw new UserError(`audit: ${errors.join(" ")}`);
-  return withClient("audit", options, (client) => auditAccount(client, options));
+  return withChosenTarget("audit", options, (target) => auditAccounts(target, options));
 }

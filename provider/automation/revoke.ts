@@ -1,8 +1,8 @@
 import { UserError } from "../model/errors";
 import { BOOLEAN, optionErrors, type OptionType, TEXT_LIST } from "../model/options";
-import { revokeInAccount } from "../operations/revoke";
+import { revokeInAccounts } from "../operations/revoke";
 import type { RevokeReport, RevokeSettings } from "../operations/revoke/types";
-import { ACCOUNT_OPTION_TYPES, FUNCTION, withClient } from "./account-options";
+import { ACCOUNT_OPTION_TYPES, FUNCTION, withChosenTarget } from "./account-options";
 import type { AccountOptions } from "./account-options";
 
 export interface RevokeOptions extends RevokeSettings, AccountOptions {}
@@ -13,6 +13,7 @@ const OPTION_TYPES: Record<keyof RevokeOptions, OptionType> = {
   all: BOOLEAN,
   pause: BOOLEAN,
   archiveSessions: BOOLEAN,
+  skipForward: BOOLEAN,
   confirm: FUNCTION,
   onProgress: FUNCTION,
   signal: { expected: "an AbortSignal", accepts: (value) => value instanceof AbortSignal },
@@ -31,5 +32,5 @@ const OPTION_TYPES: Record<keyof RevokeOptions, OptionType> = {
 export async function revoke(options: RevokeOptions): Promise<RevokeReport> {
   const errors = optionErrors(options, OPTION_TYPES);
   if (errors.length > 0) throw new UserError(`revoke: ${errors.join(" ")}`);
-  return withClient("revoke", options, (client) => revokeInAccount(client, options));
+  return withChosenTarget("revoke", options, (target) => revokeInAccounts(target, options));
 }

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { QoderClient } from "../api/client";
 import { preloadTransport } from "../api/pool";
 import { cliEngine } from "../automation/engine/cli-engine";
 import type { Engine } from "../automation/engine/engine";
 import { findProject } from "../files/project";
 import { UserError } from "../model/errors";
+import type { Target } from "../operations/coverage";
 
 export interface StackOptions {
   cwd?: string;
@@ -21,13 +22,28 @@ export function addStackOptions(command: Command): Command {
 
 /** Connects with the stack's settings, or with the environment's alone if there is no project and no `--stack`. */
 export async function connect(options: StackOptions): Promise<QoderClient> {
-  const hasStack = options.stack !== undefined || findProjectFolder(options) !== undefined;
-  const engine = hasStack ? openStack(options) : undefined;
+  const engine = openStackIfAny(options);
   // The engine reads the config while this process loads the client.
   preloadTransport();
   const [{ createClient }] = await Promise.all([import("../automation/engine/client.js"), engine?.config()]);
   return createClient(engine);
 }
+
+/** Runs `work` on every account of the stack, or on the environment's if there is no project and no `--stack`. */
+export async function withEveryAccount<T>(options: StackOptions, work: (target: Target) => Promise<T>): Promise<T> {
+  const engine = openStackIfAny(options);
+  // The engine's reads run while this process loads the client. `withTarget` gets their results, or their errors.
+  void Promise.allSettled([engine?.config(), engine?.exportState()]);
+  preloadTransport();
+  const { withTarget } = await import("../automation/engine/target.js");
+  return withTarget(engine, undefined, work);
+}
+
+export const skipForwardOption = (): Option =>
+  new Option("--skip-forward", "do not ask whether Forward, which this command cannot read, has a template");
+
+const openStackIfAny = (options: StackOptions): Engine | undefined =>
+  options.stack !== undefined || findProjectFolder(options) !== undefined ? openStack(options) : undefined;
 
 export function openStack(options: StackOptions): Engine {
   const workDir = findProjectFolder(options);

@@ -142,12 +142,30 @@ describe("an audit of an account made in the console", () => {
     expect(report.subjects.map(({ name }) => name)).toContain("nightly");
   });
 
-  it("takes its settings from a stack if it is given one", async () => {
-    cloud.addAccount("pt-other").createAgent({ name: "theirs", model: "auto" });
-    const getAllConfig = () => Promise.resolve({ "qoder:token": { value: "pt-other" } });
-    const stack: any = { name: "dev", workspace: { envVars: cloud.env }, getAllConfig };
-    expect((await audit({ stack })).subjects).toMatchObject([{ name: "theirs" }]);
-    await expect(run({ stack })).rejects.toThrow("Give stack or env, not both");
+  it("refuses a secret that the account lacks with the choices, but not one that nothing mounts", async () => {
+    makeShop(cloud);
+    const vault_id = cloud.create("vaults", { display_name: "spare" }).id;
+    const auth = { type: "environment_variable", secret_name: "SPARE_KEY", secret_value: SECRET };
+    const { id } = cloud.create("credentials", { vault_id, auth });
+
+    await expect(run({ holds: "DB_PASWORD" })).rejects.toThrow(
+      /^No secret, vault or credential has that name or id\. Give one of DB_PASSWORD, SPARE_KEY, prod, spare\.$/,
+    );
+    for (const holds of ["SPARE_KEY", "spare", vault_id, id]) {
+      expect(await run({ holds })).toMatchObject({ passed: true, subjects: [] });
+    }
+  });
+
+  it("says that an environment which reads back as limited may reach an unlisted host, as it does", async () => {
+    const { environment, nightly } = makeShop(cloud);
+    cloud.edit(environment, { config: { type: "cloud" } });
+    const reaching = async () => (await run({ reaches: "github.com" })).subjects.find(({ id }) => id === nightly);
+
+    expect(cloud.reachesHost(environment, "github.com")).toBe(true);
+    expect((await reaching())?.matches).toMatchObject([{ certain: false }]);
+    expect((await run()).findings).toContainEqual(expect.objectContaining({ subject: nightly, severity: "medium" }));
+    cloud.edit(environment, { config: { type: "cloud", networking: { type: "allowed_hosts", allowed_hosts: ["a"] } } });
+    expect([await reaching(), codes(await run(), nightly)]).toEqual([undefined, []]);
   });
 
   it("fails if it can read nothing, and refuses faulty options with no request", async () => {

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { credentialNode } from "../../provider/kinds/credential/node";
 import { type Graph } from "../../provider/model/access";
 import { formatAudit } from "../../provider/operations/audit/format";
-import { auditExitCode, auditReport } from "../../provider/operations/audit/report";
+import { auditExitCode, auditReport as reportOn } from "../../provider/operations/audit/report";
 import {
   account,
   agent,
@@ -23,6 +23,14 @@ import {
 import { withoutIds } from "./shop";
 
 const FORMATS = ["text", "markdown", "json", "csv"] as const;
+const ACCOUNT = {
+  name: "QODER_ACCESS_TOKEN",
+  address: "https://api.qoder.com",
+  fingerprint: "5e1f09ab",
+  forward: "none",
+} as const;
+const auditReport = (graph: Graph, query = {}, unread: { part: string; reason: string }[] = []) =>
+  reportOn([{ graph }], query, { stack: "shop/prod", accounts: [ACCOUNT], unread });
 const names = (graph: Graph, query) => auditReport(graph, query).subjects.map(({ name }) => name);
 
 const shop = account(
@@ -114,10 +122,9 @@ it("finds a secret by its name, server, vault or credential", () => {
   const graph = shop.with([credentialNode({ key: "vcred_mcp", name: "mcp" }, { vaultId: "vault_prod", auth })]);
   for (const holds of ["DB_PASSWORD", "mcp.example", "vault_prod", "vcred_mcp"])
     expect(names(graph, { holds })).toEqual(["nightly"]);
-  expect(names(graph, { holds: "OTHER" })).toEqual([]);
-  expect(names(graph.with([vault("prod", { unknown: { credentials: "unread" } })]), { holds: "OTHER" })).toEqual([
-    "nightly",
-  ]);
+  const unread = graph.with([vault("prod", { unknown: { credentials: "unread" } })]);
+  const { subjects } = auditReport(unread, { holds: "OTHER" }, [{ part: "the credentials", reason: "403" }]);
+  expect(subjects).toMatchObject([{ name: "nightly", matches: [{ certain: false }] }]);
 });
 
 it("finds a vault by the name that the report gives it", () => {
@@ -177,7 +184,7 @@ describe("the formats", () => {
       for (const output of [text, markdown, json, csv])
         expect(output.replace(/\r?\n/g, "")).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
       expect(JSON.parse(json).subjects[0].name).toBe(name);
-      expect(csv.split("\r\n")).toHaveLength(3);
+      expect(csv.split("\r\n")).toHaveLength(4);
       expect(csv).not.toMatch(/(^|,)"[=+\-@]/m);
       const [prose, graph, rest] = markdown.split(/^```.*$/m);
       expect(graph).toMatch(/^\nflowchart LR\n {2}n0\["agent [\w #;]+"\]\n$/);

@@ -34,8 +34,8 @@ async function runNode(...args: string[]) {
 it.each([
   ["--help", [], []],
   ["validate a.yaml", ["yaml", "zod"], []],
-  ["audit -s dev", ["undici"], ["config"]],
-  ["revoke Bash --all --yes -s dev", ["undici"], ["config"]],
+  ["audit -s dev", ["undici", "yaml"], ["config", "stack"]],
+  ["revoke Bash --all --yes -s dev", ["undici", "yaml"], ["config", "stack"]],
   ["drift -s dev", ["undici"], ["config", "stack"]],
   ["plan -s dev", [], ["preview", "stack"]],
   ["apply --yes -s dev", [], ["config", "preview", "stack", "up"]],

@@ -20,15 +20,23 @@ it("audits an account with no stack and no engine, and prints the report that th
   const { code, stdout, stderr } = await cli(cloud, "audit", "--can", "Bash", "--unasked", "--fail-on", "high");
   expect(code).toBe(3);
   expect(stdout).toContain("3 of 5 subjects match");
-  expect(withoutIds(await readFile("docs/audit.md", "utf8"))).toContain(withoutIds(stdout));
+  const [firstLine, ...rest] = stdout.split("\n");
+  expect(firstLine).toMatch(/^Audit of access in the account of QODER_ACCESS_TOKEN at 127.*, with no stack\./);
+  expect(withoutIds(await readFile("docs/audit.md", "utf8"))).toContain(withoutIds(rest.join("\n")));
   expect(stderr).toContain("commander");
   expect(stderr).not.toMatch(/@pulumi[\\/]/);
 
   const repeated = await cli(cloud, "audit", "--can", "Bash", "--can", "Write");
   expect(repeated).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("--can takes one value") });
 
+  cloud.create("templates", { name: "support", model: "auto", environment_id: "env_1" });
+  expect(await cli(cloud, "audit")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("Could not read Forward"),
+  });
+
   cloud.configure({ forbiddenCollections: ["sessions"] });
-  const partial = await cli(cloud, "audit", "--format", "json");
+  const partial = await cli(cloud, "audit", "--skip-forward", "--format", "json");
   expect(partial.code).toBe(1);
   expect(JSON.parse(partial.stdout)).toMatchObject({ format: 1, passed: false, unread: [{ part: "the sessions" }] });
   expect(cloud.writes).toEqual([]);

@@ -348,5 +348,5 @@ it("reads each pinned version once, and works on many sessions at a time", async
   cloud.fault({ method: "POST", path: /^\/sessions\//, times: 40, before });
   expect((await revoke(cloud)).outcome).toBe("revoked");
   expect(cloud.requests.filter(({ query }) => query.version)).toHaveLength(1);
-  expect(cloud.requests).toHaveLength(2 * 3 + 1 + 3 + 40 * 4);
+  expect(cloud.requests).toHaveLength(2 + 2 * 3 + 1 + 3 + 40 * 4);
 });

@@ -1,5 +1,5 @@
 import type { Emulator } from "../../provider/emulator";
-import { revokeInAccount } from "../../provider/operations/revoke";
+import { revokeInAccounts } from "../../provider/operations/revoke";
 import { clientFor } from "../api/support";
 import { wireTools } from "../support/cloud";
 
@@ -26,11 +26,14 @@ export const addDeployment = (cloud: Emulator, name: string, id: string, version
 
 /** By default it revokes Bash from `researcher`. */
 export const revoke = (cloud: Emulator, settings = {}) =>
-  revokeInAccount(clientFor(cloud.env), {
-    capabilities: ["Bash"],
-    ...("all" in settings ? {} : { agents: ["researcher"] }),
-    ...settings,
-  });
+  revokeInAccounts(
+    { accounts: [{ api: clientFor(cloud.env), objects: [] }] },
+    {
+      capabilities: ["Bash"],
+      ...("all" in settings ? {} : { agents: ["researcher"] }),
+      ...settings,
+    },
+  );
 
 export const canCall = (access: string) => access === "runs" || access === "asks";
 

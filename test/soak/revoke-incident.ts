@@ -6,7 +6,7 @@ import { QoderClient } from "../../provider/api/client";
 import { resolveSettings } from "../../provider/api/settings";
 import type { Emulator } from "../../provider/emulator";
 import { toolAccess } from "../../provider/emulator/kinds/tool-access";
-import { revokeInAccount } from "../../provider/operations/revoke";
+import { revokeInAccounts } from "../../provider/operations/revoke";
 import { addDeployment, asks, BUILT_IN, canCall, roster, server } from "../revoke/support";
 
 const NAMES = ["a0", "a1", "a2"];
@@ -163,7 +163,8 @@ async function watchedRun(cloud: Emulator, settings, killAfter: number, tally): 
     return reply;
   };
   try {
-    return (await revokeInAccount(api, settings)).outcome;
+    // The injected faults are meant for the revocation's own requests.
+    return (await revokeInAccounts({ accounts: [{ api, objects: [] }] }, { ...settings, skipForward: true })).outcome;
   } catch (error) {
     // Faults in a row can keep the first listing from being read.
     if (error !== killed && !("ambiguous" in (error as object))) throw error;

@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
 import { UserError } from "../../model/errors";
-import type { AuditFormat, AuditSettings } from "../../operations/audit/types";
+import type { AuditFormat, AuditReport, AuditSettings } from "../../operations/audit/types";
+import type { Target } from "../../operations/coverage";
 import { formatOption, wholeNumber } from "../arguments";
-import { addStackOptions, connect, type StackOptions } from "../context";
+import { addStackOptions, skipForwardOption, type StackOptions, withEveryAccount } from "../context";
 import { printError, showStatus } from "../output";
 
 interface Options extends StackOptions, AuditSettings {
@@ -21,7 +22,9 @@ export function register(program: Command): void {
   const command = program
     .command("audit")
     .summary("show what each agent, deployment and live session can do and reach")
-    .description("Reads the whole account, managed or not. It needs no stack, runs no program, and writes nothing.")
+    .description(
+      "Reads each account of the stack, or else that of the environment. It runs no program, and writes nothing.",
+    )
     .option("--can <capability>", "keep what has this capability, as in Bash or mcp:github/delete_repo", once("--can"))
     .option("--unasked", "count only what needs no approval")
     .option("--reaches <host>", "keep what can send to this host", once("--reaches"))
@@ -34,19 +37,22 @@ export function register(program: Command): void {
     .addOption(
       new Option("--fail-on <severity>", "exit 3 if a finding is this severe").choices(["high", "medium", "low"]),
     )
+    .addOption(skipForwardOption())
     .addOption(formatOption("markdown", "json", "csv"));
   addStackOptions(command).action(run);
 }
 
 async function run(options: Options): Promise<void> {
   showStatus("Reading the account");
-  const [client, { auditAccount }, { FORMATS }, { auditExitCode }] = await Promise.all([
-    connect(options),
-    import("../../operations/audit/index.js"),
+  const audit = async (target: Target): Promise<AuditReport> => {
+    const { auditAccounts } = await import("../../operations/audit/index.js");
+    return auditAccounts(target, { ...options, onProgress: showStatus });
+  };
+  const [report, { FORMATS }, { auditExitCode }] = await Promise.all([
+    withEveryAccount(options, audit),
     import("../../operations/audit/format.js"),
     import("../../operations/audit/report.js"),
   ]);
-  const report = await auditAccount(client, { ...options, onProgress: showStatus });
   await printPieces(FORMATS[options.format](report));
   if (report.unread.length > 0) printError("The report is incomplete. It names the parts that could not be read.");
   process.exitCode = auditExitCode(report, options.failOn);

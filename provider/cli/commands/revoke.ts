@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { UserError } from "../../model/errors";
+import type { Target } from "../../operations/coverage";
 import type { RevokeReport } from "../../operations/revoke/types";
 import { formatOption } from "../arguments";
-import { addStackOptions, connect, type StackOptions } from "../context";
+import { addStackOptions, skipForwardOption, type StackOptions, withEveryAccount } from "../context";
 import { withInterrupt } from "../interrupt";
 import { EXIT, print, printNote, showStatus } from "../output";
 import { askYesOrNo } from "../question";
@@ -12,6 +13,7 @@ interface Options extends StackOptions {
   all?: boolean;
   pause?: boolean;
   archiveSessions?: boolean;
+  skipForward?: boolean;
   yes?: boolean;
   format: "text" | "json";
 }
@@ -23,20 +25,25 @@ export function register(program: Command): void {
     .description("Writes to the service directly, only narrows, and verifies by reading back. It needs no stack.")
     .argument("<capability...>", "as in Bash, mcp:github/delete_repo, mcp:github/*, custom:lookup, browser or delegate")
     .option("--agent <name-or-id...>", "the agents that lose it; may be repeated")
-    .option("--all", "every agent of the account")
+    .option("--all", "every agent of every account that is covered")
     .option("--pause", "first pause each deployment that reaches it")
     .option("--archive-sessions", "archive the sessions that cannot be narrowed, which is final")
+    .addOption(skipForwardOption())
     .option("-y, --yes", "do not ask first")
     .addOption(formatOption("json"));
   addStackOptions(command).action(run);
 }
 
 async function run(capabilities: string[], options: Options): Promise<void> {
-  const { agent: agents, all = false, pause, archiveSessions, yes, format } = options;
+  const { agent: agents, all = false } = options;
   if (all === (agents !== undefined)) throw new UserError("Give either --agent with a name or an id, or --all.");
   showStatus("Reading the account");
-  const [client, { revokeInAccount }, { formatRevoke }] = await Promise.all([
-    connect(options),
+  await withEveryAccount(options, (target) => revoke(target, capabilities, options));
+}
+
+async function revoke(target: Target, capabilities: string[], options: Options): Promise<void> {
+  const { agent: agents, all = false, pause, archiveSessions, skipForward, yes, format } = options;
+  const [{ revokeInAccounts }, { formatRevoke }] = await Promise.all([
     import("../../operations/revoke/index.js"),
     import("../../operations/revoke/format.js"),
   ]);
@@ -46,8 +53,8 @@ async function run(capabilities: string[], options: Options): Promise<void> {
     return canAsk && askYesOrNo("Revoke this?", signal);
   };
   const report = await withInterrupt("Stopping, once the writes that are under way have ended.", (signal) =>
-    revokeInAccount(client, {
-      ...{ capabilities, agents, all, pause, archiveSessions, signal },
+    revokeInAccounts(target, {
+      ...{ capabilities, agents, all, pause, archiveSessions, skipForward, signal },
       confirm: yes ? undefined : (plan) => ask(plan, signal),
       onProgress: process.stderr.isTTY ? showStatus : everyFewSeconds(printNote),
     }),

@@ -67,7 +67,8 @@ export function deploymentNode({ follows = [], tokenless, ...identity }: NodeFac
       : []),
     ...(paused || unknown.paused ? [] : [makeGrant("active", "paused")]),
   ];
-  return { ...identity, kind: "deployment", agent, schedule, paused, grants };
+  const hasRubric = asObjects(spec.initialEvents).some(({ rubric }) => rubric);
+  return { ...identity, kind: "deployment", agent, schedule, paused, ...(hasRubric && { hasRubric }), grants };
 }
 
 /** Gives what a deployment or a session hands its agent to work with. */

@@ -84,6 +84,8 @@ export interface DeploymentNode extends Identity {
   agent?: Pin;
   schedule?: { expression: string; timezone: string };
   paused: boolean;
+  /** Its runs are graded. */
+  hasRubric?: boolean;
   grants: NodeGrant[];
 }
 

@@ -18,7 +18,7 @@ export const profileOf = (access: Access): Profile => ({
   unknown: ACCESS_PARTS.filter((part) => unknownSources(access, part).length > 0),
 });
 
-export function secretsIn({ grants, via }: Source): Profile["secrets"] {
+export function secretsIn({ grants, via }: Pick<Source, "grants" | "via">): Profile["secrets"] {
   const secrets = new Map<string, Profile["secrets"][number]>();
   for (const { code, target, value, name, type = "" } of grants) {
     if (code !== "secret" && code !== "secret-host") continue;

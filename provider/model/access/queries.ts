@@ -2,11 +2,13 @@
 
 import { capabilityLevel, capabilityNames, keysUnder, likelyCapability, mcpKey } from "../permissions/capabilities";
 import { UserError } from "../errors";
+import { firstFew } from "../render";
 import { printable } from "../text";
 import { type Access, accessOf, combined, unknownSources } from "./access";
 import type { Graph } from "./graph";
 import { hostOfUrl, hostsOverlap, normalizeHost } from "./hosts";
 import { targetsOf } from "./nodes";
+import { ownGrants } from "./own-grants";
 import { profileOf, secretsIn } from "./profile";
 import type { AccessPart, AuditQuery, Match } from "./profile-types";
 
@@ -54,13 +56,15 @@ function matchReaches(access: Access, wanted: string, unasked: boolean): Match[]
   return orUnknown(distinct, access, "network", { condition: "reaches", name: wanted });
 }
 
+/** A token is named by its host, in any case. */
+const isNamed = ({ type, name }: { type: string; name: string }, wanted: string): boolean =>
+  name === (type === "server" || type === "repository" ? normalizeHost(wanted) : wanted);
+
 function matchHolds(access: Access, wanted: string): Match[] {
   const match = (name: string, via: string[]): Match => ({ condition: "holds", name, via, certain: true });
   const vaults = access.sources.filter(({ role, path, via }) => role === "vault" && [path[0], via[0]].includes(wanted));
   const secrets = access.sources.flatMap((source) =>
-    secretsIn(source).filter(
-      ({ type, name }) => source.path[1] === wanted || name === (type === "variable" ? wanted : normalizeHost(wanted)),
-    ),
+    secretsIn(source).filter((secret) => source.path[1] === wanted || isNamed(secret, wanted)),
   );
   const found = [
     ...secrets.map(({ name, via }) => match(name, via)),
@@ -90,6 +94,34 @@ export function parseHost(text: string): string {
   if (/^(\*|(\*\.)?[^\s/@*?#,]+)$/.test(host)) return host;
   // The text is left out, since a mistyped URL may hold a token.
   throw new UserError("The host is not valid. Give one like api.example.com or *.example.com.");
+}
+
+/** Lists the secrets and vaults of an account, whether or not a subject holds them. */
+function secretsNamedIn(graph: Graph): { type: string; name: string }[] {
+  const sources = [...new Set(graph.subjects().map((subject) => accessOf(graph, subject)))].flatMap((it) => it.sources);
+  const stored = graph.nodes().filter(({ kind, ended }) => !ended && (kind === "vault" || kind === "credential"));
+  return [
+    ...sources.flatMap(secretsIn),
+    ...sources.flatMap(({ role, via }) => (role === "vault" ? { type: "vault", name: via.join() } : [])),
+    ...stored.flatMap((node) =>
+      node.kind === "vault" ? { type: "vault", name: node.name } : secretsIn({ ...ownGrants(graph, node), via: [] }),
+    ),
+  ];
+}
+
+/** Whether an account has the secret, vault or credential that a `holds` query names. */
+export function namesSecret(graph: Graph, wanted: string): boolean {
+  const { kind } = graph.get(wanted) ?? {};
+  return kind === "vault" || kind === "credential" || secretsNamedIn(graph).some((it) => isNamed(it, wanted));
+}
+
+/** Refuses a secret that no account has, since an answer of "nobody" to a misspelt name would pass for good news. */
+export function requireSecret(graphs: readonly Graph[], wanted: string): void {
+  if (graphs.some((graph) => namesSecret(graph, wanted))) return;
+  const choices = [...new Set(graphs.flatMap(secretsNamedIn).map(({ name }) => name))].sort();
+  const remedy = choices.length > 0 ? `Give one of ${firstFew(choices, 30).join(", ")}.` : "There is none at all.";
+  // The text is left out, since it may be a secret's value.
+  throw new UserError(printable(`No secret, vault or credential has that name or id. ${remedy}`));
 }
 
 /** Takes a variable's name, a server's host or URL, a vault's name or id, or a credential's id. */

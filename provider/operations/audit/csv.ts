@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { printable } from "../../model/text";
+import { describeCoverage } from "../coverage/wording";
 import type { AuditReport } from "./types";
 import { groupBy } from "../../model/memo";
 import { COLUMNS, phrasesOf } from "./wording";
@@ -8,15 +9,22 @@ import { COLUMNS, phrasesOf } from "./wording";
 const row = (...cells: string[]): string =>
   stringify([cells.map(printable)], { quoted: true, escape_formulas: true, record_delimiter: "windows" });
 
-/** Yields a row for each subject, and one of the kind `unread` for each part of the account that could not be read. */
-export function* toCsv({ subjects, findings, unread }: AuditReport): Generator<string> {
-  yield row("kind", "id", "name", "managedBy", ...COLUMNS, "findings");
+/** A row that is about no subject has its text in the column `findings`. */
+const note = (kind: string, name: string, text: string): string =>
+  row(kind, "", name, "", ...COLUMNS.map(() => ""), text, "");
+
+/** Yields a row of the kind `coverage`, one for each subject, and one of the kind `unread` for each part not read. */
+export function* toCsv(report: AuditReport): Generator<string> {
+  const { stack, subjects, findings, unread } = report;
+  yield row("kind", "id", "name", "managedBy", ...COLUMNS, "findings", "account");
+  yield note("coverage", stack ?? "", `Audit of access ${describeCoverage(report)}`);
   const bySubject = groupBy(findings, ({ subject }) => subject);
   for (const subject of subjects) {
-    const { kind, id, name, managedBy } = subject;
+    const { kind, id, name, managedBy, account = report.accounts[0]?.name } = subject;
     const phrases = phrasesOf(subject);
     const flagged = (bySubject.get(id) ?? []).map(({ severity, code, message }) => `[${severity}] ${code}: ${message}`);
-    yield row(kind, id, name, managedBy ?? "", ...COLUMNS.map((it) => phrases[it].join(" | ")), flagged.join(" | "));
+    const cells = [...COLUMNS.map((it) => phrases[it]), flagged].map((list) => list.join(" | "));
+    yield row(kind, id, name, managedBy ?? "", ...cells, account ?? "");
   }
-  for (const { part, reason } of unread) yield row("unread", "", part, "", ...COLUMNS.map(() => ""), reason);
+  for (const { part, reason } of unread) yield note("unread", part, reason);
 }

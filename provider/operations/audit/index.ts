@@ -1,23 +1,56 @@
 import { GraphReader } from "../../account/graph";
 import type { QoderClient } from "../../api/client";
-import { parseHost, parseSecretName } from "../../model/access";
+import { Graph, parseHost, parseSecretName } from "../../model/access";
+import { namesSecret } from "../../model/access/queries";
 import { sortedBy } from "../../model/json";
 import { count } from "../../model/render";
+import { inAccount, surveyAccounts, type Target, type TargetAccount } from "../coverage";
 import { auditExitCode, auditReport } from "./report";
 import type { AuditReport, AuditSettings } from "./types";
-import { withUsage } from "./usage";
+import { findUnused } from "./usage";
 
-/** Reads the whole account, and reports on it. It never writes. */
-export async function auditAccount(api: QoderClient, settings: AuditSettings = {}): Promise<AuditReport> {
-  const { can, unasked, reaches, holds, failOn, usage, onProgress } = settings;
-  // A mistyped host or secret is refused before the account is read.
+interface Reading {
+  api: QoderClient;
+  reader: GraphReader;
+  graph: Graph;
+}
+
+/** Reads all of each account, and reports on them. It never writes. */
+export async function auditAccounts(target: Target, settings: AuditSettings = {}): Promise<AuditReport> {
+  const { can, unasked, reaches, failOn, usage, onProgress } = settings;
+  // A host or a secret's name of the wrong form is refused before anything is read.
   if (reaches !== undefined) parseHost(reaches);
-  if (holds !== undefined) parseSecretName(holds);
+  const holds = settings.holds === undefined ? undefined : parseSecretName(settings.holds);
 
-  const reader = new GraphReader(api, (read) => onProgress?.(`Reading the account: ${count(read, "object")}`));
-  const graph = await reader.readAccount();
-  const unread = sortedBy(reader.unread, ({ part }) => part);
-  const access = auditReport(graph, { can, unasked, reaches, holds }, unread);
-  const report = usage === undefined ? access : await withUsage(api, graph, access, usage, onProgress);
+  const read = async (account: TargetAccount): Promise<Reading> => {
+    const { api } = account;
+    const reader = new GraphReader(api, (read) => onProgress?.(`Reading the account: ${count(read, "object")}`));
+    return { api, reader, graph: withStackObjects(await reader.readAccount(), account, target.stack) };
+  };
+  const survey = await surveyAccounts(target, settings, read);
+  const { readings } = survey;
+  // A secret in a vault that nothing mounts is no typo, though nobody holds it.
+  if (holds !== undefined && !readings.some(({ graph }) => namesSecret(graph, holds))) {
+    for (const reading of readings) reading.graph = await reading.reader.withEveryCredential(reading.graph);
+  }
+
+  const coverage = await survey.coverage();
+  const unread = readings.flatMap(({ account, reader }) => inAccount(account, reader.unread));
+  coverage.unread.push(...sortedBy(unread, ({ part }) => part));
+  const report = auditReport(readings, { can, unasked, reaches, holds }, coverage);
+  for (const { api, graph, account } of usage === undefined ? [] : readings) {
+    const subjects = report.subjects.filter((subject) => subject.account === account);
+    const unused = await findUnused(api, graph, subjects, usage!, onProgress);
+    report.findings = report.findings.concat(unused.findings);
+    report.unread.push(...inAccount(account, unused.unread));
+  }
   return { ...report, passed: auditExitCode(report, failOn) === 0 };
+}
+
+/** An adoption writes no marker, so only the state says that such an object is the stack's. */
+function withStackObjects(graph: Graph, { objects }: TargetAccount, stack: string | undefined): Graph {
+  const unmarked = new Set(objects.map(({ id }) => id).filter((id) => !graph.get(id)?.managedBy));
+  if (unmarked.size === 0) return graph;
+  const nodes = graph.all.map((node) => (unmarked.has(node.key) ? { ...node, managedBy: stack } : node));
+  return new Graph(nodes, graph.listed);
 }

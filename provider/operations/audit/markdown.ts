@@ -1,4 +1,5 @@
-import { codeCell, count, firstFew, lengthBudget } from "../../model/render";
+import { codeCell, codeSpan, count, firstFew, lengthBudget } from "../../model/render";
+import { describeCoverage } from "../coverage/wording";
 import { toMermaid } from "./mermaid";
 import type { AuditReport } from "./types";
 import { COLUMNS, filledColumns, groupFindings, groupSubjects, headline, phrasesOf, titleOfGroup } from "./wording";
@@ -15,7 +16,7 @@ export function toMarkdown(report: AuditReport): string {
   const columns = COLUMNS.filter((column) => used.has(column));
   const titles = columns.map((column) => column.charAt(0).toUpperCase() + column.slice(1));
   const blocks = [
-    "### Access audit",
+    `**Audit of access** ${describeCoverage(report, codeSpan)}`,
     headline(report),
     ...table("Could not be read", ["Part", "Why"], report.unread, ({ part, reason }) => [cell([part]), cell([reason])]),
     ...table("Findings", ["Severity", "Code", "Subject", "What to do"], groupFindings(report), findingRow),

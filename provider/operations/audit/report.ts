@@ -4,40 +4,62 @@ import type { Graph } from "../../model/access/graph";
 import { storedGrants, type Subject } from "../../model/access/nodes";
 import { profileOf } from "../../model/access/profile";
 import type { AuditQuery, Severity } from "../../model/access/profile-types";
-import { matchQuery, namedCapabilities, parseCapability, parseHost, parseSecretName } from "../../model/access/queries";
+import { matchQuery, namedCapabilities, parseCapability, parseHost } from "../../model/access/queries";
+import { parseSecretName, requireSecret } from "../../model/access/queries";
 import { byText } from "../../model/json";
 import { memo } from "../../model/memo";
-import type { AuditReport, AuditSubject, UnreadPart } from "./types";
+import type { Coverage } from "../coverage/types";
+import type { AuditReport, AuditSubject } from "./types";
 
-type Shared = Omit<AuditSubject, "kind" | "id" | "name" | "managedBy">;
+type Shared = Omit<AuditSubject, "kind" | "id" | "name" | "managedBy" | "account">;
 
-/** Throws a `UserError` if the query names a capability that the account lacks, or a host or a secret that is not valid. */
-export function auditReport(graph: Graph, typed: AuditQuery = {}, unread: UnreadPart[] = []): AuditReport {
-  // A name that seems misspelt may stand in a part that could not be read.
-  const known =
-    typed.can === undefined
-      ? []
-      : [...namedCapabilities(graph), ...(unread.length > 0 && typed.can.includes(":") ? [typed.can] : [])];
-  const query: AuditQuery = {
-    ...typed,
-    ...(typed.can !== undefined && { can: parseCapability(typed.can, known) }),
-    ...(typed.reaches !== undefined && { reaches: parseHost(typed.reaches) }),
-    ...(typed.holds !== undefined && { holds: parseSecretName(typed.holds) }),
-  };
+/** `account` is the account's name, if the report has several to tell apart. */
+export interface AuditedAccount {
+  graph: Graph;
+  account?: string;
+}
 
-  const all = graph.subjects().sort((a, b) => byText(a.kind, b.kind) || byText(a.name, b.name) || byText(a.key, b.key));
-  const shared = new Map<Access, Shared | undefined>();
-  const [kept, subjects]: [Subject[], AuditSubject[]] = [[], []];
-  for (const node of all) {
-    const access = accessOf(graph, node);
-    const parts = memo(shared, access, () => sharedParts(node, access, query));
-    if (!parts) continue;
-    kept.push(node);
-    subjects.push({ kind: node.kind, id: node.key, name: node.name, managedBy: node.managedBy ?? null, ...parts });
+/** Throws a `UserError` if the query names a capability or a secret that no account has, or a host that is not valid. */
+export function auditReport(audited: readonly AuditedAccount[], typed: AuditQuery, coverage: Coverage): AuditReport {
+  const { stack, accounts, unread } = coverage;
+  const graphs = audited.map(({ graph }) => graph);
+  const query = parseQuery(typed, graphs, unread.length === 0);
+
+  // Two credentials may see one workspace. Its subjects are reported for the first.
+  const seen = new Set<string>();
+  const subjects: AuditSubject[] = [];
+  const found = audited.flatMap(({ graph, account }) => {
+    const shared = new Map<Access, Shared | undefined>();
+    const kept: Subject[] = [];
+    for (const node of graph.subjects().filter(({ key }) => !seen.has(key))) {
+      seen.add(node.key);
+      const access = accessOf(graph, node);
+      const parts = memo(shared, access, () => sharedParts(node, access, query));
+      if (!parts) continue;
+      kept.push(node);
+      const { kind, key: id, name, managedBy = null } = node;
+      subjects.push({ kind, id, name, managedBy, ...(account && { account }), ...parts });
+    }
+    kept.sort((a, b) => byText(a.kind, b.kind) || byText(a.name, b.name) || byText(a.key, b.key));
+    return findingsOf(graph, kept);
+  });
+  subjects.sort((a, b) => byText(a.kind, b.kind) || byText(a.name, b.name) || byText(a.id, b.id));
+  const findings = SEVERITIES.flatMap((severity) => found.filter((finding) => finding.severity === severity));
+  const [passed, checked] = [unread.length === 0, seen.size];
+  return { format: 1, report: "audit", stack, accounts, passed, query, checked, subjects, findings, unread };
+}
+
+/** Unless everything was read, a name that seems misspelt may be in the part that was not, and is taken as typed. */
+function parseQuery(typed: AuditQuery, graphs: Graph[], isAllRead: boolean): AuditQuery {
+  const query = { ...typed };
+  if (typed.can !== undefined) {
+    const known = graphs.flatMap((graph) => [...namedCapabilities(graph)]);
+    query.can = parseCapability(typed.can, !isAllRead && typed.can.includes(":") ? [...known, typed.can] : known);
   }
-  const findings = findingsOf(graph, kept);
-  const passed = unread.length === 0;
-  return { format: 1, report: "audit", passed, query, checked: all.length, subjects, findings, unread };
+  if (typed.reaches !== undefined) query.reaches = parseHost(typed.reaches);
+  if (typed.holds !== undefined) query.holds = parseSecretName(typed.holds);
+  if (query.holds !== undefined && isAllRead) requireSecret(graphs, query.holds);
+  return query;
 }
 
 /** Gives the parts that equal sessions have in common, or `undefined` if the access does not meet the query. */

@@ -1,10 +1,11 @@
 // The report is plain data: `--format json` prints it as it is. It holds no secret value, and of a URL only the host.
 
 import type { AuditQuery, Finding, Match, Profile, Severity } from "../../model/access/profile-types";
+import type { Coverage, CoverageSettings } from "../coverage/types";
 
 export type AuditFormat = "text" | "markdown" | "json" | "csv";
 
-export interface AuditSettings extends AuditQuery {
+export interface AuditSettings extends AuditQuery, CoverageSettings {
   /** The report does not pass if a finding is at least this severe. */
   failOn?: Severity;
   /** Also finds the granted tools that no session of the last so many days called. */
@@ -18,8 +19,10 @@ export interface AuditSubject extends Profile {
   kind: "agent" | "deployment" | "session";
   id: string;
   name: string;
-  /** The stack that its ownership marker names. */
+  /** The stack that its ownership marker names or, if it has none, the audited stack if that has it in its state. */
   managedBy: string | null;
+  /** The `name` of its account, if the stack has several. */
+  account?: string;
   /** `deny` marks an exception under a granted `*`. */
   capabilities: Record<string, { level: "allow" | "ask" | "deny"; via: string[] }>;
   /** Null for an agent. A `budget` is in credits, and null if there is none. */
@@ -49,26 +52,17 @@ export interface AuditFinding extends Finding {
   tools?: Record<string, unknown>[];
 }
 
-/** A part of the account that could not be read. */
-export interface UnreadPart {
-  /** As in "sessions" or "the credentials of vault prod". */
-  part: string;
-  reason: string;
-}
-
-export interface AuditReport {
+export interface AuditReport extends Coverage {
   /** Rises when a key is removed or changes its meaning. Keys may be added without that. */
   format: 1;
   report: "audit";
   /** False if a part of the account could not be read, or a finding is as severe as `failOn`. */
   passed: boolean;
   query: AuditQuery;
-  /** How many subjects the account has, whether or not they meet the query. */
+  /** How many subjects the accounts have, whether or not they meet the query. */
   checked: number;
   /** Agents, then deployments, then sessions, each by name. */
   subjects: AuditSubject[];
   /** Those on the subjects above, gravest first. */
   findings: AuditFinding[];
-  /** Unless it is empty, the report is incomplete. */
-  unread: UnreadPart[];
 }

@@ -6,31 +6,31 @@ import { type Unused, unusedTools } from "../../model/access/unused";
 import { UserError } from "../../model/errors";
 import { asObjects } from "../../model/json";
 import { count } from "../../model/render";
-import type { AuditFinding, AuditReport, AuditSettings } from "./types";
+import type { AuditFinding, AuditReport, AuditSettings, AuditSubject } from "./types";
 
 const DAY_MS = 86_400_000;
 
-/** Adds an `unused` finding for each agent in the report that has tools which no session called. */
-export async function withUsage(
+/** Gives an `unused` finding for each of these agents that has tools which no session called. */
+export async function findUnused(
   api: QoderClient,
   graph: Graph,
-  report: AuditReport,
+  subjects: AuditSubject[],
   days: number,
   onProgress: AuditSettings["onProgress"],
-): Promise<AuditReport> {
+): Promise<Pick<AuditReport, "findings" | "unread">> {
   try {
     const usage = await readUsage(api, graph, Date.now() - days * DAY_MS, (read) =>
       onProgress?.(`Reading tool calls: ${count(read, "session")}`),
     );
-    const findings = report.subjects.flatMap(({ id }) => {
+    const findings = subjects.flatMap(({ id }) => {
       const [node, used] = [graph.get(id), usage.get(id)];
       const unused = node?.kind === "agent" && used && unusedTools(node.setup, used);
       return unused ? [finding(id, unused, used.sessions, days)] : [];
     });
-    return { ...report, findings: [...report.findings, ...findings] };
+    return { findings, unread: [] };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { ...report, unread: [...report.unread, { part: "the sessions' tool calls", reason: error.message }] };
+    return { findings: [], unread: [{ part: "the sessions' tool calls", reason: error.message }] };
   }
 }
 

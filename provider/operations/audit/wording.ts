@@ -20,7 +20,7 @@ export function headline({ query, checked, subjects, findings, unread }: AuditRe
   const found = isFiltered ? `${subjects.length} of ${count(checked, "subject")} match` : count(checked, "subject");
   const bySeverity = [...groupBy(findings, ({ severity }) => severity)].map(([name, all]) => `${all.length} ${name}`);
   const flagged = count(findings.length, "finding") + (bySeverity.length > 0 ? ` (${bySeverity.join(", ")})` : "");
-  const gap = unread.length > 0 ? ` Incomplete: ${count(unread.length, "part")} of the account could not be read.` : "";
+  const gap = unread.length > 0 ? ` Incomplete: ${count(unread.length, "part")} could not be read.` : "";
   return `${found}, ${flagged}.${gap}`;
 }
 
@@ -89,8 +89,9 @@ export function groupSubjects(subjects: readonly AuditSubject[]): Group[] {
 /** Names one subject by its type, name and id, or several sessions by their count and first ids. */
 export function titleOfGroup(group: Group): string {
   const named = ({ name, id }: AuditSubject): string => (name === id ? id : `${name} (${id})`);
-  if (group.length === 1) return `${SUBJECT_TYPES[group[0].kind]} ${named(group[0])}`;
-  return `${count(group.length, "session")}: ${listed(group.map(named), 5)}`;
+  const where = group[0].account ? `, in the account of ${group[0].account}` : "";
+  if (group.length === 1) return `${SUBJECT_TYPES[group[0].kind]} ${named(group[0])}${where}`;
+  return `${count(group.length, "session")}: ${listed(group.map(named), 5)}${where}`;
 }
 
 export type TitledFinding = AuditFinding & { title: string };
@@ -100,7 +101,7 @@ export function groupFindings({ subjects, findings }: AuditReport): TitledFindin
   const byId = new Map<string, AuditSubject>();
   for (const subject of subjects) byId.set(subject.id, subject);
   const keyOf = ({ subject, message }: AuditFinding): string =>
-    byId.get(subject)?.kind === "session" ? message : `${subject} ${message}`;
+    byId.get(subject)?.kind === "session" ? `${byId.get(subject)?.account} ${message}` : `${subject} ${message}`;
   return [...groupBy(findings, keyOf).values()].flatMap((same) => {
     const group = [...new Set(same.flatMap(({ subject }) => byId.get(subject) ?? []))] as Group;
     return same.slice(0, 1).map((finding) => ({ ...finding, title: titleOfGroup(group) }));

@@ -2,6 +2,7 @@ import { nameOfCapability } from "../../model/access/sentences";
 import { count, printableJson } from "../../model/render";
 import { printable } from "../../model/text";
 import { groupBy } from "../../model/memo";
+import { describeCoverage, forwardNotes } from "../coverage/wording";
 import type { PinObstacle, RevokeAction, RevokeHolder, RevokeReport, RevokeSubject } from "./types";
 
 /** The text lists this many sessions for each action. It always lists every failure and all that remains. */
@@ -13,27 +14,33 @@ export function formatRevoke(report: RevokeReport, format: "text" | "json"): str
 }
 
 const named = (capabilities: string[]): string => capabilities.map((it) => nameOfCapability(it)).join(", ");
-const label = ({ kind, id, name }: RevokeSubject): string => `${kind} ${name}${name === id ? "" : ` (${id})`}`;
+const label = ({ kind, id, name, account }: RevokeSubject): string =>
+  `${kind} ${name}${name === id ? "" : ` (${id})`}${account ? ` in the account of ${account}` : ""}`;
 const section = (title: string, lines: string[]): string[] =>
   lines.length > 0 ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
 
 function textLines(report: RevokeReport): string[] {
   const { outcome, agents, capabilities, planned, done, failures, remaining, unread, warnings } = report;
-  const names = agents && (agents.length > 5 ? count(agents.length, "agent") : agents.map((it) => it.name).join(", "));
+  const names =
+    agents &&
+    (agents.length > 5 ? count(agents.length, "agent") : [...new Set(agents.map((it) => it.name))].join(", "));
   const isPlan = outcome === "declined";
   // Without --archive-sessions, the plan for a session that cannot be narrowed is only to cancel its turn.
   const onlyCanceled = new Set(planned.filter(({ action }) => action === "cancel-turn").map(({ id }) => id));
   const left = isPlan ? remaining.filter(({ id, cause }) => onlyCanceled.has(id) && cause !== "open-turn") : remaining;
   const ending = {
     declined: [],
-    revoked: ["", `Verified: nothing in scope can run with ${named(capabilities)}.`],
+    revoked: [
+      "",
+      [`Verified: nothing in scope can run with ${named(capabilities)}.`, ...forwardNotes(report)].join(" "),
+    ],
     incomplete: [
       "",
       `The revocation ${report.interrupted ? "was interrupted, and " : ""}is incomplete. It is safe to run again.`,
     ],
   };
   return [
-    `Revoke ${named(capabilities)} from ${names ?? "every agent"}`,
+    `Revoke ${named(capabilities)} from ${names ?? "every agent"} ${describeCoverage(report)}`,
     ...(isPlan ? section("Planned:", actionLines(planned)) : section("Done:", actionLines(done))),
     ...section(
       "Failed:",

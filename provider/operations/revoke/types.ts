@@ -1,10 +1,12 @@
+import type { Coverage, CoverageSettings } from "../coverage/types";
+
 /** What to revoke, from whom, and how far to go. */
-export interface RevokeSettings {
+export interface RevokeSettings extends CoverageSettings {
   /** As `audit` and `plan` name them: `Bash`, `mcp:github/delete_repo`, `mcp:github/*`, `custom:lookup`, `browser`. */
   capabilities: string[];
   /** The names or ids of the agents that lose them. Give this or `all`. */
   agents?: string[];
-  /** Takes them from every agent of the account. */
+  /** Takes them from every agent of every account that is covered. */
   all?: boolean;
   /** First pauses each deployment that reaches one of the capabilities. It stays paused. */
   pause?: boolean;
@@ -23,6 +25,8 @@ export interface RevokeSubject {
   id: string;
   /** A session without a title goes by its id. */
   name: string;
+  /** The `name` of its account, if the stack has several. */
+  account?: string;
 }
 
 /**
@@ -65,11 +69,11 @@ export interface RevokeHolder extends RevokeSubject {
   cause: "granted" | "fixed-roster" | "unknown" | "open-turn";
 }
 
-export interface RevokeReport {
+export interface RevokeReport extends Coverage {
   format: 1;
   report: "revoke";
   /**
-   * `revoked` means that the last read of the account found nothing in scope that can run with the capabilities.
+   * `revoked` means that the last read of each account found nothing in scope that can run with the capabilities.
    * `incomplete` means that it found something, or could not read a part. After `declined`, nothing was written.
    */
   outcome: "revoked" | "incomplete" | "declined";
@@ -85,6 +89,5 @@ export interface RevokeReport {
   failures: (RevokeSubject & { message: string })[];
   /** What held a capability at the last read. */
   remaining: RevokeHolder[];
-  unread: { part: string; reason: string }[];
   warnings: string[];
 }

@@ -6,8 +6,8 @@ import { pinsOf } from "../../model/access/nodes";
 import { canMove } from "./decide";
 import { capabilitiesIn, holdersIn, holdingsOf, isTarget, type Scope } from "./scope";
 
-export function spellingWarnings(graph: Graph, { capabilities }: Scope): string[] {
-  const named = namedCapabilities(graph);
+export function spellingWarnings(graphs: Graph[], { capabilities }: Scope): string[] {
+  const named = new Set(graphs.flatMap((graph) => [...namedCapabilities(graph)]));
   return capabilities
     .filter((key) => key.startsWith("mcp:") && !key.endsWith("/*") && !named.has(key))
     .map((key) => `No agent named ${key} before, and Qoder does not list a server's tools. Check its spelling.`);
@@ -30,6 +30,16 @@ export function namesakeWarnings(graph: Graph, scope: Scope): string[] {
     if (holders.length === 0) return [];
     const held = [...new Set(holders.flatMap(({ capabilities }) => capabilities))].join(", ");
     return `Another agent named ${name} was ${ended}, and what still runs it may have ${held}. Adding --agent ${id} covers it.`;
+  });
+}
+
+/** Qoder does not say whether an agent's limits bind the grader of an outcome, which appears to run commands. */
+export function graderWarnings(graph: Graph, scope: Scope): string[] {
+  if (!scope.capabilities.includes("Bash")) return [];
+  return graph.subjects().flatMap((it) => {
+    if (it.kind !== "deployment" || !it.hasRubric || it.paused) return [];
+    if (!accessOf(graph, it).sources.some(({ pin }) => pin && isTarget(scope, pin.agent))) return [];
+    return `The deployment ${it.name} has a rubric, whose grader may run commands without Bash. Pause it to rule that out.`;
   });
 }
 
