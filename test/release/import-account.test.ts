@@ -43,8 +43,8 @@ it("takes over an account that was made in the console with no write, and deploy
   expect(planned.output + applied.output + JSON.stringify(await stack.state())).not.toContain("CANARY");
 
   const drift = await json(stack, "drift", "--account");
-  expect(drift.changes).toEqual([]);
-  expect(drift.unmanaged.map(({ id }) => id)).toEqual([made.file]);
+  // The file that could not be downloaded is `external` in the adopt file.
+  expect(drift).toMatchObject({ changes: [], unmanaged: [] });
   expect((await json(stack, "audit")).subjects).toEqual(access.subjects);
 
   const name = "qoder/environments/prod.yaml";

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { stringify } from "yaml";
-import { addDeployment, roster } from "../revoke/support";
+import { addAgent, addDeployment, roster } from "../revoke/support";
 import { named, said, toolset } from "../support/pipeline";
 import { startStack } from "../support/stack";
 
@@ -49,4 +49,26 @@ it("follows the runbook: revokes, is stopped from granting again, and keeps or u
   const [, suggested] = /run: pulumi-qoder (.*)/.exec(stderr)!;
   expect(await confirmed(suggested.split(" "))).toMatchObject({ code: 0 });
   expect(cloud.toolAccess(direct, "Write")).toBe("hidden");
+});
+
+it("applies cleanly after a revocation is pulled into an imported account that had an old pin", async () => {
+  await using stack = await startStack();
+  const { cloud } = stack;
+  const worker = addAgent(cloud, "worker");
+  const lead = addAgent(cloud, "lead", { tools: toolset("Read"), multiagent: roster([worker, 1]) });
+  cloud.editAgent(worker, { description: "A typo fix." });
+  const nightly = addDeployment(cloud, "nightly", lead);
+  stack.program('qoder.fromDirectory("qoder");');
+  const run = async (line: string) => expect(await stack.cli(line.split(" ")), line).toMatchObject({ code: 0 });
+  await run("import --account --out qoder");
+  await run("apply --yes");
+
+  await run("revoke Bash --agent worker --yes");
+  await run("import --update --out qoder");
+  cloud.clearRequests();
+  await run("apply --yes");
+  expect(cloud.writes).toEqual([]);
+  expect(cloud.get(lead).multiagent).toEqual(roster([worker, 3]));
+  expect(cloud.get(nightly)).toMatchObject({ status: "active", agent: { version: 2 } });
+  await run("drift");
 });

@@ -6,8 +6,8 @@ import { type Capabilities, capabilityLevel } from "../permissions/capabilities"
 import { grantsMore, type Level } from "../permissions/table";
 import { accessOf, type Source } from "./access";
 import type { AccessChange } from "./compare";
-import { sourceKey } from "./gains";
-import { capabilityChange, coverageOf, gainsBetween, type Grant, type GrantChange, NO_GRANTS } from "./grants";
+import { compareAccess, sourceKey } from "./gains";
+import { capabilityChange, coverageOf, type Grant, type GrantChange } from "./grants";
 import { type Graph, isUnknownKey } from "./graph";
 import { type Key, type Node, type NodeKind, targetsOf } from "./nodes";
 import { ownGrants } from "./own-grants";
@@ -181,11 +181,14 @@ function growingSources(
   };
   const nodes = only === undefined ? after.nodes() : [after.get(only) ?? []].flat();
   return nodes.flatMap((node) => {
-    const earlier = new Map(sourcesOf(before, before.live(node.key)).map((source) => [sourceKey(source), source]));
-    return sourcesOf(after, after.live(node.key)).flatMap((has) => {
-      const had = earlier.get(sourceKey(has)) ?? NO_GRANTS;
-      const gained = gainsBetween(had, has);
-      return gained.length > 0 ? [{ node, had: had.capabilities, has, gained }] : [];
-    });
+    const [had, has] = [sourcesOf(before, before.live(node.key)), sourcesOf(after, after.live(node.key))];
+    const earlier = new Map(had.map((source) => [sourceKey(source), source.capabilities]));
+    const gained = compareAccess({ sources: had }, { sources: has }).filter(({ direction }) => direction === "gain");
+    return [...groupBy(gained, ({ source }) => source)].map(([source, changes]) => ({
+      node,
+      had: earlier.get(sourceKey(source)) ?? {},
+      has: source,
+      gained: changes.map(({ source: _source, redundant: _redundant, ...change }) => change),
+    }));
   });
 }
