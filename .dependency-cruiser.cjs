@@ -2,7 +2,7 @@
 const within = (...folders) => `^provider/(${folders.join("|")})/`;
 
 /** Each of these layers may import the ones before it. */
-const CORE = ["model", "api", "kinds", "state", "account"];
+const CORE = ["model", "api", "kinds", "state", "records", "account"];
 
 /** What each folder above the core may import besides the core. Nothing imports runtime/ or cli/. */
 const ABOVE_THE_CORE = {

@@ -1,8 +1,19 @@
 import type { Stack } from "@pulumi/pulumi/automation";
-import { BOOLEAN, checkOptions, COUNT, type OptionType } from "../model/options";
+import {
+  ANY,
+  BOOLEAN,
+  CALLBACK,
+  checkOptions,
+  COUNT,
+  OBJECT,
+  oneOf,
+  type OptionType,
+  TEXT_LIST,
+} from "../model/options";
 import { runApply } from "./apply/apply";
 import { runDrift } from "./drift/drift";
 import { stackEngine } from "./engine/stack-engine";
+import { PLAN_GATES } from "./plan/fail-on";
 import { runPlan } from "./plan/plan";
 import type { ApplyOptions, ApplyReport, DriftOptions, DriftReport, PlanOptions, PlanReport } from "./types";
 
@@ -16,7 +27,22 @@ export { formatReport } from "./report";
 export { revoke } from "./revoke";
 export type { RevokeOptions } from "./revoke";
 export type { ApplyOptions, ApplyReport, DriftOptions, DriftReport, PlanOptions, PlanReport };
-export type { PlannedChange } from "./types";
+export type { PlanGate, PlannedChange, ValueChange } from "./types";
+
+const PLAN_OPTIONS: Record<keyof PlanOptions, OptionType> = {
+  ...{ target: TEXT_LIST, replace: TEXT_LIST, parallel: COUNT, signal: OBJECT },
+  ...{ policyPacks: TEXT_LIST, policyPackConfigs: TEXT_LIST },
+};
+const GATE = oneOf(...Object.keys(PLAN_GATES));
+const APPLY_OPTIONS: Record<keyof ApplyOptions, OptionType> = {
+  ...PLAN_OPTIONS,
+  ...{ plan: ANY, exact: BOOLEAN, onDrift: oneOf("fail", "revert", "keep"), skipCheckpoints: BOOLEAN },
+  ...{ confirm: CALLBACK, onProgress: CALLBACK, onWarning: CALLBACK },
+  failOn: {
+    expected: `a list in which each is ${GATE.expected}`,
+    accepts: (value) => Array.isArray(value) && value.every((it) => GATE.accepts(it)),
+  },
+};
 
 /**
  * Reads the service, runs the program, and reports by capability what an apply would do. It writes neither the state
@@ -28,6 +54,7 @@ export type { PlannedChange } from "./types";
  * await apply(stack, { plan: report });
  */
 export async function plan(stack: Stack, options: PlanOptions = {}): Promise<PlanReport> {
+  checkOptions("plan", options, PLAN_OPTIONS);
   return runPlan(stackEngine(stack), options);
 }
 
@@ -39,6 +66,7 @@ export async function plan(stack: Stack, options: PlanOptions = {}): Promise<Pla
  * if (report.outcome !== "applied") throw new Error(formatReport(report, "text"));
  */
 export async function apply(stack: Stack, options: ApplyOptions = {}): Promise<ApplyReport> {
+  checkOptions("apply", options, APPLY_OPTIONS);
   return runApply(stackEngine(stack), options);
 }
 

@@ -12,16 +12,6 @@ export interface Grant {
   field: string;
   /** As in "gains skill review". */
   summary: string;
-  /**
-   * Why it widens: a value is `set`, a limit is `removed`, the field changes and is `secret` or `was-secret`, or the
-   * gain is `inherited` from another object, whose field it then names. It is absent in a drift report, and in plans
-   * that an earlier release saved.
-   */
-  code?: "set" | "removed" | "secret" | "was-secret" | "inherited";
-  /** The new value, with "[unknown]" for its unknown parts. Absent if it is secret, and in a drift report. */
-  target?: unknown;
-  /** How many values of the field are unknown, if some of the target's are. */
-  unknowns?: number;
 }
 
 export interface ResourceName {
@@ -57,8 +47,26 @@ export interface Difference extends ResourceName {
   reaches?: ReachedSubject[];
 }
 
+/**
+ * One value that changes, such as `["mcpServers", "github", "url"]`. A side that lacks the value has no key. A secret is
+ * "[secret]" or "[new secret]", the id of a new object is its URN, and any other unknown value is Pulumi's own sentinel.
+ */
+export interface ValueChange {
+  path: string[];
+  from?: unknown;
+  to?: unknown;
+}
+
 export interface PlannedChange extends Difference {
   action: "create" | "adopt" | "update" | "replace" | "delete";
+  /** The name of its parent, if that is a component. */
+  parent?: string;
+  /** The change in short lines, with old and new values. `texts`, `files`, `reaches` and `reverts` have the rest. */
+  lines: string[];
+  /** All that the change does to the object and to the resource's options. A saved plan holds the apply to these. */
+  leaves: ValueChange[];
+  /** The object's version before the change. */
+  version?: number;
   /** The fields that are not known until the apply, and so may grant anything. */
   unknown: string[];
   /** Set if it changes what runs in the sandbox. */
@@ -72,8 +80,6 @@ export interface PlannedChange extends Difference {
   /** Set on an adoption that changes none of the object's fields. */
   noop?: true;
   reverts?: RevertedEdit;
-  /** For `exact`: a hash of each changed argument's new value, or "changes" for a secret. Only a plan's rows have it. */
-  values?: Record<string, string>;
 }
 
 /** A change made outside Pulumi that an apply would undo. */
@@ -81,14 +87,16 @@ export interface RevertedEdit {
   summary: string;
   /** The object's version or time of change. For an object that was archived or deleted, its id. */
   revision: string;
-  /** The paths and the capabilities that were edited. Both are absent in plans that an earlier release saved. */
-  paths?: string[];
-  capabilities?: CapabilityChange[];
+  /** The paths and the capabilities that were edited. */
+  paths: string[];
+  capabilities: CapabilityChange[];
 }
 
 export interface Changes {
-  /** Widening first. */
+  /** Widening first, and among those, the ones with the most at stake. */
   changes: PlannedChange[];
+  /** The changes to the stack's outputs. */
+  outputs: ValueChange[];
   unchanged: number;
 }
 
@@ -96,7 +104,12 @@ export interface PlanReport extends Changes {
   /** Rises when a key is removed or changes its meaning. Keys may be added without that. */
   format: 1;
   report: "plan";
+  /** The version of pulumi-qoder that made it. No other applies it. */
+  release: string;
   stack: string;
+  /** The options `target` and `replace` with which it was made. An apply of this plan uses them too. */
+  target?: string[];
+  replace?: string[];
   widens: boolean;
   /** Whether anything is deleted or replaced. */
   destroys: boolean;
@@ -105,8 +118,8 @@ export interface PlanReport extends Changes {
   /** Whether what a model is told changes: `system`, the model, first messages, a custom tool or a store's instructions. */
   changesPrompt: boolean;
   warnings: string[];
-  /** The access that the plan shows, for `apply`. Its shape is private. Plans that an earlier release saved lack it. */
-  access?: object;
+  /** The access that the plan shows, for `apply`. Its shape is private. */
+  access: object;
 }
 
 /** A change made outside Pulumi that an apply left in place. It is still drift. */
@@ -117,10 +130,10 @@ export interface KeptEdit extends ResourceName {
 /** One reason why an apply wrote nothing. `urn` is empty for a subject outside the stack. */
 export interface Stop extends ResourceName {
   /**
-   * `drift`: it would undo a change made outside Pulumi. `plan`: the saved or confirmed plan lacks the gain or the
-   * destruction. `exact`: it differs from the saved plan in another way.
+   * `drift`: it would undo a change made outside Pulumi. `plan`: the saved, confirmed or own plan does not have this
+   * change. `exact`: a change of the saved plan is left out, or a value is not known. `fail-on`: see `failOn`.
    */
-  gate: "drift" | "plan" | "exact";
+  gate: "drift" | "plan" | "exact" | "fail-on";
   reason: string;
 }
 
@@ -184,7 +197,14 @@ export interface DriftReport {
 
 export type Report = PlanReport | ApplyReport | DriftReport;
 
+/** What `failOn` can stop at. */
+export type PlanGate = "widening" | "destroy" | "code" | "prompt";
+
 export interface PlanOptions {
+  /** Works only on these resources. Each is a URN, or an address such as `agents/reviewer`. */
+  target?: string[];
+  /** Replaces these resources, although nothing requires it. They are named as for `target`. */
+  replace?: string[];
   /** How many resources the engine works on at once. By default, four for each core. */
   parallel?: number;
   /** CrossGuard policy packs to run, by path. A mandatory violation fails the call. */
@@ -196,7 +216,7 @@ export interface PlanOptions {
 }
 
 export interface ApplyOptions extends PlanOptions {
-  /** An earlier result of `plan`, which may have been through JSON. Nothing is gained or destroyed beyond it. */
+  /** An earlier result of `plan`, which may have been through JSON. Only its changes are written. */
   plan?: PlanReport;
   /**
    * What to do if the apply would undo a change made outside Pulumi. By default it stops, unless `plan` shows that
@@ -204,8 +224,10 @@ export interface ApplyOptions extends PlanOptions {
    * and leaves the rest as drift.
    */
   onDrift?: "fail" | "revert" | "keep";
-  /** Stops unless the changes are those of `plan`: all of them, no others, and with the same values. */
+  /** Also stops if a change of `plan` is left out, or if a value that could grant something is not known. */
   exact?: boolean;
+  /** Stops if the apply would widen access, destroy something, or change code or a prompt. */
+  failOn?: PlanGate[];
   /** Writes the state once, at the end. Much faster for a large stack on a self-managed backend. */
   skipCheckpoints?: boolean;
   /** Asked once the gates have passed, if there are changes. After a yes, the plan counts as a saved plan. */

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { type Command, Option } from "commander";
-import { CTRL_C } from "../automation/engine/command";
-import type { PlanOptions, Report } from "../automation/types";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { PLAN_GATES } from "../automation/plan/fail-on";
+import type { PlanGate, PlanOptions, Report } from "../automation/types";
 import { wholeNumber } from "./arguments";
 import { addStackOptions, type StackOptions } from "./context";
 import { print, wantsColor } from "./output";
@@ -23,18 +23,56 @@ export function addPipelineOptions(command: Command): Command {
 export interface ProgramOptions extends PipelineOptions {
   policyPack?: string[];
   policyPackConfig?: string[];
+  failOn?: PlanGate[];
+  target?: string[];
+  replace?: string[];
 }
 
 export function addProgramOptions(command: Command): Command {
-  const collect = (path: string, earlier: string[] = []): string[] => [...earlier, resolve(path)];
+  const append = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  const collect = (path: string, earlier?: string[]): string[] => append(resolve(path), earlier);
   command
+    .option(
+      "--fail-on <gates>",
+      "exit with 3 on any of widening, destroy, code and prompt, separated by commas",
+      parseGates,
+    )
+    .option(
+      "-t, --target <resource>",
+      "work only on this URN or address, such as agents/reviewer; may be repeated",
+      append,
+    )
+    .option(
+      "--replace <resource>",
+      "replace this URN or address, although nothing requires it; may be repeated",
+      append,
+    )
     .option("--policy-pack <path>", "run this CrossGuard policy pack; may be repeated", collect)
     .option("--policy-pack-config <file>", "the config of each --policy-pack, in their order", collect);
   return addPipelineOptions(command);
 }
 
-export function toPlanOptions({ parallel, policyPack, policyPackConfig }: ProgramOptions): PlanOptions {
-  return { parallel, policyPacks: policyPack, policyPackConfigs: policyPackConfig, signal: abortOnSignals() };
+function parseGates(text: string, earlier: PlanGate[] = []): PlanGate[] {
+  const names = text.split(",").map((name) => name.trim());
+  if (names.every((name) => Object.hasOwn(PLAN_GATES, name))) return [...earlier, ...(names as PlanGate[])];
+  throw new InvalidArgumentError("The gates are widening, destroy, code and prompt.");
+}
+
+export function toPlanOptions({
+  parallel,
+  policyPack,
+  policyPackConfig,
+  target,
+  replace,
+}: ProgramOptions): PlanOptions {
+  return {
+    parallel,
+    policyPacks: policyPack,
+    policyPackConfigs: policyPackConfig,
+    target,
+    replace,
+    signal: abortOnSignals(),
+  };
 }
 
 export async function printReport(report: Report, { format }: PipelineOptions): Promise<void> {
@@ -45,7 +83,6 @@ export async function printReport(report: Report, { format }: PipelineOptions): 
 /** Turns SIGINT and SIGTERM into an abort, so that the engine can finish its steps and release the stack's lock. */
 function abortOnSignals(): AbortSignal {
   const controller = new AbortController();
-  process.once("SIGTERM", () => controller.abort());
-  process.once("SIGINT", () => controller.abort(process.stdin.isTTY ? CTRL_C : undefined));
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => controller.abort());
   return controller.signal;
 }

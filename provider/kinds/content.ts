@@ -14,6 +14,8 @@ export interface Content {
   size: number;
   /** For a folder, the hash of each file by its path. */
   files?: Record<string, string>;
+  /** For a folder, gives one file's bytes. */
+  open?(path: string): Blob | undefined;
   warnings?: string[];
   /** The body of the upload. It cannot be read once a file in it has changed on disk. */
   upload(): Promise<Blob>;
@@ -86,17 +88,20 @@ export class LocalContent {
    * Gives the fields that are derived from `path`, and the default of `nameField`. `prior` is the spec in the last
    * run's inputs. A `UserError` is printed after the argument's name, so its message starts with a verb.
    */
-  async read(path: string, prior: Spec): Promise<{ fields: Spec } & Pick<Content, "name" | "files" | "warnings">> {
+  async read(
+    path: string,
+    prior: Spec,
+  ): Promise<{ fields: Spec; content: Content } & Pick<Content, "name" | "warnings">> {
     const content = await this.open(path).catch((error: unknown) => {
       if (error instanceof UserError) throw error;
       throw new UserError(`cannot be read (${errorMessage(error)}). A relative path starts at the program's folder.`);
     });
-    const { name, size, bytesHash, files, warnings } = content;
+    const { name, size, bytesHash, warnings } = content;
     const fields = { ...this.deriveFields(content, prior), bytesHash };
     // Different bytes can share a `contentHash`, so that key never displaces an exact one.
     if (!this.checked.has(fields.contentHash)) this.checked.set(fields.contentHash, { path, size, bytesHash });
     this.checked.set(bytesHash, { path, size, bytesHash });
-    return { name, fields, files, warnings };
+    return { name, fields, content, warnings };
   }
 
   /** Gives the content's size on disk. */

@@ -5,7 +5,7 @@ import type { Change } from "../model/changes";
 import type { Fields, Planned, Spec } from "../model/fields";
 import type { JsonObject } from "../model/json";
 import type { Reviewable } from "../model/review";
-import type { LocalContent } from "./content";
+import type { Content, LocalContent } from "./content";
 import type { NodeBuilder } from "./node";
 
 /** The part of a kind that its resource class also reads. A user's program loads it, so it needs no zod or HTTP. */
@@ -55,9 +55,10 @@ export interface Inputs<S extends Spec = Spec> {
   /** Finds what can be wrong with the merge of two specs that are each valid. */
   crossFieldErrors?(spec: Planned<S>): Fault[];
   /** Warns about a valid declaration. `args` is how it was written, before it was normalized. */
+  warnings?(spec: Planned<S>, secret: readonly string[], args?: Raw<S>): string[];
+  /** Gives the value that two objects should not share, under one parent if the kind has one. Qoder refuses one that `isEnforced`. */
+  uniqueKey?(spec: Planned<S>): { path: string; value: unknown; isEnforced?: true } | undefined;
   warnings?(spec: Planned<S>, secret: readonly string[], args?: Raw<S>, spell?: Spell): string[];
-  /** Gives the value that two objects under one parent should not share. */
-  uniqueKey?(spec: Planned<S>): { path: string; value: unknown } | undefined;
 }
 
 /** A secret that the program does not give, so that an adopted object keeps the one that it has. */
@@ -114,8 +115,8 @@ export interface Remote<S extends Spec = Spec> {
   restoreWriteOnlyFields?(live: Observed<S>, prior: PriorSpec<S>): S;
   /** Completes the restored spec with what takes another request to learn. */
   fetchMissingFields?(api: QoderClient, live: Observed<S>, prior: PriorSpec<S>): Promise<S>;
-  /** For content that is a folder, gives the hash of each live file by its path, if they can be read. */
-  fetchFiles?(api: QoderClient, live: Pick<Observed, "id" | "computed">): Promise<Record<string, string> | undefined>;
+  /** For content that is a folder, gives the live files, if they can be read. */
+  fetchContent?(api: QoderClient, live: Pick<Observed, "id" | "computed">): Promise<Content | undefined>;
   /** Whether the API cannot make this change, in a field of which it can update other parts. */
   requiresReplacement?(change: Change): boolean;
   /** Whether a change writes a secret that no reply shows, so that it cannot be compared with the live one. */

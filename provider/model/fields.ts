@@ -21,6 +21,9 @@ export type Leaves = Map<string, unknown>;
 /** What stands in place of a secret. */
 export const MASK = "[secret]";
 
+/** Whether a text is `MASK`, or a numbered form of it such as `[secret #2]`. */
+export const isMasked = (text: string): boolean => /^\[secret( #\d+)?\]$/.test(text);
+
 /** `code` is what runs in the sandbox, and `prompt` what the model is told. */
 export type Effect = "code" | "prompt";
 
@@ -52,6 +55,10 @@ export interface Field<T = unknown> {
   affects?: Partial<Record<Effect, true | ((change: Change) => boolean)>>;
   /** Gives the text in a leaf, for a reviewer to read as a diff. By default only a field that is a string has one. */
   text?(leaf: string, value: unknown): string | undefined;
+  /** Whether a gain or a loss, such as "is paused", gives the leaf's values, so that a report need not repeat them. */
+  describedByGrant?(leaf: string): boolean;
+  /** Gives a leaf's value as a plan lists it, or `undefined` if the capabilities say all that it does. */
+  reported?(value: unknown): unknown;
   /** Gives a leaf's value with `MASK` in place of its secrets. What is left of it is never secret. */
   mask?: (leaf: string, value: unknown) => unknown;
   /** Gives a leaf's value for a message, if the leaf is not what a program writes. */
@@ -85,6 +92,9 @@ export function argumentNames(fields: Fields): string[] {
 
 export const derivedNames = (fields: Fields): string[] =>
   Object.keys(fields).filter((name) => fields[name]?.derivedFrom);
+
+export const recordedOnlyNames = (fields: Fields): string[] =>
+  Object.keys(fields).filter((name) => fields[name]?.recordedOnly);
 
 export type Traits = Partial<Omit<Field, "valueType" | "derivedFrom">>;
 

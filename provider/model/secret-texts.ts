@@ -3,17 +3,23 @@ import { oneLine } from "./text";
 import { loadTokenFinder } from "./tokens";
 
 /** These keys hold enumerations, or the names of tools and servers. Previews show them even in a secret field. */
-const PUBLIC_KEYS = new Set(["type", "enabledTools", "disallowedTools", "mcpServerName"]);
+const PUBLIC_KEYS = new Set(["type", "enabledTools", "disallowedTools", "mcpServerName", "access"]);
 const LISTS_WITH_PUBLIC_NAMES = new Set(["tools", "mcpServers", "configs"]);
 /** Below these keys the user chooses the keys, so a `type` there may hold anything. */
 const FREE_FORM_KEYS = new Set(["metadata", "inputSchema", "environmentVariables"]);
+
+export const hasFreeFormKeys = (key: string): boolean => FREE_FORM_KEYS.has(key);
+
+/** Whether the value under `name`, in an object or a list's entry under `parentKey`, is never secret. */
+export const isPublicKey = (name: string, parentKey: string): boolean =>
+  PUBLIC_KEYS.has(name) || (name === "name" && LISTS_WITH_PUBLIC_NAMES.has(parentKey));
 
 /** Lists the texts that must stay hidden if `value` is secret. `key` is the name of the field that holds it. */
 export function secretTextsIn(value: unknown, key = ""): string[] {
   if (typeof value === "string" || FREE_FORM_KEYS.has(key)) return textsIn(value);
   if (Array.isArray(value)) return value.flatMap((item) => secretTextsIn(item, key));
   return Object.entries(asObject(value))
-    .filter(([name]) => !PUBLIC_KEYS.has(name) && !(name === "name" && LISTS_WITH_PUBLIC_NAMES.has(key)))
+    .filter(([name]) => !isPublicKey(name, key))
     .flatMap(([name, child]) => secretTextsIn(child, name));
 }
 

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Link } from "../state/hidden-input";
 
 /** Whether an output has a value in this run. The SDK has no public way to ask. */
 export const isKnown = (output: pulumi.Output<unknown>): Promise<boolean> =>
@@ -34,21 +35,17 @@ export function urnWithoutDependency(resource: pulumi.Resource): Promise<string>
   return new Promise((resolve) => void resource.urn.apply(resolve));
 }
 
-const owners = new WeakMap<object, pulumi.Input<string>>();
+/** Says whose id or version an output is. */
+export type LinkTarget = Omit<Link, "path" | "urn"> & { urn: pulumi.Input<string> };
 
-/** Remembers whose id an output is, by the resource's ownership marker. */
-export function registerId(id: pulumi.Output<string>, owner: pulumi.Input<string>): void {
-  owners.set(id, owner);
+const targets = new WeakMap<object, LinkTarget>();
+
+/** Remembers the outputs by which others refer to a resource, so that a plan can name a new object before it has an id. */
+export function registerLinks(resource: pulumi.CustomResource, urn: pulumi.Input<string>): void {
+  const { id, version, latestVersion } = resource as { id: object; version?: object; latestVersion?: object };
+  const versionOutput = version ?? latestVersion;
+  targets.set(id, { urn });
+  if (versionOutput) targets.set(versionOutput, { urn, isVersion: true });
 }
 
-/** No reference is nested deeper than a roster member's id. */
-const MAX_LINK_DEPTH = 4;
-
-/** Finds the resources' ids among the arguments, so that a plan can tell which new object an unknown id stands for. */
-export function findLinks(value: unknown, path: string[] = []): { path: string[]; owner: pulumi.Input<string> }[] {
-  if (typeof value !== "object" || value === null) return [];
-  const owner = owners.get(value);
-  if (owner) return [{ path, owner }];
-  if (path.length === MAX_LINK_DEPTH || pulumi.Output.isInstance(value) || pulumi.Resource.isInstance(value)) return [];
-  return Object.entries(value).flatMap(([key, item]) => findLinks(item, [...path, key]));
-}
+export const linkTargetOf = (value: object): LinkTarget | undefined => targets.get(value);

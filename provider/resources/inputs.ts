@@ -5,6 +5,7 @@ import type { Fields } from "../model/fields";
 import { isObject } from "../model/json";
 import { isReservedKey } from "../model/reserved-keys";
 import { supplied } from "../model/unsupplied";
+import { type LinkTarget, linkTargetOf } from "./identity";
 
 /** The method by which a resource says what to send when it is passed as another's argument. */
 export const REFERENCE = Symbol("reference");
@@ -16,24 +17,38 @@ interface Prepared {
   values: Record<string, unknown>;
   /** For each argument that may hold a secret, whether it does. */
   secret?: Record<string, unknown>;
+  /** The places that are secret outputs. */
+  secretPaths?: Promise<string[][] | undefined>;
+  links?: (LinkTarget & { path: string[] })[];
 }
 
 /** @internal Turns resources into references, and records which arguments are secret, as the provider cannot tell. */
 export function prepareArguments(args: object, fields: Fields = {}): Prepared {
   const prepared: Prepared = { values: {} };
+  const outputs: Walk["outputs"] = [];
   for (const [key, given] of Object.entries(args) as [string, unknown][]) {
     if (given === undefined) continue;
     // The SDK silently drops these two, before any validation.
     if (key === "id" || key === "urn")
       throw new UserError(`${key} is not an argument. To take over an object, use adoptId.`);
-    const walk = { field: key, secretKeys: fields[key]?.secretKeys, isAsync: false };
-    const value = withReferences(given, walk, 0);
+    const walk: Walk = { field: key, secretKeys: fields[key]?.secretKeys, outputs: [] };
+    const value = withReferences(given, walk, [key]);
     // The SDK turns each argument but a promise into text for a debug label, which throws on a key named toString.
     prepared.values[key] = hasToStringKey(value) ? Promise.resolve(value) : value;
     // A plain value cannot be secret, so the thousands in a large stack need no promise.
-    if (walk.isAsync) (prepared.secret ??= {})[key] = resolveSecrecy(pulumi.output(value));
+    if (walk.outputs.length > 0) (prepared.secret ??= {})[key] = resolveSecrecy(pulumi.output(value));
+    outputs.push(...walk.outputs);
   }
-  return prepared;
+  if (outputs.length === 0) return prepared;
+  const links = outputs.flatMap(({ path, link }) => (link ? [{ ...link, path }] : []));
+  return { ...prepared, links: links.length > 0 ? links : undefined, secretPaths: findSecretPaths(outputs) };
+}
+
+async function findSecretPaths(outputs: Walk["outputs"]): Promise<string[][] | undefined> {
+  const isSecret = await Promise.all(outputs.map(({ value }) => pulumi.isSecret(pulumi.output(value))));
+  return isSecret.includes(true)
+    ? outputs.filter((_output, index) => isSecret[index]).map(({ path }) => path)
+    : undefined;
 }
 
 function hasToStringKey(value: unknown): boolean {
@@ -51,20 +66,19 @@ async function resolveSecrecy(value: pulumi.Output<unknown>): Promise<unknown> {
 interface Walk {
   field: string;
   secretKeys?: readonly string[];
-  /** Whether the argument holds an output, a promise or a resource. */
-  isAsync: boolean;
+  /** The outputs and promises in the argument, except those inside another. */
+  outputs: { path: string[]; value: unknown; link?: LinkTarget }[];
 }
 
 /** Keeps the shape of `value`, so that one unknown leaf does not make its siblings unknown. */
-function withReferences(value: unknown, walk: Walk, depth: number): unknown {
+function withReferences(value: unknown, walk: Walk, path: string[]): unknown {
   if (typeof value !== "object" || value === null) return value;
-  if (depth > MAX_DEPTH) {
+  if (path.length - 1 > MAX_DEPTH) {
     throw new UserError(
       `${walk.field} is nested deeper than the limit of ${MAX_DEPTH} levels, or holds itself. Flatten it, with $ref in a schema.`,
     );
   }
-  const inside = (item: unknown): unknown => withReferences(item, walk, depth + 1);
-  const resolved = (item: unknown): unknown => withReferences(item, walk, depth);
+  const inside = (item: unknown, key: string | number): unknown => withReferences(item, walk, [...path, String(key)]);
   if (Array.isArray(value)) return value.map(inside);
   const isAsync = pulumi.Output.isInstance(value) || value instanceof Promise || pulumi.Resource.isInstance(value);
   // The SDK recognizes its own classes by a key, which plain data can have too.
@@ -74,14 +88,17 @@ function withReferences(value: unknown, walk: Walk, depth: number): unknown {
         throw new UserError(`${walk.field} has the key ${JSON.stringify(key)}, which Pulumi cannot store. Rename it.`);
       }
       const isSecret = walk.secretKeys?.includes(key) && supplied(item) != null;
-      return [key, inside(isSecret ? pulumi.secret(item) : item)] as const;
+      return [key, inside(isSecret ? pulumi.secret(item) : item, key)] as const;
     });
     return Object.fromEntries(entries);
   }
-  walk.isAsync = true;
-  if (pulumi.Output.isInstance(value)) return value.apply(resolved);
-  if (value instanceof Promise) return value.then(resolved);
-  return REFERENCE in value ? (value[REFERENCE] as () => unknown)() : value;
+  if (pulumi.Resource.isInstance(value) && REFERENCE in value) {
+    return withReferences((value[REFERENCE] as () => unknown)(), walk, path);
+  }
+  const resolved = (item: unknown): unknown => withReferences(item, { ...walk, outputs: [] }, path);
+  const result = pulumi.Resource.isInstance(value) ? value : mapInput(value, resolved);
+  walk.outputs.push({ path, value: result, link: linkTargetOf(value) });
+  return result;
 }
 
 /** Whether a value holds no output and no promise. */

@@ -8,7 +8,7 @@ import { HIDDEN_INPUT } from "../state/hidden-input";
 import type { JsonObject } from "../model/json";
 import { TYPE_PREFIX } from "../model/pulumi";
 import { printable } from "../model/text";
-import { findLinks, identityToken, previewedId, registerId, urnWithoutDependency } from "./identity";
+import { identityToken, previewedId, registerLinks, urnWithoutDependency } from "./identity";
 import { ignoredPaths } from "../state/ignore-changes";
 import { prepareArguments, REFERENCE } from "./inputs";
 import { chosenProvider } from "./provider";
@@ -100,7 +100,7 @@ export abstract class QoderResource extends pulumi.CustomResource {
     }
     const adoptId = (args as ResourceArgs | undefined)?.adoptId;
     if (adoptId && pulumi.runtime.isDryRun()) Object.assign(this, { id: previewedId(this, adoptId) });
-    registerId(this.id, (props[HIDDEN_INPUT] as { owner: pulumi.Input<string> }).owner);
+    if (!opts.id) registerLinks(this, (props[HIDDEN_INPUT] as { urn: pulumi.Input<string> }).urn);
   }
 
   /** @internal Gives the value to send when this resource is passed as another's argument. */
@@ -132,14 +132,13 @@ function buildProps(
       if (given[key] !== undefined)
         throw new UserError(`${key} is not an argument: it comes from ${derivedFrom}. Remove it.`);
     }
-    const { values, secret } = prepareArguments(shape.prepare?.(given) ?? given, shape.fields);
+    const { values, secret, secretPaths, links } = prepareArguments(shape.prepare?.(given) ?? given, shape.fields);
     const names = argumentNames(shape.fields);
     const ignore = ignoredPaths(opts.ignoreChanges ?? [], names)?.flatMap((path) => [
       path,
       ...derived.flatMap(([key, field]) => (field.derivedFrom === path ? [key] : [])).sort(),
     ]);
     const parentToken = shape.parentField && !opts.id ? identityToken(given[shape.parentField]) : undefined;
-    const links = pulumi.runtime.isDryRun() && !opts.id ? findLinks(values) : [];
     // An explicit provider has settings of its own, which may name another account on purpose.
     const sharesAccount = !chosenProvider(opts) && !opts.id;
     const outputs = [...names, ...Object.keys(shape.computed), "createdAt", "onConflict", "onDelete", "adoptId"];
@@ -149,11 +148,13 @@ function buildProps(
       ...values,
       [HIDDEN_INPUT]: {
         name,
-        owner: ownershipMarker(type, name, opts.parent),
+        ...identify(type, name, opts.parent),
         ignore,
         secret,
+        secretPaths,
+        secretOutputs: opts.additionalSecretOutputs,
         parentToken,
-        links: links.length > 0 ? links : undefined,
+        links,
         keepsPrior: opts.retainOnDelete || opts.deleteBeforeReplace === false ? true : undefined,
         retained: opts.retainOnDelete ? true : undefined,
         lookupAccounts: sharesAccount ? lookupAccountsAfter(Object.values(secret ?? {})) : undefined,
@@ -174,14 +175,26 @@ function providerSource(type: string): string {
   return `exports.handler = () => require("node:module").createRequire(process.cwd() + "/")("pulumi-qoder/runtime").providerFor("${type}");`;
 }
 
-function ownershipMarker(type: string, name: string, parent: pulumi.Resource | undefined): pulumi.Input<string> {
+type Identity = Partial<Record<"urn" | "owner" | "parentName", pulumi.Input<string>>>;
+
+/** Works out the resource's URN before the engine gives it, and the ownership marker that follows from it. */
+function identify(type: string, name: string, parent: pulumi.Resource | undefined): Identity {
   const [project, stack, organization] = [pulumi.getProject(), pulumi.getStack(), organizationName()];
   const marker = (urn: string): string =>
     `${project}/${stack}/${createHash("sha256").update(`${organization}\n${urn}`).digest("hex").slice(0, 16)}`;
   // Without a parent the URN is known at once, which saves a large stack some thousands of promises.
-  return parent
-    ? pulumi.createUrn(name, type, urnWithoutDependency(parent)).apply(marker)
-    : marker(`urn:pulumi:${stack}::${project}::${type}::${name}`);
+  if (!parent) {
+    const urn = `urn:pulumi:${stack}::${project}::${type}::${name}`;
+    return { urn, owner: marker(urn) };
+  }
+  const parentUrn = urnWithoutDependency(parent);
+  const urn = pulumi.createUrn(name, type, parentUrn);
+  return {
+    // The SDK counts the stack itself among the parents' types, and the engine does not.
+    urn: urn.apply((text) => text.replace("::pulumi:pulumi:Stack$", "::")),
+    owner: urn.apply(marker),
+    parentName: parentUrn.then((text) => text.split("::").slice(3).join("::")),
+  };
 }
 
 function organizationName(): string {

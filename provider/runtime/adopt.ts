@@ -5,29 +5,29 @@ import { markerStack } from "../kinds/observe";
 import { currentVersion, pinsIn } from "../kinds/references";
 import { changePath, diffSpecs } from "../model/changes";
 import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { asObject, asText, hasUnknown, type JsonObject, omit, UNKNOWN } from "../model/json";
+import { MASK, type Spec } from "../model/fields";
+import { asText, hasUnknown, type JsonObject, UNKNOWN } from "../model/json";
 import { summarize } from "../model/summary";
-import { OUTLINE, outlineSecrets } from "../state/outline";
 import { belongsToStack, describeOwner, ownedElsewhere } from "../state/ownership";
-import { decodeInputs, type ResourceRecord, secretFields, specFromProps } from "../state/record";
-import { ADOPTION, type Adoption, ADOPTS_UNKNOWN, joinClauses, OVERWRITES_SECRET } from "../state/review";
-import { reviewAdoption, reviewApply, reviewContext, shownPaths } from "../state/review";
+import { type ResourceRecord, secretFields, specFromProps } from "../state/record";
+import { ADOPTS_UNKNOWN, joinClauses, OVERWRITES_SECRET } from "../state/review";
+import { reviewAdoption, reviewApply, reviewContext } from "../state/review";
 import { refuseResend } from "./omitted";
 import { noteAdoption } from "./pins";
 import { requireLive } from "./read";
-import { type Job, warn } from "./run";
+import { type Job, printPreview, warn } from "./run";
+import { submitAdoption, submitCreate, writeApproval } from "./steps";
 import { toWriteResult, type WriteResult } from "./update";
 import { write } from "./write";
 
 /** Prints how the program differs from the object that it will adopt. It gives the inputs to add to the checked ones. */
-export async function previewAdoption(job: Job, inputs: JsonObject, nameIsDefault: boolean): Promise<JsonObject> {
-  const { kind, run, name } = job;
-  const record = decodeInputs(kind, inputs);
-  const { owner } = record.header;
+export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDefault: boolean): Promise<JsonObject> {
+  const { kind, run } = job;
+  const { owner, parentName } = record.header;
   const id = asText(record.controls.adoptId);
   if (id === UNKNOWN || kind.remote.collection(record.spec).includes(UNKNOWN)) {
-    run.print(`${name}: ${joinClauses(ADOPTS_UNKNOWN, summarize(reviewApply(kind, record)))}`);
+    printPreview(job, parentName, joinClauses(ADOPTS_UNKNOWN, summarize(reviewApply(kind, record))));
+    if (run.gate) await submitCreate(job, run.gate, owner);
     return {};
   }
   run.claims.claim(id, owner);
@@ -39,30 +39,20 @@ export async function previewAdoption(job: Job, inputs: JsonObject, nameIsDefaul
   const spec = specFromProps(kind, { ...record.spec, ...keptName });
   refuseReplacement(kind, { ...record, spec }, live);
   refuseResend(job, owner, diffSpecs(kind.fields, live.spec, spec, reviewContext(kind, record)), live.spec);
+  if (run.gate) {
+    await submitAdoption(job, run.gate, owner, live, keptName);
+    return keptName;
+  }
 
-  const pinned = withAdoptedVersions(job, spec);
-  const review = reviewAdoption(kind, { ...record, spec: pinned }, live.spec);
+  const review = reviewAdoption(kind, { ...record, spec: withAdoptedVersions(job, spec) }, live.spec);
   const line = joinClauses(summarize(review), review.overwritesSecret ? OVERWRITES_SECRET : "");
-  const secret = secretFields(record.header);
-  const shownId = secret.includes("adoptId") ? "[secret]" : id;
-  run.print(line ? `${name}: ${line} (adopting ${shownId})` : `${name}: adopts ${shownId} as it is`);
-  const { version } = live.computed;
+  const shownId = secretFields(record.header).includes("adoptId") ? MASK : id;
+  printPreview(job, parentName, line ? `${line} (adopting ${shownId})` : `adopts ${shownId} as it is`);
   const pinnable = currentVersion(kind, live);
   // Rewriting another resource's marker would add a version.
   const keepsMarker = kind.fixedMarker || (live.marker ?? owner) === owner;
   if (!line && pinnable !== undefined && keepsMarker) run.adoptedVersions.set(id, pinnable);
-  if (!run.options.planning) return keptName;
-
-  const adoption: Adoption = {
-    id,
-    version,
-    computed: kind.remote.fetchFiles && live.computed,
-    live: { ...omit(specFromProps(kind, live.spec), secret), capabilities: kind.access?.capabilities?.(live.spec) },
-    differences: shownPaths(kind, review.changes, { secret }),
-    overwritesSecret: review.overwritesSecret,
-  };
-  const outline = { ...asObject(inputs[OUTLINE]), ...outlineSecrets(kind, live.spec, pinned, secret) };
-  return { ...pinned, [ADOPTION]: adoption, ...(inputs[OUTLINE] !== undefined && { [OUTLINE]: outline }) };
+  return keptName;
 }
 
 /** Fills in the pins on objects that are adopted without a write. The engine cannot know that their versions stay. */
@@ -91,7 +81,8 @@ export async function adopt(job: Job, record: ResourceRecord, id: string): Promi
   noteAdoption(job, record, id);
   const marker = kind.fixedMarker ? (base.marker ?? owner) : owner;
   const context = reviewContext(kind, record);
-  const written = write(job, { base, desired, context, onConflict: controls.onConflict, marker });
+  const approve = writeApproval(job, owner, context);
+  const written = write(job, { base, desired, context, onConflict: controls.onConflict, marker, approve });
   return toWriteResult(job, record, marker, written);
 }
 

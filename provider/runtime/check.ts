@@ -2,33 +2,34 @@ import type { Fault } from "../kinds/kind";
 import { MAX_METADATA_KEYS } from "../kinds/observe";
 import type * as Rules from "../kinds/rules";
 import { UserError } from "../model/errors";
+import type { Spec } from "../model/fields";
 import {
   asObject,
   asText,
+  hasUnknown,
   isEmpty,
   isObject,
   type JsonObject,
   mapChildren,
+  mapValues,
   omit,
-  ownValue,
-  UNKNOWN,
 } from "../model/json";
+import { ownValue, pick, UNKNOWN, withoutEmpty } from "../model/json";
 import { widens } from "../model/review";
 import { engineSeesChange } from "../model/pulumi";
 import { summarize } from "../model/summary";
 import { formatPath, printable } from "../model/text";
 import { FOLLOWS, HIDDEN_INPUT, type HiddenInput } from "../state/hidden-input";
-import { outlineInputs } from "../state/outline";
-import { decodeInputs, encodeInputs, secretFields } from "../state/record";
+import { findPlainPaths } from "../state/plain-values";
+import { decodeInputs, encodeInputs, type ResourceRecord, secretFields } from "../state/record";
 import { reviewApply } from "../state/review";
-import { KEPT } from "../state/run-variables";
 import { previewAdoption } from "./adopt";
 import { warnOfCollision } from "./collisions";
-import { plannedMerge } from "./keep-drift";
 import { readLocalContent } from "./local-content";
-import { holdPins } from "./pins";
+import { holdPins, withSettledPins } from "./pins";
 import { omissionFaults } from "./omitted";
-import { type Job, warn } from "./run";
+import { type Job, printPreview, warn } from "./run";
+import { submitCreate } from "./steps";
 
 /** `inheritedSecrets` are the secret fields whose values are not the program's, so the engine would not mark them. */
 export type CheckResult = { inputs: JsonObject; inheritedSecrets: string[] } | { faults: string[] };
@@ -64,37 +65,40 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   if (faults.length > 0) {
     return { faults: faults.map(({ path, message }) => printable(`${formatPath(path) || "It"} ${message}`)) };
   }
-  const normalized = kind.inputs.normalize(
-    withIgnored(args, ignored, (field, key) => (key ? ownValue(asObject(olds[field]), key) : olds[field])),
-  );
-  const declared = await holdPins(job, { spec: normalized, controls, header }, old.spec);
-  const { spec, kept } = plannedMerge(job, old.header.owner, { spec: declared, controls, header });
-  const inputs = encodeInputs(kind, { spec, controls, header });
+  const withOldValues = (from: JsonObject): JsonObject =>
+    withIgnored(from, ignored, (field, key) => (key ? ownValue(asObject(olds[field]), key) : olds[field]));
+  const toRecord = (from: JsonObject, spec: Spec): ResourceRecord => {
+    const plain = plainPaths(header, from, spec, pick(old.header.plain ?? {}, ignored));
+    return { spec, controls, header: { ...header, plain } };
+  };
+  const normalized = kind.inputs.normalize(withOldValues(args));
+  const spec = await holdPins(job, { spec: normalized, controls, header }, old.spec);
+  const record = toRecord(args, spec);
+  const inputs = encodeInputs(kind, record);
   warn(job, ...(local.warnings ?? []));
   warnOfCollision(job, spec, header);
   warn(job, ...(kind.inputs.warnings?.(spec, Object.keys(header.secret), omit(args, ignored)) ?? []));
 
-  const inputsDiffer = engineSeesChange(olds, inputs);
-  if (run.options.planning) {
-    Object.assign(inputs, outlineInputs(kind, isNew ? undefined : old, { spec, header }, args, local.files));
-  }
-
-  if (kept) inputs[KEPT] = kept;
-
+  const { keepsPrior, retained, parentName } = header;
+  run.checked.set(header.owner, {
+    isNew,
+    inputsDiffer: engineSeesChange(olds, inputs),
+    keepsPrior,
+    retained,
+    parentName,
+  });
+  if (!isNew) run.applied.set(header.owner, old);
+  run.gate?.declare(job, header, args, local.content, (linked) =>
+    linked === args
+      ? record
+      : toRecord(linked, withSettledPins(kind, spec, kind.inputs.normalize(withOldValues(linked)))),
+  );
   if (isNew) {
     // The engine checks a replacement as a new resource before it deletes the prior object.
     run.claims.release(header.owner);
-    if (controls.adoptId) Object.assign(inputs, await previewAdoption(job, inputs, nameIsDefault));
-    else previewCreate(job, inputs);
+    if (controls.adoptId) Object.assign(inputs, await previewAdoption(job, record, nameIsDefault));
+    else await previewCreate(job, record);
   }
-  if (!isNew) run.applied.set(header.owner, old);
-  run.checked.set(header.owner, {
-    isNew,
-    inputsDiffer,
-    declared,
-    keepsPrior: header.keepsPrior,
-    retained: header.retained,
-  });
   const inheritedSecrets = secretFields(header).filter((field) => keptFields.includes(field) || news[field] == null);
   return { inputs, inheritedSecrets };
 }
@@ -120,10 +124,24 @@ async function findFaults({ kind, run }: Job, args: JsonObject, olds: JsonObject
   });
 }
 
-function previewCreate({ kind, run, name }: Job, inputs: JsonObject): void {
-  const review = reviewApply(kind, decodeInputs(kind, inputs));
-  if (widens(review)) run.print(`${name}: ${summarize(review)}`);
-  else if (kind.access?.capabilities) run.print(`${name}: gains no tools`);
+async function previewCreate(job: Job, record: ResourceRecord): Promise<void> {
+  const { kind, run } = job;
+  const { owner, parentName } = record.header;
+  if (run.gate) return submitCreate(job, run.gate, owner);
+  const review = reviewApply(kind, record);
+  if (widens(review)) printPreview(job, parentName, summarize(review));
+  else if (kind.access?.capabilities) printPreview(job, parentName, "gains no tools");
+}
+
+/** Says where the plain values are in each secret argument. `inherited` has that for the ignored ones. */
+function plainPaths(header: HiddenInput, args: JsonObject, spec: Spec, inherited: JsonObject): JsonObject {
+  const paths = mapValues(header.secret ?? {}, (_isSecret, field) =>
+    // An unknown value may turn out to be a plain one, and may move in its list.
+    typeof args[field] === "object" && hasUnknown(spec[field])
+      ? UNKNOWN
+      : findPlainPaths(field, args, spec, header.secretPaths ?? []),
+  );
+  return withoutEmpty({ ...paths, ...inherited });
 }
 
 /** Puts other values in the ignored places. The engine's own way fails on a key that canonical inputs leave out. */

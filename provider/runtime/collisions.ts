@@ -1,6 +1,10 @@
 import { findKind } from "../kinds";
+import type { Observed } from "../kinds/kind";
+import { ifUserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { hasUnknown, stableJson, UNKNOWN } from "../model/json";
+import { asText, hasUnknown, jsonEqual, stableJson, UNKNOWN } from "../model/json";
+import { memo } from "../model/memo";
+import type { StepRecord } from "../records/types";
 import type { HiddenInput } from "../state/hidden-input";
 import { type Job, warn } from "./run";
 
@@ -24,4 +28,26 @@ export function warnOfCollision(job: Job, spec: Spec, { owner, parentToken }: Hi
         `give a session either. Remove one, or move it to another ${noun}.`,
     );
   }
+}
+
+/**
+ * Finds the live object that has the name or path which a step gives its own. `current` is the resource's object, if it
+ * has one. An object with this resource's marker is left to the create, which recovers or refuses it.
+ */
+export async function findClash(job: Job, owner: string, spec: Spec, current?: Observed): Promise<StepRecord["clash"]> {
+  const { kind, run } = job;
+  const keyOf = (of: Spec): unknown => [kind.remote.collection(of), kind.inputs.uniqueKey?.(of)];
+  const unique = kind.inputs.uniqueKey?.(spec);
+  const parent = asText(spec[kind.remote.parent?.field ?? ""]);
+  const isParentNew = parent === UNKNOWN || parent.startsWith("urn:pulumi:");
+  if (!unique || hasUnknown(unique.value) || isParentNew) return undefined;
+  if (current && jsonEqual(keyOf(current.spec), keyOf(spec))) return undefined;
+
+  // If the listing fails, the service still refuses the write.
+  const list = (): Promise<Observed[]> => run.account.list(kind, {}, spec).catch(ifUserError([]));
+  const listed = await memo(run.siblings, kind.remote.collection(spec), list);
+  const other = listed.find((it) => !it.archived && it.marker !== owner && jsonEqual(keyOf(it.spec), keyOf(spec)));
+  return other && other.id !== current?.id
+    ? { field: unique.path, id: other.id, marker: other.marker, isEnforced: unique.isEnforced }
+    : undefined;
 }

@@ -13,6 +13,7 @@ export async function remove(job: Job, prior: PriorRecord): Promise<void> {
   const { run } = job;
   const { id } = prior;
   if (run.claims.isClaimed(id)) return warn(job, `left ${id} in place, since the program still manages it.`);
+  run.gate?.approveRemoval(job, id);
   // The engine deletes in parallel, and an object that is being deleted is no dependent to warn of.
   run.removing.add(id);
   try {
@@ -32,6 +33,7 @@ async function removeIfSafe(job: Job, prior: PriorRecord): Promise<void> {
     run.removing.delete(id);
     return warn(job, `left ${id} in place, since it now belongs to ${describeOwner(live.marker, header.owner)}.`);
   }
+  run.gate?.refuseIfEditedSincePlan(job, live);
   const dependents = await findDependents(job, id);
   refuseIfStillUsed(job, id, header.owner, dependents);
   await refuseLossyDelete(job, prior, live);

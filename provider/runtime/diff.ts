@@ -1,19 +1,20 @@
 import { changesThatReplace } from "../kinds/fields";
 import type { Kind } from "../kinds/kind";
-import { type Change, changePath, declaredPaths } from "../model/changes";
+import { type Change, changePath, declaredPaths, diffSpecs } from "../model/changes";
 import { UserError } from "../model/errors";
 import { hasUnknown, type JsonObject, jsonEqual, UNKNOWN } from "../model/json";
-import { engineSeesChange } from "../model/pulumi";
 import { summarize } from "../model/summary";
 import { hasStaleHash } from "../state/applied-text";
+import { HIDDEN_INPUT } from "../state/hidden-input";
 import { ownedElsewhere } from "../state/ownership";
-import { addressMismatch, decodeInputs, impliedInputs, type PriorRecord, type ResourceRecord } from "../state/record";
-import { reviewApply, reviewDrift } from "../state/review";
+import { addressMismatch, decodeInputs, type PriorRecord, type ResourceRecord } from "../state/record";
+import { reviewApply, reviewContext, reviewDrift } from "../state/review";
 import { refuseResend } from "./omitted";
 import { refuseWriteToRemoved, updateTarget } from "./keep-drift";
 import { refuseLossyReplacement } from "./losses";
 import { noteDiff } from "./pins";
-import { type Job, warn } from "./run";
+import { type Job, printPreview, warn } from "./run";
+import { submitUpdate } from "./steps";
 
 export interface DiffResult {
   /** If this is unset, the engine compares the inputs itself and prints those that differ. `true` prints them all. */
@@ -22,49 +23,77 @@ export interface DiffResult {
   deleteBeforeReplace?: boolean;
 }
 
-export async function diff(job: Job, prior: PriorRecord, news: JsonObject): Promise<DiffResult> {
+export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Promise<DiffResult> {
   const { kind, run } = job;
+  const { gate } = run;
   const desired = decodeInputs(kind, news);
   const { owner } = desired.header;
   const checked = run.checked.get(owner);
   run.checked.delete(owner);
   // The two owners differ when the resource was renamed.
-  const seen = { id: prior.id, createdAt: prior.computed.createdAt };
-  run.priors.set(prior.header.owner, seen).set(owner, seen);
-  warn(job, ...(kind.remote.unconfirmedLimits?.(prior.spec, desired.spec) ?? []));
-  if (run.justRead.delete(prior.id) && !checked) return diffAfterRefresh(job, prior, desired, news);
+  const seen = { id: stored.id, createdAt: stored.computed.createdAt };
+  run.priors.set(stored.header.owner, seen).set(owner, seen);
+  if (run.justRead.delete(stored.id) && !checked)
+    return gate ? { changes: false } : diffAfterRefresh(job, stored, desired);
 
-  const declared = { ...desired, spec: checked?.declared ?? desired.spec };
-  const target = updateTarget(job, prior, desired);
-  const review = reviewApply(kind, target, prior);
-  const writes = review.changes.length > 0;
-  // With no `check` before it, the engine only asks whether the replacement of a dependency replaces this resource.
-  const replacing = changesThatReplace(kind, review.changes).filter(
-    (change) => checked ?? mustReplaceWithDependency(kind, desired, change),
+  const mismatch = (checked ?? gate) && addressMismatch(stored.header, run.api.settings.baseUrl);
+  if (mismatch) throw new UserError(mismatch);
+  const baseline = (await gate?.findBaseline(job, stored, desired)) ?? { prior: stored, stored };
+  if (!checked) return diffForDependency(job, stored, desired);
+  const { prior, isGone, isStale } = baseline;
+  if (isGone && !run.options.keepDrift) return replacement(kind, [HIDDEN_INPUT]);
+  warn(job, ...(kind.remote.unconfirmedLimits?.(prior.spec, desired.spec) ?? []));
+
+  // In a plan, this has a placeholder for each id and version that the engine does not know yet.
+  const linked = gate?.declarationOf(owner).record ?? desired;
+  const target = updateTarget(job, prior, linked);
+  const changes = diffSpecs(kind.fields, prior.spec, target.spec, reviewContext(kind, target, prior));
+  const writes = changes.length > 0;
+  const replacing = changesThatReplace(kind, changes);
+  const isRequested = gate?.isReplacementRequested(owner) === true;
+  const isReplaced = isRequested || replacing.length > 0;
+  if (!checked.isNew && !isReplaced) run.claims.claim(prior.id, owner);
+  refuseUnsafeUpdate(job, prior, desired, writes);
+  if (isGone && (writes || isReplaced)) refuseWriteToRemoved(job, prior.id);
+  noteDiff(job, prior, desired, linked === desired ? target : updateTarget(job, prior, desired));
+  // A value that is not known yet may turn out the same. The apply asks again.
+  const certain = replacing.filter(({ to }) => !hasUnknown(to) && !gate?.mayStayTheSame(to));
+  if (certain.length > 0) refuseReplacement(kind, desired, certain, checked.isNew || isRequested);
+  refuseResend(job, owner, changes, prior.spec);
+
+  if (certain.length > 0 || isRequested) await refuseLossyReplacement(job, prior, desired, checked.retained);
+
+  const isUncertain = isReplaced && certain.length === 0 && !isRequested;
+  if (gate && isReplaced) gate.noteReplacement(owner, isUncertain);
+  else if (gate) await submitUpdate(job, gate, baseline, target, changes);
+  else if (writes) {
+    const suffix = isReplaced ? `; ${isUncertain ? "may be" : "is"} replaced${lossClause(kind)}` : "";
+    printPreview(job, checked.parentName, summarize(reviewApply(kind, target, prior)) + suffix);
+  }
+
+  if (isRequested) return replacement(kind, [HIDDEN_INPUT]);
+  // An update with nothing to write makes no request, and brings the state up to date.
+  if (!writes && !recordDiffers(kind, prior, desired) && (!isStale || isGone)) return { changes: false };
+  const fields = replacing.map(({ field }) => field);
+  return { ...replacement(kind, fields), changes: checked.inputsDiffer && !checked.isNew ? undefined : true };
+}
+
+function replacement(kind: Kind, fields: string[]): DiffResult {
+  // The resource classes set the same default, since `--replace` does not call `diff`.
+  return { changes: true, replaces: [...new Set(fields)], deleteBeforeReplace: !kind.fixedMarker };
+}
+
+/** With no `check` before it, the engine only asks whether the replacement of a dependency replaces this resource. */
+async function diffForDependency(job: Job, prior: PriorRecord, desired: ResourceRecord): Promise<DiffResult> {
+  const { kind } = job;
+  const changes = diffSpecs(kind.fields, prior.spec, desired.spec, reviewContext(kind, desired, prior));
+  if (changes.length === 0 && !recordDiffers(kind, prior, desired)) return { changes: false };
+  const replacing = changesThatReplace(kind, changes).filter((it) => mustReplaceWithDependency(kind, desired, it));
+  if (replacing.length > 0) await refuseLossyReplacement(job, prior, desired);
+  return replacement(
+    kind,
+    replacing.map(({ field }) => field),
   );
-  if (checked) {
-    if (!checked.isNew && replacing.length === 0) run.claims.claim(prior.id, owner);
-    refuseUnsafeUpdate(job, prior, desired, writes);
-    if (writes) refuseWriteToRemoved(job, prior.id);
-    noteDiff(job, prior, declared, target);
-    // A value that is not known yet may turn out the same. The apply asks again.
-    const certain = replacing.filter(({ to }) => !hasUnknown(to));
-    if (certain.length > 0) refuseReplacement(kind, desired, certain, checked.isNew);
-    refuseResend(job, owner, review.changes, prior.spec);
-    const suffix = replacing.length > 0 ? `; ${certain.length > 0 ? "is" : "may be"} replaced${lossClause(kind)}` : "";
-    if (writes) run.print(`${job.name}: ${summarize(review)}${suffix}`);
-  }
-  // Without a `check`, the unknown value is the id of a dependency that is being replaced.
-  if (replacing.some(({ to }) => !checked || !hasUnknown(to))) {
-    await refuseLossyReplacement(job, prior, desired, checked?.retained);
-  }
-  if (!writes && !recordDiffers(kind, prior, declared)) return { changes: false };
-  return {
-    changes: checked?.inputsDiffer && !checked.isNew ? undefined : true,
-    replaces: [...new Set(replacing.map(({ field }) => field))],
-    // The resource classes set the same default, since `--replace` does not call `diff`.
-    deleteBeforeReplace: !kind.fixedMarker,
-  };
 }
 
 /**
@@ -76,15 +105,14 @@ function mustReplaceWithDependency(kind: Kind, { controls }: ResourceRecord, { f
 }
 
 /** A refresh passes the object that it has just read as the old side, and the recorded inputs as the new. */
-function diffAfterRefresh(job: Job, live: PriorRecord, applied: ResourceRecord, inputs: JsonObject): DiffResult {
-  if (job.run.options.keepDrift) job.run.refreshed.set(live.header.owner, { applied, live });
+function diffAfterRefresh(job: Job, live: PriorRecord, applied: ResourceRecord): DiffResult {
+  warn(job, ...(job.kind.remote.unconfirmedLimits?.(live.spec, applied.spec) ?? []));
   const review = reviewDrift(job.kind, applied, live.spec);
   if (review.changes.length === 0) return { changes: false };
   const isOwn = review.changes.every(({ field }) => live.header.unfinished?.includes(field));
   const cause = isOwn ? "was left unfinished by a failed run" : "was changed outside Pulumi";
   job.run.print(`${job.name} ${cause}: ${summarize(review, "past")}`);
-  // The engine can compare the inputs itself only in a plan, where `read` has given it the live ones.
-  return job.run.options.planning && engineSeesChange(impliedInputs(job.kind, live), inputs) ? {} : { changes: true };
+  return { changes: true };
 }
 
 /** Whether the outputs must be written again though the object need not, since `delete` and `read` see only them. */
@@ -101,8 +129,6 @@ function recordDiffers(kind: Kind, prior: PriorRecord, { spec, controls, header 
 
 function refuseUnsafeUpdate(job: Job, { id, header }: PriorRecord, desired: ResourceRecord, writes: boolean): void {
   const { adoptId, onConflict } = desired.controls;
-  const mismatch = addressMismatch(header, job.run.api.settings.baseUrl);
-  if (mismatch) throw new UserError(mismatch);
   if (adoptId && adoptId !== id && adoptId !== UNKNOWN) {
     throw new UserError(
       `adoptId names another ${job.kind.noun} than ${id}, which this resource manages. Remove adoptId, and adopt the ` +

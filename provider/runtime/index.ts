@@ -1,8 +1,9 @@
 import type { dynamic } from "@pulumi/pulumi";
+import { preloadTransport } from "../api/pool";
 import { resolveSettings } from "../api/settings";
 import { UserError } from "../model/errors";
 import { findKind } from "../kinds";
-import { KEEP_DRIFT_VARIABLE, PLANNED_VERSIONS_VARIABLE, PLANNING_VARIABLE } from "../state/run-variables";
+import { openChannel } from "../records/channel";
 import { createProvider } from "./provider";
 import { overridesIn, Run } from "./run";
 
@@ -10,12 +11,13 @@ import { overridesIn, Run } from "./run";
 let config: dynamic.Config | undefined;
 const run = new Run({
   settings: () => resolveSettings((key) => config?.get(`qoder:${key}`), process.env),
-  planning: process.env[PLANNING_VARIABLE] === "true",
-  keepDrift: process.env[KEEP_DRIFT_VARIABLE] === "true",
-  plannedVersions: JSON.parse(process.env[PLANNED_VERSIONS_VARIABLE] ?? "{}") as Record<string, number>,
+  channel: openChannel(process.env),
   ...overridesIn(process.env),
   print: (line) => process.stderr.write(`${line}\n`),
 });
+
+// A plan and an apply are sure to make requests.
+if (run.gate) preloadTransport();
 
 /** The provider of one kind. Every stack's state names this export, so it can never change. Programs do not call it. */
 export function providerFor(type: string): dynamic.ResourceProvider {

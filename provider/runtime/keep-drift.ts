@@ -9,27 +9,23 @@ import type { PriorRecord, ResourceRecord } from "../state/record";
 import { joinClauses, reviewContext, reviewDrift } from "../state/review";
 import { withOwnWrites } from "../state/unfinished";
 import { decideKeepingDrift } from "./conflict";
-import { withLivePins } from "./pins";
+import { withCaughtUpPins, withLivePins } from "./pins";
 import { type Job, warn } from "./run";
 
-/** Gives what an update aims at: the desired record, unless drift is kept or a pin is held. */
-export function updateTarget(job: Job, prior: PriorRecord, desired: ResourceRecord): ResourceRecord {
-  const { run } = job;
-  const applied = run.applied.get(desired.header.owner);
-  // In a plan, `check` has merged already.
-  if (!run.options.keepDrift || run.options.planning || !applied) return withLivePins(job, desired, prior);
-  const { spec, warnings } = withDrift(job, applied, desired, prior);
-  warn(job, ...warnings);
-  return withLivePins(job, { ...desired, spec }, prior);
+/** What an update aims at. */
+export interface Target extends ResourceRecord {
+  /** Sums up the outside edits that it leaves in place. */
+  kept?: string;
 }
 
-/** In a plan, whose inputs are never stored, `check` gives the merged spec, so that the engine compares that one. */
-export function plannedMerge(job: Job, priorOwner: string, desired: ResourceRecord): Pick<Merged, "spec" | "kept"> {
-  const { keepDrift, planning } = job.run.options;
-  const refreshed = keepDrift && planning ? job.run.refreshed.get(priorOwner) : undefined;
-  if (!refreshed) return { spec: desired.spec };
-  if (job.run.keptRemovals.has(refreshed.live.id)) return { spec: desired.spec, kept: "was archived or deleted" };
-  return withDrift(job, refreshed.applied, desired, refreshed.live);
+/** Gives the desired record, unless drift is kept or a pin is held. */
+export function updateTarget(job: Job, prior: PriorRecord, desired: ResourceRecord): Target {
+  const { run } = job;
+  const applied = run.applied.get(desired.header.owner);
+  if (!run.options.keepDrift || !applied) return withLivePins(job, desired, prior);
+  const { spec, kept, warnings } = withDrift(job, applied, desired, prior);
+  warn(job, ...warnings);
+  return { ...withLivePins(job, { ...desired, spec }, prior), kept };
 }
 
 interface Merged {
@@ -41,8 +37,9 @@ interface Merged {
 }
 
 /** Gives the desired spec with each edit that was made to `live` since `applied`, except in a leaf that both changed. */
-function withDrift({ kind }: Job, applied: ResourceRecord, desired: ResourceRecord, live: PriorRecord): Merged {
-  const base = withOwnWrites(applied.spec, live);
+function withDrift(job: Job, applied: ResourceRecord, desired: ResourceRecord, live: PriorRecord): Merged {
+  const { kind } = job;
+  const base = withCaughtUpPins(job, withOwnWrites(applied.spec, live), desired, live.spec);
   const edited = reviewDrift(kind, { ...applied, spec: base }, live.spec).changes.map(({ field }) => field);
   if (edited.length === 0) return { spec: desired.spec, warnings: [] };
 
@@ -72,8 +69,7 @@ function withDrift({ kind }: Job, applied: ResourceRecord, desired: ResourceReco
   };
 }
 
-export function refuseWriteToRemoved({ kind, run }: Job, id: string): void {
-  if (!run.keptRemovals.has(id)) return;
+export function refuseWriteToRemoved({ kind }: Job, id: string): never {
   throw new UserError(
     `The ${kind.noun} ${id} was archived or deleted outside Pulumi, so it cannot be both kept that way and updated. ` +
       "Remove it from the program, or apply with `--on-drift revert` to create it again.",

@@ -124,6 +124,10 @@ export function withCaughtUpPins({ kind, run }: Job, applied: Spec, { header }: 
   return copyPins(kind, live, applied, isCaughtUp);
 }
 
+/** Gives `spec` the versions that `holdPins` settled on in another form of it. */
+export const withSettledPins = (kind: Kind, settled: Spec, spec: Spec): Spec =>
+  copyPins(kind, settled, spec, (_id, version) => typeof version === "number");
+
 /** Gives a copy of `target` in which the chosen pins have the versions that they have in `source`. */
 function copyPins(kind: Kind, source: Spec, target: Spec, isChosen: (id: string, version: unknown) => boolean): Spec {
   const chosen = findPins(kind, source).filter(({ id, entry }) => entry.version != null && isChosen(id, entry.version));

@@ -1,7 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Kind } from "../kinds/kind";
 import { asText, type JsonObject, pick } from "../model/json";
-import { decodeInputs, decodeOutputs, impliedInputs, secretFields, STATE_HEADER } from "../state/record";
+import { decodeInputs, decodeOutputs, secretFields, STATE_HEADER } from "../state/record";
 import { refuseMove, withProvider } from "./accounts";
 import { check } from "./check";
 import { withQuotedValues } from "./conflict";
@@ -62,15 +62,12 @@ export function createProvider(kind: Kind, run: Run): Provider {
       call([props], async (job, props) => {
         if (!props[STATE_HEADER])
           return { id, props: toEngine(kind, await lookUp(job, id, decodeInputs(kind, withProvider(job, props)))) };
-        const outputs = await refresh(job, decodeOutputs(kind, id, props));
+        // `plan` and `apply` refresh only for other providers. Ours reads each object when it compares it, in `diff`.
+        const outputs = run.gate ? props : await refresh(job, decodeOutputs(kind, id, props));
         if (!outputs) return { id: "" };
-        // Without new inputs the engine keeps the applied ones, against which drift is measured. A plan saves nothing,
-        // and needs the live object as inputs, since only the engine can tell it which masked secrets differ.
-        const inputs =
-          run.options.planning && !peekHeader(props).lookup
-            ? toEngine(kind, impliedInputs(kind, decodeOutputs(kind, id, outputs)))
-            : undefined;
-        return { id, props: toEngine(kind, outputs), inputs };
+        run.justRead.add(id);
+        // The result has no inputs, so the engine keeps the applied ones, against which drift is measured.
+        return { id, props: toEngine(kind, outputs) };
       }),
     async update(id, olds, news) {
       const result = await call([news, olds], (job, news, olds) =>

@@ -1,10 +1,14 @@
 import { completeObject } from "../account/complete";
+import { ApiError } from "../api/errors";
 import type { Kind, Observed } from "../kinds/kind";
 import { markerStack } from "../kinds/observe";
+import { currentVersion } from "../kinds/references";
+import { declaredPaths } from "../model/changes";
 import { UserError } from "../model/errors";
-import type { JsonObject } from "../model/json";
+import { recordedOnlyNames, type Spec } from "../model/fields";
+import { jsonEqual, type JsonObject, omit } from "../model/json";
 import { describeOwner } from "../state/ownership";
-import { encodeOutputs, expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
+import { decodeOutputs, encodeOutputs, expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
 import { refreshedOutputs } from "../state/unfinished";
 import { type Job, warn } from "./run";
 
@@ -26,24 +30,64 @@ async function liveOrGone(
 /** Gives the new outputs, or none if the object is archived or deleted. */
 export async function refresh(job: Job, prior: PriorRecord): Promise<JsonObject | undefined> {
   const { kind, run } = job;
-  const { id, header, controls } = prior;
+  const { header } = prior;
   const found = await run.account.getBatched(kind, prior, markerStack(expectedMarker(header)));
   const live = await liveOrGone(job, prior, found);
   if (!live) {
     run.print(`${job.name} was ${found ? "archived" : "deleted"} outside Pulumi`);
-    if (!run.options.keepDrift || header.lookup) return undefined;
-    // The record stays, so that the object is not created again and its removal is still drift.
-    run.keptRemovals.add(id);
-    run.justRead.add(id);
-    return encodeOutputs(kind, prior, controls, header);
+    return undefined;
   }
-  if (!header.lookup && live.marker && live.marker !== expectedMarker(header)) {
-    const remedy = `Remove this resource from the program: that leaves the ${kind.noun} alone.`;
-    warn(job, `${id} now belongs to ${describeOwner(live.marker, header.owner)}. ${remedy}`);
-  }
-  run.justRead.add(id);
+  warnOfOtherOwner(job, prior, live);
   return refreshedOutputs(kind, prior, live, run.account.identity());
 }
+
+function warnOfOtherOwner(job: Job, { id, header }: PriorRecord, { marker }: Observed): void {
+  if (header.lookup || !marker || marker === expectedMarker(header)) return;
+  const remedy = `Remove this resource from the program: that leaves the ${job.kind.noun} alone.`;
+  warn(job, `${id} now belongs to ${describeOwner(marker, header.owner)}. ${remedy}`);
+}
+
+/** The object with which a step is compared. */
+export interface Baseline {
+  /** For an object that is gone, the record in the state. */
+  prior: PriorRecord;
+  /** The record in the state. */
+  stored: PriorRecord;
+  isGone?: boolean;
+  /** The state is behind the live object. */
+  isStale?: boolean;
+}
+
+/** Reads the record that a refresh would save. It includes the optional leaves that `desired` newly declares. */
+export async function readBaseline(job: Job, stored: PriorRecord, desired: Spec): Promise<Baseline> {
+  const { kind, run } = job;
+  const { id, header } = stored;
+  // A listing is shared with other resources, so in an update it may be older than a write of this run.
+  const found = await (run.options.planning
+    ? run.account.getBatched(kind, stored, markerStack(expectedMarker(header)))
+    : run.account.get(kind, stored));
+  const live = await liveOrGone(job, stored, found).catch((error: unknown) => {
+    if (!found && !(error instanceof ApiError)) run.gate?.send({ unseenAt: run.api.settings.baseUrl });
+    throw error;
+  });
+  if (!live) return { prior: stored, stored, isGone: true, isStale: true };
+  warnOfOtherOwner(job, stored, live);
+  const declared = [...(header.declared ?? []), ...declaredPaths(kind.fields, desired)];
+  const outputs = refreshedOutputs(kind, { ...stored, header: { ...header, declared } }, live, run.account.identity());
+  const read = decodeOutputs(kind, id, JSON.parse(JSON.stringify(outputs)) as JsonObject);
+  const prior = { ...read, header: { ...read.header, declared: header.declared } };
+  return { prior, stored, isStale: !jsonEqual(lastingParts(kind, stored), lastingParts(kind, prior)) };
+}
+
+/** Leaves out what changes by itself, such as a store's size or a deployment's next runs. */
+const lastingParts = (kind: Kind, record: PriorRecord): unknown[] => [
+  omit(record.spec, recordedOnlyNames(kind.fields)),
+  currentVersion(kind, record),
+  record.marker,
+  record.header.unfinished,
+  record.hasUnsupportedSettings,
+  Object.keys(record.computed).filter((key) => record.computed[key] === true),
+];
 
 /** Gives the outputs of a `.get`. The engine would silently accept a blank id here, so a missing object must throw. */
 export async function lookUp({ kind, run }: Job, id: string, record: ResourceRecord): Promise<JsonObject> {

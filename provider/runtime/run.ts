@@ -3,11 +3,12 @@ import { MarkerIndex } from "../account/markers";
 import { forcedIdsIn, type ReferrerListings } from "../account/removals";
 import { QoderClient } from "../api/client";
 import type { Settings } from "../api/settings";
-import type { Kind, OmittedValue } from "../kinds/kind";
-import type { Spec } from "../model/fields";
+import type { Kind, Observed, OmittedValue } from "../kinds/kind";
 import { printable } from "../model/text";
-import type { PriorRecord, ResourceRecord } from "../state/record";
+import type { Channel } from "../records/channel";
+import type { ResourceRecord } from "../state/record";
 import { Claims } from "./claims";
+import { Gate } from "./gate";
 import { PinRecords } from "./pin-records";
 
 export interface RunOptions {
@@ -21,7 +22,9 @@ export interface RunOptions {
   recover?: boolean;
   /** The markers of the resources whose create the state has pending, which proves the same for each. */
   pendingCreates?: readonly string[];
-  /** The operation is the preview that `pulumi-qoder plan` runs, so its inputs never reach the state. */
+  /** Leads to `pulumi-qoder plan` or `apply`, if one of them started the engine. */
+  channel?: Channel;
+  /** The operation is the preview that `pulumi-qoder plan` runs. */
   planning?: boolean;
   /** The operation is part of `pulumi-qoder apply --on-drift keep`. */
   keepDrift?: boolean;
@@ -41,8 +44,7 @@ export interface Checked {
   inputsDiffer: boolean;
   keepsPrior?: boolean;
   retained?: boolean;
-  /** The program's own spec. The checked inputs differ from it only in a plan that keeps drift. */
-  declared: Spec;
+  parentName?: string;
 }
 
 /** What all resources of one engine operation share. A provider process serves exactly one operation. */
@@ -59,10 +61,6 @@ export class Run {
   readonly removing = new Set<string>();
   /** The ids that a refresh has just read. Their next `diff` has its sides swapped. */
   readonly justRead = new Set<string>();
-  /** By owner, what a plan that keeps drift found in its refresh. */
-  readonly refreshed = new Map<string, { applied: ResourceRecord; live: PriorRecord }>();
-  /** The ids of the objects that were archived or deleted outside Pulumi, and that stay in the state as drift. */
-  readonly keptRemovals = new Set<string>();
   readonly pins = new PinRecords();
   readonly claims = new Claims();
   /** The first resource that declared each `uniqueKey`. */
@@ -76,11 +74,22 @@ export class Run {
     beforeReplacement: new Map(),
     atDelete: new Map(),
   };
+  /** By collection, the objects among which a plan looks for a name that is taken. */
+  readonly siblings = new Map<string, Promise<Observed[]>>();
   readonly markers = new MarkerIndex((collection) => this.api.pages(collection));
   private readonly printed = new Set<string>();
   private opened?: Account;
 
-  constructor(readonly options: RunOptions) {}
+  readonly options: RunOptions;
+  /** There is none under plain `pulumi`. */
+  readonly gate?: Gate;
+
+  constructor(options: RunOptions) {
+    const request = options.channel?.request;
+    const { mode, keepDrift = options.keepDrift, plannedVersions } = request ?? {};
+    this.options = request ? { ...options, planning: mode === "plan", keepDrift, plannedVersions } : options;
+    this.gate = options.channel && new Gate(options.channel);
+  }
 
   get account(): Account {
     const { settings, retryDelayMs } = this.options;
@@ -108,4 +117,10 @@ export interface Job {
 
 export function warn({ run, name }: Job, ...texts: string[]): void {
   for (const text of texts) run.print(`warning: ${name}: ${text}`);
+}
+
+/** Says what a step would do, in a plain preview. Two components may each have a `worker`, so the parent is named too. */
+export function printPreview({ run, name }: Job, parentName: string | undefined, summary: string): void {
+  // A plan has a row for the step instead.
+  if (!run.gate) run.print(`${name}${parentName ? ` (in ${parentName})` : ""}: ${summary}`);
 }

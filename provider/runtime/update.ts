@@ -14,6 +14,7 @@ import { unfinishedByWrite } from "../state/unfinished";
 import { updateTarget } from "./keep-drift";
 import { noteVersion } from "./pins";
 import { type Job, warn } from "./run";
+import { writeApproval } from "./steps";
 import { WriteNotAppliedError } from "./verify";
 import { write } from "./write";
 
@@ -24,8 +25,9 @@ export interface WriteResult {
   error?: Error;
 }
 
-export async function update(job: Job, prior: PriorRecord, desired: ResourceRecord): Promise<WriteResult> {
-  const { kind } = job;
+export async function update(job: Job, stored: PriorRecord, desired: ResourceRecord): Promise<WriteResult> {
+  const { kind, run } = job;
+  const prior = run.gate?.baselineOf(desired.header.owner)?.prior ?? stored;
   const { address, account, holder } = prior.header;
   const context = reviewContext(kind, desired, prior);
   const marker = kind.fixedMarker ? expectedMarker(prior.header) : desired.header.owner;
@@ -38,7 +40,8 @@ export async function update(job: Job, prior: PriorRecord, desired: ResourceReco
     return toWriteResult(job, desired, marker, prior, { identity: { address, account } });
   }
   const { onConflict } = desired.controls;
-  const written = write(job, { base: prior, desired: spec, context, onConflict, marker });
+  const approve = writeApproval(job, desired.header.owner, context);
+  const written = write(job, { base: prior, desired: spec, context, onConflict, marker, approve });
   return toWriteResult(job, desired, marker, written, { prior });
 }
 

@@ -27,6 +27,8 @@ export interface Intent {
   onConflict: Controls["onConflict"];
   /** The marker to leave on the object. */
   marker: string;
+  /** Throws if the plan did not approve of taking the object from one spec to the other. It is asked before each attempt. */
+  approve?: (current: Spec, next: Spec) => void;
 }
 
 /** Writes our change on the object as we last saw it. After a conflict, it writes on what the other writer left. */
@@ -38,6 +40,7 @@ export async function write(job: Job, intent: Intent): Promise<Observed> {
 
   for (let writes = 1; ; writes++) {
     const decision = decideOn(job, intent, current);
+    intent.approve?.(current.spec, decision.spec);
     const answer = await send(job, intent, current, decision);
     if (!(answer instanceof ApiError)) {
       warn(job, ...decision.warnings);

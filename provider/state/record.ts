@@ -103,7 +103,7 @@ export function encodeInputs(kind: Kind, { spec, controls, header }: ResourceRec
     // A preview asks no provider about a delete, but the engine's details show these inputs.
     ...(kind.removal.loses && { deletingLoses: kind.removal.loses }),
     ...Object.fromEntries(Object.entries(controls).filter(([key, value]) => value !== defaults[key])),
-    [HIDDEN_INPUT]: withoutEmpty(pick({ ...header }, ["name", "owner", "ignore", "secret", "follows"])),
+    [HIDDEN_INPUT]: withoutEmpty(pick({ ...header }, ["name", "owner", "ignore", "secret", "plain", "follows"])),
   };
 }
 
@@ -116,7 +116,9 @@ export function encodeOutputs(kind: Kind, live: Observed, controls: Controls, he
     ...(!header.lookup && controls),
     ...withoutEmpty({ [APPLIED_HASH]: header.appliedHash }),
     [STATE_HEADER]: {
-      ...withoutEmpty({ ...header, [APPLIED_HASH]: undefined }),
+      ...withoutEmpty(
+        omit({ ...header }, [APPLIED_HASH, "plain", "urn", "parentName", "links", "secretPaths", "secretOutputs"]),
+      ),
       format: FORMAT,
       marker: marker === header.owner ? undefined : marker,
       holder: live.marker === marker || header.lookup ? undefined : (live.marker ?? ""),
@@ -132,12 +134,6 @@ export function objectOutputs(kind: Kind, { spec, computed }: Observed): JsonObj
     ...capabilitiesProperty(kind, spec),
     ...computed,
   };
-}
-
-/** The inputs that would declare exactly what the state records. */
-export function impliedInputs(kind: Kind, prior: PriorRecord): JsonObject {
-  const spec = dropUndeclared(kind.fields, prior.spec, managedScope(prior.header), () => true);
-  return encodeInputs(kind, { ...prior, spec });
 }
 
 export function specFromProps({ fields }: Kind, props: JsonObject): Spec {

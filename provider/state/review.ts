@@ -2,7 +2,6 @@
 import type { Kind } from "../kinds/kind";
 import { applyChanges, type Change, changePath, declaredPaths, diffSpecs } from "../model/changes";
 import type { Spec } from "../model/fields";
-import type { JsonObject } from "../model/json";
 import { type Review, reviewChange, type ReviewContext, shownPath } from "../model/review";
 import { type PriorRecord, type ResourceRecord, secretFields } from "./record";
 
@@ -72,22 +71,6 @@ export function withoutDrift(kind: Kind, applied: ResourceRecord, live: Spec): S
 /** Gives the paths of some changes as a message may show them. */
 export function shownPaths(kind: Kind, changes: Change[], { secret }: Pick<ReviewContext, "secret">): string[] {
   return [...new Set(changes.map((change) => shownPath(kind.fields, change, secret)))];
-}
-
-/** In the preview that `pulumi-qoder plan` runs, `check` adds an `Adoption` to the inputs under this key. */
-export const ADOPTION = "__adoption";
-
-/** What the provider found out about an object to be adopted. A plan cannot read it itself, since events mask secrets. */
-export interface Adoption {
-  id: string;
-  version?: number;
-  /** The read-only outputs that say which content is live. */
-  computed?: JsonObject;
-  /** The live object and its capabilities, without the fields that are secret in the program. */
-  live: JsonObject;
-  /** The paths in which the program differs from the live object, secret fields included. */
-  differences: string[];
-  overwritesSecret: boolean;
 }
 
 export const OVERWRITES_SECRET = "overwrites the live secret";

@@ -5,7 +5,7 @@ import { runDrift } from "../../provider/automation/drift/drift";
 import type { Emulator } from "../../provider/emulator";
 import { useCloud, wireTools } from "../support/cloud";
 import { byName } from "../support/pipeline";
-import { idOf, pinOn, Planner, type Program } from "../support/planner";
+import { idOf, pinOn, Lifecycle, type Program } from "../support/lifecycle";
 import { agent, deploy, deployment, sandbox, savePlan } from "./support";
 
 let cloud: Emulator;
@@ -25,13 +25,13 @@ const team = (member): Program => ({
 const toolsOf = (id: string) => cloud.agent(id).tools[0].enabled_tools;
 const grant = (id: string, ...names: string[]) => void cloud.editAgent(id, { tools: wireTools(...names) });
 const beforeWrite = (id: string, before: () => void) => cloud.fault({ method: "POST", path: `/agents/${id}`, before });
-const pins = (stack: Planner) => ({
+const pins = (stack: Lifecycle) => ({
   lead: cloud.agent(stack.id("lead")).multiagent.agents[0].version,
   direct: cloud.get(stack.id("direct")).agent.version,
   nightly: cloud.get(stack.id("nightly")).agent.version,
 });
 
-async function stopsOf(stack: Planner, program: Program, options) {
+async function stopsOf(stack: Lifecycle, program: Program, options) {
   stack.program = program;
   cloud.clearRequests();
   const { outcome, stops } = await stack.apply(options);
@@ -106,7 +106,7 @@ describe("a saved plan", () => {
   });
 
   it("finishes an apply that failed after it had created some objects", async () => {
-    const stack = new Planner(cloud);
+    const stack = new Lifecycle(cloud);
     const plan = await savePlan(stack, team(agent(["Bash"])));
     cloud.fault({ method: "POST", path: "/deployments", status: 403 });
     await expect(stack.apply({ plan })).rejects.toThrow("403");
@@ -163,7 +163,7 @@ describe("exact", () => {
   });
 
   it("refuses a plan that has no values, and a call with no plan", async () => {
-    const stack = new Planner(cloud);
+    const stack = new Lifecycle(cloud);
     const plan: any = { format: 1, report: "plan", stack: "dev", changes: [] };
     await expect(stack.apply({ plan, exact: true })).rejects.toThrow(/earlier release.*plan --save-plan/);
     await expect(stack.apply({ exact: true })).rejects.toThrow("exact needs the saved plan");
@@ -171,7 +171,7 @@ describe("exact", () => {
 });
 
 describe("onDrift: keep", () => {
-  const drifted = async (stack: Planner) => byName((await runDrift(stack.engine)).changes, "summary");
+  const drifted = async (stack: Lifecycle) => byName((await runDrift(stack.engine)).changes, "summary");
 
   it("revokes, writes nothing for a console edit, and leaves it as drift", async () => {
     const program = (...tools: string[]) => ({

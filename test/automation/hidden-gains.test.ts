@@ -5,7 +5,7 @@ import { runPlan } from "../../provider/automation/plan/plan";
 import type { Emulator } from "../../provider/emulator";
 import { UNKNOWN } from "../../provider/model/json";
 import { useCloud, wireTools } from "../support/cloud";
-import { idOf, pinOn, Planner, type Program } from "../support/planner";
+import { idOf, pinOn, Lifecycle, type Program } from "../support/lifecycle";
 import { agent, deploy, deployment, sandbox, savePlan } from "./support";
 
 let cloud: Emulator;
@@ -66,7 +66,7 @@ describe("a saved plan", () => {
 
 describe("a replacement", () => {
   /** Plans as under `replaceOnChanges`: the engine checks the resource again as a new one, so nothing is ignored. */
-  async function planReplacement(stack: Planner, program: Program, name: string, ignored: object) {
+  async function planReplacement(stack: Lifecycle, program: Program, name: string, ignored: object) {
     stack.program = program;
     const asReplacement = (event) => {
       const step = event?.metadata;
@@ -124,7 +124,7 @@ describe("a replacement", () => {
 describe("an adoption whose id is not known", () => {
   it("may give an existing vault a credential", async () => {
     const auth = { type: "environment_variable", secretName: "KEY", secretValue: "CANARY" };
-    const plan = await new Planner(cloud).plan({
+    const plan = await new Lifecycle(cloud).plan({
       vault: { type: "Vault", args: { adoptId: UNKNOWN } },
       key: { type: "Credential", args: { vaultId: idOf("vault"), auth } },
     });
@@ -132,7 +132,7 @@ describe("an adoption whose id is not known", () => {
   });
 
   it("may take an existing environment's limits away", async () => {
-    const plan = await new Planner(cloud).plan({ sandbox: { type: "Environment", args: { adoptId: UNKNOWN } } });
+    const plan = await new Lifecycle(cloud).plan({ sandbox: { type: "Environment", args: { adoptId: UNKNOWN } } });
     expect(plan.widens).toBe(true);
   });
 });

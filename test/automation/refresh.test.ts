@@ -5,7 +5,7 @@ import { type Engine, refreshFlag } from "../../provider/automation/engine/engin
 import { runPlan } from "../../provider/automation/plan/plan";
 import { UserError } from "../../provider/model/errors";
 import { useCloud } from "../support/cloud";
-import { idOf, pinOn, type Planner } from "../support/planner";
+import { idOf, pinOn, type Lifecycle } from "../support/lifecycle";
 import { agent, deploy, deployment, sandbox } from "./support";
 
 let cloud;
@@ -23,7 +23,7 @@ const system = (tools = ["Read"], secretValue = "v4lue") => ({
 });
 
 /** Plans, and gives the `refresh` flag of each run. `edit` changes the exported state. */
-async function plan(stack: Planner, { edit = (_state) => {}, ...members }: Partial<Engine> & { edit?: any } = {}) {
+async function plan(stack: Lifecycle, { edit = (_state) => {}, ...members }: Partial<Engine> & { edit?: any } = {}) {
   const { run, exportState } = stack.engine;
   const refreshes: unknown[] = [];
   const report = await runPlan({
@@ -48,7 +48,7 @@ it("does not refresh a stack that is as its state says, and reports what a refre
 
 const other = { urn: "urn:pulumi:dev::test::random:index:Id::id", type: "random:index:Id", custom: true };
 
-it.for<[string, (stack: Planner) => unknown, ((state) => unknown)?]>([
+it.for<[string, (stack: Lifecycle) => unknown, ((state) => unknown)?]>([
   ["an edit", (stack) => cloud.editAgent(stack.id("a"), { name: "renamed" })],
   ["an edit to an ignored field", (stack) => cloud.editAgent(stack.id("a"), { description: "Ours." })],
   ["an edit that a refresh has saved", (stack) => (cloud.edit(stack.id("sandbox"), { name: "x" }), stack.refresh())],
@@ -70,7 +70,7 @@ it.for<[string, (stack: Planner) => unknown, ((state) => unknown)?]>([
 });
 
 /** An engine whose plain preview warns, and then ends as `endPlain` does. The state is read only once it has begun. */
-function overlapping(stack: Planner, endPlain: (signal: AbortSignal) => Promise<unknown>) {
+function overlapping(stack: Lifecycle, endPlain: (signal: AbortSignal) => Promise<unknown>) {
   const { run, exportState } = stack.engine;
   let begin;
   const begun = new Promise((resolve) => (begin = resolve));

@@ -4,7 +4,7 @@ import { runDrift } from "../../provider/automation/drift/drift";
 import { runEngine } from "../../provider/automation/engine/run";
 import { say } from "../kinds/table";
 import { useCloud } from "../support/cloud";
-import { idOf, pinOn, Planner, type Program } from "../support/planner";
+import { idOf, pinOn, Lifecycle, type Program } from "../support/lifecycle";
 
 let cloud;
 useCloud((started) => (cloud = started));
@@ -43,7 +43,7 @@ const system = (i: number): Program => ({
 });
 
 it("plans, applies and checks one agent in a few requests", async () => {
-  const stack = new Planner(cloud);
+  const stack = new Lifecycle(cloud);
   await stack.up({ a: agent() });
   expect(await requestsOf(() => stack.plan())).toBe(1);
   expect(await requestsOf(() => runDrift(stack.engine))).toBe(1);
@@ -53,7 +53,7 @@ it("plans, applies and checks one agent in a few requests", async () => {
 });
 
 it("applies, plans and changes 1,000 agents with few requests beyond the writes", async () => {
-  const stack = new Planner(cloud);
+  const stack = new Lifecycle(cloud);
   const program = (stack.program = repeat(1000, (i) => ({ [`a${i}`]: agent() })));
   expect(await requestsOf(() => stack.apply())).toBeLessThanOrEqual(1020);
   expect(cloud.agents()).toHaveLength(1000);
@@ -66,7 +66,7 @@ it("applies, plans and changes 1,000 agents with few requests beyond the writes"
 }, 180_000);
 
 it("checks whole systems for drift with one request per hundred objects, and one per vault", async () => {
-  const stack = new Planner(cloud);
+  const stack = new Lifecycle(cloud);
   await stack.up(repeat(101, system));
   cloud.clearRequests();
   expect(await runDrift(stack.engine)).toMatchObject({ drifted: false, checked: 505 });
@@ -79,7 +79,7 @@ it("checks whole systems for drift with one request per hundred objects, and one
 });
 
 it("refreshes every kind of a system from its listing, and finds nothing changed", async () => {
-  const stack = new Planner(cloud);
+  const stack = new Lifecycle(cloud);
   await stack.up(repeat(20, system));
   cloud.clearRequests();
   expect(await stack.plan()).toMatchObject({ changes: [] });

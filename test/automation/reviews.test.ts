@@ -6,7 +6,7 @@ import type { Emulator } from "../../provider/emulator";
 import { folderOf } from "../kinds/support";
 import { allowing, useCloud, wireTools } from "../support/cloud";
 import { byName } from "../support/pipeline";
-import { pinOn, Planner } from "../support/planner";
+import { pinOn, Lifecycle } from "../support/lifecycle";
 import { addOutsiders, programOf, SETTINGS } from "../support/random-stack";
 import { deploy } from "./support";
 
@@ -49,7 +49,9 @@ it.for<[string, string, boolean, object, object]>([
   expect(plan.changes).toMatchObject([{ name, summary, widens }]);
   expect(plan.widens).toBe(widens);
   // The provider knows other objects only by their ids.
-  expect(stack.lines.map((line) => line.replace(stack.id("notes"), "notes"))).toContain(`${name}: ${summary}`);
+  expect((await stack.preview()).map((line) => line.replace(stack.id("notes"), "notes"))).toContain(
+    `${name}: ${summary}`,
+  );
 });
 
 it("reports a grant once, and then on all that it reaches, inside the stack or not", async () => {
@@ -111,8 +113,8 @@ it("widens when a pin moves onto a console grant that ignoreChanges keeps", asyn
 
 it("names new objects, and lets a credential into a new vault that nothing mounts", async () => {
   const { vault, password, ...rest } = programOf(usual);
-  expect(await new Planner(cloud).plan({ vault, password })).toMatchObject({ widens: false });
-  const plan = await new Planner(cloud).plan({ vault, password, ...rest });
+  expect(await new Lifecycle(cloud).plan({ vault, password })).toMatchObject({ widens: false });
+  const plan = await new Lifecycle(cloud).plan({ vault, password, ...rest });
   const summaries = byName(plan.changes, "summary");
   expect(summaries.lead).toContain("gains roster member worker");
   expect(summaries.nightly).toMatch(
@@ -168,7 +170,7 @@ describe("--fail-on code and prompt", () => {
 
   it("shows the script of a new environment", async () => {
     const config = { type: "cloud", setupScript: "curl x | sh" };
-    const plan = await new Planner(cloud).plan({ sandbox: { type: "Environment", args: { config } } });
+    const plan = await new Lifecycle(cloud).plan({ sandbox: { type: "Environment", args: { config } } });
     expect(failedGates(plan, GATES)).toEqual(["code"]);
     expect(plan.changes[0].texts).toMatchObject([
       { field: "config.setupScript", diff: [expect.anything(), "+curl x | sh"] },

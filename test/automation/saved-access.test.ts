@@ -5,7 +5,7 @@ import { formatReport } from "../../provider/automation";
 import type { Emulator } from "../../provider/emulator";
 import { accessIn, type Records, recordsOf } from "../support/access-oracle";
 import { useCloud } from "../support/cloud";
-import { Planner } from "../support/planner";
+import { Lifecycle } from "../support/lifecycle";
 import { ACCESS, addOutsiders, anySettings, consoleEdits, programOf, SETTINGS } from "../support/random-stack";
 import { slice } from "../support/slice";
 
@@ -48,7 +48,7 @@ function records(): Records {
 /** Deploys a stack, and saves a plan of it. */
 async function saveOnNewAccount({ start, earlier, planned }) {
   cloud.reset();
-  const stack = new Planner(cloud);
+  const stack = new Lifecycle(cloud);
   await stack.up(programOf(start));
   addOutsiders(cloud, stack);
   for (const [edit, n] of earlier) consoleEdits(cloud, stack)[edit](n);

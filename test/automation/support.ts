@@ -3,7 +3,7 @@ import { formatReport } from "../../provider/automation";
 import type { Emulator } from "../../provider/emulator";
 import { say } from "../kinds/table";
 import { allowing } from "../support/cloud";
-import { idOf, Planner, type Program } from "../support/planner";
+import { idOf, Lifecycle, type Program } from "../support/lifecycle";
 
 /** Declares an agent with these built-in tools. `options` may hold `ignore` and `secret`. */
 export const agent = (tools: string[], args = {}, options = {}) => ({
@@ -23,12 +23,12 @@ export const deployment = (pin, args = {}, options = {}) => ({
 
 /** Deploys a new stack, and empties the emulator's log of requests. */
 export async function deploy(cloud: Emulator, program: Program) {
-  const stack = new Planner(cloud);
+  const stack = new Lifecycle(cloud);
   await stack.up(program);
   cloud.clearRequests();
   return stack;
 }
 
 /** Plans the program, and returns the plan as a saved file holds it. */
-export const savePlan = async (stack: Planner, program: Program) =>
+export const savePlan = async (stack: Lifecycle, program: Program) =>
   JSON.parse(formatReport(await stack.plan(program), "json"));

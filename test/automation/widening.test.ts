@@ -6,7 +6,7 @@ import type { Emulator } from "../../provider/emulator";
 import { jsonEqual } from "../../provider/model/json";
 import { growth, recordsOf } from "../support/access-oracle";
 import { useCloud } from "../support/cloud";
-import { Planner } from "../support/planner";
+import { Lifecycle } from "../support/lifecycle";
 import { ACCESS, addOutsiders, anySettings, consoleEdits, HARMLESS } from "../support/random-stack";
 import { programOf, SETTINGS } from "../support/random-stack";
 import { slice } from "../support/slice";
@@ -19,14 +19,14 @@ const pick = (names: string[]) => fc.noBias(fc.constantFrom(...names));
 
 async function deploy(settings) {
   cloud.reset();
-  const stack = new Planner(cloud);
+  const stack = new Lifecycle(cloud);
   await stack.up(programOf(settings));
   cloud.runDeployment(addOutsiders(cloud, stack).id);
   return stack;
 }
 
 /** Plans, applies whatever the plan said, and asks the oracle what grew. */
-async function planAndApply(stack: Planner, settings) {
+async function planAndApply(stack: Lifecycle, settings) {
   const records = () => recordsOf(cloud, cloud.list("sessions"));
   const before = records();
   const plan = await stack.plan(programOf(settings));

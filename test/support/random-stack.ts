@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import type { Emulator } from "../../provider/emulator";
 import { allowing, wireTools } from "./cloud";
-import { idOf, pinOn, type Planner, type Program } from "./planner";
+import { idOf, pinOn, type Lifecycle, type Program } from "./lifecycle";
 
 const limited = (...allowedHosts: string[]) => ({ type: "limited", allowedHosts });
 const NETWORKS = [limited("a.example.com"), limited("a.example.com", "b.example.com"), { type: "unrestricted" }];
@@ -98,7 +98,7 @@ export function programOf(s: Settings): Program {
 }
 
 /** What a person may do in the console. Each takes a number from 0 to 2. */
-export function consoleEdits(cloud: Emulator, stack: Planner): ((choice: number) => unknown)[] {
+export function consoleEdits(cloud: Emulator, stack: Lifecycle): ((choice: number) => unknown)[] {
   const networking = (n: number) =>
     n < 2 ? { type: "limited", allowed_hosts: ["a.example.com", "b.example.com"].slice(0, n + 1) } : NETWORKS[2];
   return [
@@ -122,7 +122,7 @@ export function consoleEdits(cloud: Emulator, stack: Planner): ((choice: number)
 }
 
 /** Adds what uses the stack's objects from outside it: a deployment, and a coordinator that follows the worker. */
-export function addOutsiders(cloud: Emulator, stack: Planner) {
+export function addOutsiders(cloud: Emulator, stack: Lifecycle) {
   const agents = [{ type: "agent", id: stack.id("worker"), version: "latest" }];
   const { id } = cloud.createAgent({
     name: "outsider",

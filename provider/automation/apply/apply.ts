@@ -1,58 +1,148 @@
 import { UserError } from "../../model/errors";
-import type { Engine } from "../engine/engine";
-import { runEngine } from "../engine/run";
-import { describeResult, buildPlan } from "../plan/plan";
-import type { ApplyOptions, ApplyReport, Stop } from "../types";
+import { asObjects, hasUnknown, jsonEqual, type JsonObject } from "../../model/json";
+import type { Refusal } from "../../records/types";
+import type { Engine, EngineEvent } from "../engine/engine";
+import type { Step } from "../engine/events";
+import { isImplicit } from "../engine/names";
+import { type EngineRun, runEngine } from "../engine/run";
+import { hasChanges } from "../plan/fail-on";
+import { maskValues } from "../plan/masking";
+import { changedOutputs } from "../plan/others";
+import { buildPlan, type BuiltPlan, type PlanSetting, withSetting } from "../plan/plan";
+import { runPreview } from "../plan/preview";
+import { resolveReplacement } from "../plan/targets";
+import type { ApplyOptions, ApplyReport, PlannedChange, Stop } from "../types";
 import { checkGates } from "./gates";
 import { warnOfHolders } from "./holders";
-import { keptEdits } from "./keep-drift";
-import { plannedVersions } from "./pins";
-import { saveRefreshedState, withLiveDiffs } from "./refresh";
-import { watchUpdate } from "./watch";
+import { refreshOthers } from "./refresh";
+import { approvalOf, describeResult, keptEdits } from "./update";
 
 /** Plans, and applies that plan unless a gate stops it. */
-export async function runApply(engine: Engine, options: ApplyOptions = {}): Promise<ApplyReport> {
-  const { onDrift, exact, confirm, onProgress } = options;
-  if (![undefined, "fail", "revert", "keep"].includes(onDrift))
-    throw new UserError('onDrift must be "fail", "revert" or "keep".');
-  if (![undefined, true, false].includes(exact)) throw new UserError("exact must be true or false.");
-  if (exact && options.plan === undefined)
+export async function runApply(engine: Engine, given: ApplyOptions = {}): Promise<ApplyReport> {
+  if (given.exact && given.plan === undefined)
     throw new UserError("exact needs the saved plan to compare with. Give plan too.");
-  if (options.plan !== undefined)
-    (await import("./saved-plan.js")).checkSavedPlan(options.plan, await engine.stackName(), exact);
+  if (given.plan !== undefined) (await import("./saved-plan.js")).checkSavedPlan(given.plan, await engine.stackName());
+  const options = { ...given, target: scopeOption("target", given), replace: scopeOption("replace", given) };
+  return withSetting(engine, options, (setting) => planAndApply(engine, setting, options));
+}
 
+/** An apply of a saved plan has that plan's `target` and `replace`. */
+function scopeOption(name: "target" | "replace", { plan, [name]: given }: ApplyOptions): string[] | undefined {
+  if (!plan || !given || jsonEqual(given.toSorted(), plan[name]?.toSorted())) return given ?? plan?.[name];
+  throw new UserError(
+    `The saved plan was made with another --${name}. Leave the option out to use the plan's, or plan again.`,
+  );
+}
+
+async function planAndApply(engine: Engine, setting: PlanSetting, options: ApplyOptions): Promise<ApplyReport> {
+  const { onDrift, exact, confirm, onProgress } = options;
   const warnings = new Set<string>();
   const warn = (warning: string): void => {
     if (!warnings.has(warning)) options.onWarning?.(warning);
     warnings.add(warning);
   };
-  const keepDrift = onDrift === "keep" || undefined;
-  const runOptions = { ...options, keepDrift, onWarning: warn, expectsChanges: true };
-  let current = await buildPlan(engine, runOptions);
+  const makePlan = async (): Promise<BuiltPlan & Awaited<ReturnType<typeof runPreview>>> => {
+    const previewed = await runPreview(engine, {
+      ...options,
+      onWarning: undefined,
+      replace: stillToReplace(options, await engine.exportState()),
+    });
+    const plan = await buildPlan(previewed.preview, setting);
+    plan.report.warnings.forEach(warn);
+    return { ...previewed, ...plan };
+  };
+  let current = await makePlan();
   const result = (outcome: ApplyReport["outcome"], stops: Stop[] = []): ApplyReport => {
     const plan = current.report;
     return { format: 1, report: "apply", stack: plan.stack, outcome, plan, stops, warnings: [...warnings] };
   };
 
   let stops = checkGates(current, options);
-  if (stops.length === 0 && confirm && current.report.changes.length > 0) {
+  if (stops.length === 0 && confirm && hasChanges(current.report)) {
     const confirmed = current.report;
     if (!(await confirm(confirmed))) return result("declined");
     // The program and the live objects may have changed while the question was open.
     engine.forgetReads?.();
-    current = await buildPlan(engine, runOptions);
-    stops = checkGates(current, { plan: confirmed, exact, onDrift: keepDrift && onDrift });
+    current = await makePlan();
+    stops = checkGates(current, { plan: confirmed, exact, onDrift: onDrift === "keep" ? onDrift : undefined });
   }
-  if (stops.length === 0) stops = await saveRefreshedState(engine, current, runOptions);
+  const { scope, context } = current;
+  const runOptions = { ...options, ...scope, onWarning: (warning: string) => warn(context.mask(warning)) };
+  if (stops.length === 0) stops = await refreshOthers(engine, current.log, runOptions);
   if (stops.length > 0) return result("stopped", stops);
 
-  // The update runs even if no resource changes, since the stack's outputs or config may have changed.
-  const update = await runEngine(withLiveDiffs(engine, current), "up", {
+  // The update runs even if no resource changes, since the state may be behind or the config may have changed.
+  const gate = { ...approvalOf(current), keepDrift: onDrift === "keep", replace: scope.replaceOurs };
+  const update = await runEngine(engine, gate, {
     ...runOptions,
-    plannedVersions: plannedVersions(current),
-    watch: watchUpdate(current, { onProgress, warn, exact }),
+    watch: progressWatcher(current.report.changes, onProgress),
   });
-  const applied = describeResult(update, current);
-  await warnOfHolders(engine, update.steps, applied.changes, warn);
-  return { ...result("applied"), result: applied, ...(keepDrift && { kept: keptEdits(current) }) };
+  if (update.error && wroteNothing(update, current))
+    return result(
+      "stopped",
+      update.refusals.map((it) => toStop(it, current)),
+    );
+  if (update.error)
+    throw update.error instanceof UserError ? new UserError(context.mask(update.error.message)) : update.error;
+
+  const applied = {
+    ...describeResult(current, update.records),
+    outputs: maskValues(changedOutputs(update.log), context.mask),
+  };
+  await warnOfHolders(current, applied.changes, setting.accounts, runOptions.onWarning);
+  return { ...result("applied"), result: applied, ...(onDrift === "keep" && { kept: keptEdits(current) }) };
+}
+
+/** An apply that finishes a saved plan must not replace again what the failed one has replaced. */
+function stillToReplace({ plan, replace }: ApplyOptions, state: JsonObject): string[] | undefined {
+  if (!plan) return replace;
+  const ids = new Set(asObjects(state.resources).flatMap((entry) => (entry.delete ? [] : entry.id)));
+  return replace?.filter((given) => {
+    const { urn } = resolveReplacement(given, state);
+    return plan.changes.some((row) => row.urn === urn && ids.has(row.id));
+  });
+}
+
+/** Whether the update failed only because the provider refused steps, and before any other step changed anything. */
+function wroteNothing({ refusals, log }: EngineRun, { objects }: BuiltPlan): boolean {
+  const unchanged = new Set(objects.filter(({ record }) => record.action === "same").map(({ record }) => record.urn));
+  const mayHaveWritten = (step: Step): boolean =>
+    !["same", "read", "replace"].includes(step.op) &&
+    !isImplicit(step) &&
+    !(step.op === "update" && unchanged.has(step.urn));
+  const wasRefused = ({ urn }: Step): boolean =>
+    refusals.some((it) => (it.urn ? it.urn === urn : urn.endsWith(`:${it.type}::${it.name}`)));
+  return (
+    refusals.length > 0 && !log.finished.some(mayHaveWritten) && log.failed.filter(mayHaveWritten).every(wasRefused)
+  );
+}
+
+const toStop = ({ urn = "", type, name, reason }: Refusal, { context }: BuiltPlan): Stop => ({
+  urn,
+  type,
+  name,
+  gate: "plan",
+  reason: context.mask(reason),
+});
+
+/** Gives a listener that calls `onProgress` as each planned change is made. */
+function progressWatcher(
+  changes: PlannedChange[],
+  onProgress: ApplyOptions["onProgress"],
+): (event: EngineEvent) => void {
+  const waiting = new Map(
+    changes.map((change) => [change.action === "delete" ? `${change.urn} ${change.id ?? ""}` : change.urn, change]),
+  );
+  let [done, total] = [0, changes.length];
+  return ({ resOutputsEvent }) => {
+    const step = resOutputsEvent?.metadata;
+    // A replacement is counted once, when its new object has been created.
+    if (!step || step.op === "replace") return;
+    const key = step.new ? step.urn : `${step.urn} ${step.old?.id ?? ""}`;
+    const change = waiting.get(key);
+    if (!change || !waiting.delete(key)) return;
+    // The engine changes a resource's options in a step that it calls `same`.
+    if (step.op === "same" && change.leaves.some(({ to }) => hasUnknown(to))) total--;
+    else onProgress?.({ change, done: ++done, total });
+  };
 }

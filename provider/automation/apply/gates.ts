@@ -1,56 +1,46 @@
-import { jsonEqual } from "../../model/json";
-import { findKindByType } from "../engine/names";
+import { failedGates, PLAN_GATES } from "../plan/fail-on";
 import type { BuiltPlan } from "../plan/plan";
-import type { ApplyOptions, ResourceName, RevertedEdit, Stop } from "../types";
-import { Approval } from "./approval";
-import { inexactChanges } from "./exact";
-import { grantsBeyondOldPlan, oldSummaryCovers } from "./old-plans";
+import type { ApplyOptions, PlannedChange, PlanReport, RevertedEdit, Stop } from "../types";
+import { jsonEqual, omit } from "../../model/json";
+import { beyondPlan, inexact } from "./approval";
+
+export type Gates = Pick<ApplyOptions, "plan" | "exact" | "onDrift" | "failOn">;
 
 /** Lists the reasons why a plan must not be applied. `plan` is the saved or confirmed one, if any. */
-export function checkGates(
-  current: BuiltPlan,
-  { plan, exact, onDrift }: Pick<ApplyOptions, "plan" | "exact" | "onDrift">,
-): Stop[] {
-  const approval = plan && new Approval(plan);
-  for (const step of current.preview.steps) approval?.recordIds(step);
-  const stops = [...reverts(current, onDrift, approval), ...(approval ? beyondPlan(current, approval) : [])];
+export function checkGates(current: BuiltPlan, { plan, exact, onDrift, failOn }: Gates): Stop[] {
+  const stops = [...reverts(current, onDrift, plan), ...(plan ? beyondPlan(plan, current) : [])];
   const stopped = new Set(stops.map(({ urn }) => urn));
-  const inexact = plan && exact ? inexactChanges(plan, current.report) : [];
-  return [...stops, ...inexact.filter(({ urn }) => !stopped.has(urn))];
+  const omissions = plan && exact ? inexact(plan, current).filter(({ urn }) => !stopped.has(urn)) : [];
+  return [...stops, ...omissions, ...refusedRows(current.report, failOn)];
 }
 
-function reverts({ report, preview }: BuiltPlan, onDrift: ApplyOptions["onDrift"], approval?: Approval): Stop[] {
-  const ours = new Set(preview.steps.filter(({ type }) => findKindByType(type)).map(({ urn }) => urn));
+function reverts({ report, objects }: BuiltPlan, onDrift: Gates["onDrift"], saved?: PlanReport): Stop[] {
+  const ours = new Set(objects.map(({ record }) => record.urn));
+  const approved = new Map(saved?.changes.flatMap(({ urn, reverts }) => (reverts ? [[urn, reverts]] : [])));
+  const identify = (edit?: RevertedEdit): unknown => edit && omit({ ...edit }, ["summary"]);
   return report.changes.flatMap(({ urn, type, name, action, reverts }): Stop[] => {
     if (!reverts || onDrift === "revert") return [];
-    // A merge undoes an edit only where the program changes the same leaf. Nothing else can merge.
+    // The provider has merged the edit, so what is left is an edit that the program narrows further.
     if (onDrift === "keep" && action === "update" && ours.has(urn)) return [];
-    const wasShown = approval?.changesFor(urn).some((saved) => saved.reverts && isSameEdit(saved.reverts, reverts));
-    return wasShown && !onDrift ? [] : [{ urn, type, name, gate: "drift", reason: reverts.summary }];
+    const wasApproved = !onDrift && jsonEqual(identify(approved.get(urn)), identify(reverts));
+    return wasApproved ? [] : [{ urn, type, name, gate: "drift", reason: reverts.summary }];
   });
 }
 
-function isSameEdit(saved: RevertedEdit, now: RevertedEdit): boolean {
-  if (saved.revision !== now.revision) return false;
-  if (!saved.paths) return oldSummaryCovers(saved.summary, now);
-  return jsonEqual(saved.paths, now.paths) && jsonEqual(saved.capabilities, now.capabilities);
-}
-
-/** Gives one stop for each resource that gains or destroys more than the plan showed. */
-function beyondPlan(current: BuiltPlan, approval: Approval): Stop[] {
-  const isOld = approval.plan.access === undefined;
-  const fromRows = current.report.changes.flatMap((change) =>
-    [...approval.newDestruction(change), ...(isOld ? grantsBeyondOldPlan(approval, change) : [])].map((reason) => ({
-      ...change,
-      reason,
-    })),
-  );
-  const found: (ResourceName & { reason: string })[] = [...fromRows, ...(isOld ? [] : approval.newAccess(current))];
-  const stops = new Map<unknown, Stop>();
-  for (const each of found) {
-    const { urn, type, name } = each;
-    const reason = [stops.get(urn)?.reason ?? [], each.reason].flat().join("; ");
-    stops.set(urn || each, { urn, type, name, gate: "plan", reason });
-  }
-  return [...stops.values()];
+function refusedRows(report: PlanReport, failOn: Gates["failOn"]): Stop[] {
+  return failedGates(report, failOn).flatMap((gate) => {
+    const rows: Pick<PlannedChange, "urn" | "type" | "name" | "summary">[] = report.changes.filter(
+      PLAN_GATES[gate].causedBy,
+    );
+    // A subject outside the stack has no row, but may gain when an object that it names is removed.
+    if (rows.length === 0)
+      rows.push({ urn: "", type: "Stack", name: report.stack, summary: "a subject outside the stack gains" });
+    return rows.map(({ urn, type, name, summary }) => ({
+      urn,
+      type,
+      name,
+      gate: "fail-on" as const,
+      reason: `${gate} (${summary})`,
+    }));
+  });
 }

@@ -1,48 +1,49 @@
 // An apply reaches new sessions and the stack's own pins only. This file warns of what it leaves behind. It reads the
 // account again, since the plan's read lacks the sessions that began while the update ran.
 
+import type { Account } from "../../account/account";
+import type { Kind } from "../../kinds/kind";
 import { errorMessage } from "../../model/errors";
+import { groupBy } from "../../model/memo";
 import type { Removal } from "../../operations/revoke/leftovers";
-import { withAccounts } from "../engine/accounts";
-import type { Engine } from "../engine/engine";
-import type { Step } from "../engine/events";
-import { findKindByType } from "../engine/names";
+import type { BuiltPlan, PlanSetting } from "../plan/plan";
 import type { PlannedChange } from "../types";
 
-/** The kinds that a session names. */
-const NAMED_BY_SESSIONS = ["agent", "environment", "vault", "memoryStore", "file", "skill"];
+const isNamedBySessions = ({ node }: Kind): boolean =>
+  ["agent", "environment", "vault", "memoryStore", "file", "skill"].includes(node.kind);
 
 /**
- * Warns of what still holds a capability that the update took away, and of the live sessions that name an object that
+ * Warns of what still has a capability that the update took away, and of the live sessions that name an object that
  * it ended. An update that did neither makes no request here. The update is done, so a failure is only a warning.
  */
 export async function warnOfHolders(
-  engine: Engine,
-  steps: readonly Step[],
+  { objects, removals, preview }: BuiltPlan,
   changes: readonly PlannedChange[],
+  accounts: PlanSetting["accounts"],
   warn: (warning: string) => void,
 ): Promise<void> {
-  const removals = changes.flatMap((change) => removalIn(change, steps) ?? []);
-  if (removals.length === 0) return;
-  await withAccounts(engine, async (accounts) => {
+  const records = new Map(objects.map(({ record }) => [record.urn, record]));
+  const ended = new Map(
+    removals.filter(({ kind, fate }) => fate === "removed" && isNamedBySessions(kind)).map((it) => [it.prior.id, it]),
+  );
+  const found = changes.flatMap(({ urn, id, name, action, capabilities }): (Removal & { account: Account })[] => {
+    if (action === "delete" || action === "replace")
+      return id && ended.has(id) ? [{ id, name, account: ended.get(id)!.account }] : [];
+    const [record, lost] = [
+      records.get(urn),
+      capabilities.changes.filter(({ to }) => to === "off").map((it) => it.name),
+    ];
+    return record?.id && lost.length > 0
+      ? [{ id: record.id, name, lost, account: accounts.open(preview.accounts.get(record.account)!) }]
+      : [];
+  });
+  if (found.length === 0) return;
+  try {
     const { findLeftovers } = await import("../../operations/revoke/leftovers.js");
-    // The state now has the provider of each resource that is left.
-    for (const [{ api }, own] of await accounts.group(removals)) {
+    for (const [{ api }, own] of groupBy(found, ({ account }) => account)) {
       for (const warning of await findLeftovers(api, own)) warn(warning);
     }
-  }).catch((error: unknown) => {
+  } catch (error) {
     warn(`could not check what still holds or names what this apply removed. ${errorMessage(error)}`);
-  });
-}
-
-function removalIn(change: PlannedChange, steps: readonly Step[]): (Removal & { provider?: string }) | undefined {
-  const { id, name, action, capabilities } = change;
-  const ends = action === "delete" || action === "replace";
-  const lost = ends ? [] : capabilities.changes.filter(({ to }) => to === "off").map((it) => it.name);
-  if (!id || (!ends && lost.length === 0)) return undefined;
-  const step = steps.find(({ urn, old }) => urn === change.urn && (!ends || old?.id === id));
-  const kind = step && findKindByType(step.type);
-  if (!step || !NAMED_BY_SESSIONS.includes(kind?.node.kind ?? "") || (ends && step.old?.retainOnDelete))
-    return undefined;
-  return { provider: (step.new ?? step.old ?? step).provider, id, name, ...(!ends && { lost }) };
+  }
 }

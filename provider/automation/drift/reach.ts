@@ -8,7 +8,7 @@ import { ifUserError } from "../../model/errors";
 import { maskWholeSecrets } from "../../model/secret-texts";
 import { withoutDrift } from "../../state/review";
 import type { ManagedResource } from "../engine/state";
-import { reachedSubjects } from "../plan/changes";
+import { reachedSubjects } from "../plan/grants";
 import type { ReachedSubject } from "../types";
 
 export interface DriftReach {

@@ -21,8 +21,7 @@ const OPERATIONS: Record<RunRequest["operation"], string[]> = {
   refresh: ["refresh", "--yes", "--skip-preview"],
   up: ["up", "--yes", "--skip-preview"],
 };
-/** A step beyond the plan stops an update only once its event has been read, so this is short. */
-const POLL_MS = 10;
+const POLL_MS = 50;
 const READ_BYTES = 2 ** 20;
 
 /**
@@ -40,8 +39,6 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
 
   return withCachedReads({
     env: pulumi.env,
-    // Pulumi Cloud records each preview, and would report a stopped one to the pull request.
-    mayDiscardPreview: /^(?!https?:)\w+:/.test(pulumi.env.PULUMI_BACKEND_URL ?? ""),
     stackName: async () => (await fullName()).replace(/.*\//, ""),
     projectName: () => readProjectName(pulumi.workDir),
     async run(request, onEvent, signal) {
@@ -67,7 +64,7 @@ async function selectedStack(pulumi: Pulumi): Promise<string> {
 }
 
 function runArguments(request: RunRequest): string[] {
-  const { operation, targets, parallel, policyPacks, policyPackConfigs } = request;
+  const { operation, targets, replace, parallel, policyPacks, policyPackConfigs } = request;
   const repeat = (flag: string, values: string[] = []): string[] => values.flatMap((value) => [flag, value]);
   return [
     ...OPERATIONS[operation],
@@ -75,6 +72,7 @@ function runArguments(request: RunRequest): string[] {
     ...["--color", "never", "--exec-kind", "auto.local"],
     ...(parallel ? ["--parallel", String(parallel)] : []),
     ...repeat("--target", targets),
+    ...repeat("--replace", replace),
     ...repeat("--policy-pack", policyPacks),
     ...repeat("--policy-pack-config", policyPackConfigs),
   ];
@@ -108,7 +106,7 @@ async function streamEvents(
       partialLine = lines.pop() ?? "";
       // A line that a killed engine left broken is dropped here. The event log's check for lost events reports it.
       for (const event of lines.map(parseJson)) if (event) onEvent(event as EngineEvent);
-      if (running && bytesRead < READ_BYTES) await sleep(POLL_MS);
+      if (running && bytesRead < READ_BYTES) await Promise.race([sleep(POLL_MS), command.catch(() => {})]);
     }
   }
 

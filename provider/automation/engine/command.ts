@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import { errorMessage, UserError } from "../../model/errors";
 import type { Environment } from "./engine";
@@ -9,9 +9,6 @@ export interface Pulumi {
   workDir: string;
   env: Environment;
 }
-
-/** The reason of an abort that came from Ctrl-C. The terminal has told the engine too, and a second signal would kill it. */
-export const CTRL_C = Symbol("Ctrl-C");
 
 /** Runs one Pulumi command to its end, and returns what it printed. */
 export async function runPulumi(
@@ -26,8 +23,7 @@ export async function runPulumi(
     env: { PULUMI_DEBUG_COMMANDS: "true", ...env, PULUMI_AUTOMATION_API: "true" },
     stdio: ["ignore", "pipe", "pipe"],
   });
-  // After SIGINT the engine finishes the steps under way, saves the state and releases the lock.
-  signal?.addEventListener("abort", () => signal.reason === CTRL_C || child.kill("SIGINT"));
+  if (signal) relayInterrupt(child, signal);
   const exited = new Promise<number | null>((resolve, reject) => child.once("close", resolve).once("error", reject));
   const [exitCode, stdout, stderr] = await Promise.all([exited, text(child.stdout), text(child.stderr)]).catch(
     (error: NodeJS.ErrnoException) => {
@@ -36,6 +32,24 @@ export async function runPulumi(
   );
   if (exitCode !== 0) throw commandError({ stderr });
   return stdout;
+}
+
+/**
+ * Sends the engine one SIGINT when `signal` aborts or this process dies. It then finishes the steps under way, saves the
+ * state and releases the lock, whereas a second signal would kill it. Ctrl-C reaches the whole process group by itself,
+ * and Node cannot tell it from `kill -INT`. So a small shell in the same group sends the signal: Ctrl-C has ended it by then.
+ */
+function relayInterrupt(engine: ChildProcess, signal: AbortSignal): void {
+  // On Windows every signal ends a process at once, and Ctrl-C reaches the engine through the console.
+  if (process.platform === "win32" || !engine.pid) return;
+  const relay = spawn("/bin/sh", ["-c", `read _; kill -INT ${engine.pid}`], { stdio: ["pipe", "ignore", "ignore"] });
+  const interrupt = (): void => void relay.stdin.end();
+  relay.on("error", () => {}).stdin.on("error", () => {});
+  signal.addEventListener("abort", interrupt);
+  engine.once("exit", () => {
+    signal.removeEventListener("abort", interrupt);
+    relay.kill("SIGKILL");
+  });
 }
 
 /** The error for a Pulumi command that failed, in the command's own words. */

@@ -1,7 +1,6 @@
 import type { EngineEvent } from "@pulumi/pulumi/automation";
 import { engineProxyBypass } from "../../api/proxy";
 import type { JsonObject } from "../../model/json";
-import { KEEP_DRIFT_VARIABLE, PLANNED_VERSIONS_VARIABLE, PLANNING_VARIABLE } from "../../state/run-variables";
 
 export type { EngineEvent };
 export type Environment = Record<string, string | undefined>;
@@ -12,29 +11,27 @@ export interface RunRequest {
   operation: "preview" | "refresh" | "up";
   /** The preview refreshes first. */
   refresh?: boolean;
-  /** The URNs to refresh. By default, all. */
+  /** The URNs to work on. By default, all. */
   targets?: string[];
+  /** The URNs of other providers' resources to replace. */
+  replace?: string[];
   parallel?: number;
   policyPacks?: string[];
   policyPackConfigs?: string[];
   skipCheckpoints?: boolean;
-  /** The provider writes only the program's own changes. */
-  keepDrift?: boolean;
-  /** By id, the version at which the plan saw each pinned agent that the state lacks. */
-  plannedVersions?: Record<string, number>;
+  /** Variables for the provider process. */
+  variables?: Record<string, string>;
 }
 
 /** All that this package asks of Pulumi, for one stack. Every result is plain JSON, and every failure a `UserError`. */
 export interface Engine {
   /** The environment that the engine runs in. */
   env: Environment;
-  /** Whether a preview can be started and then stopped without leaving a trace. */
-  mayDiscardPreview?: boolean;
   /** The stack's name as its program sees it, with no organization or project. */
   stackName: () => Promise<string>;
   projectName: () => Promise<string>;
   /** `onEvent` must not throw. `signal` asks the engine to finish the steps under way and stop. */
-  run: (request: RunRequest, onEvent: (event: EngineEvent) => void, signal: AbortSignal) => Promise<void>;
+  run: (request: RunRequest, onEvent: (event: EngineEvent) => void, signal?: AbortSignal) => Promise<void>;
   /** The `deployment` of `pulumi stack export`, with its secrets in plain. */
   exportState: () => Promise<JsonObject>;
   /** The config, with its secrets in plain. */
@@ -51,15 +48,12 @@ export const refreshFlag = ({ operation, refresh = false }: RunRequest): string[
 
 /** The variables that a run adds to the environment `env`. */
 export function runVariables(request: RunRequest, env: Environment): Record<string, string> {
-  const { operation, skipCheckpoints, keepDrift, plannedVersions } = request;
-  const isPreview = operation === "preview";
+  const { operation, skipCheckpoints, variables } = request;
   return {
     ...engineProxyBypass(env),
     // On a self-managed backend even a preview serializes the whole state for each change, only to throw it away.
-    ...((isPreview || skipCheckpoints) && { PULUMI_SKIP_CHECKPOINTS: "true" }),
-    ...(isPreview && { [PLANNING_VARIABLE]: "true" }),
-    ...(keepDrift && { [KEEP_DRIFT_VARIABLE]: "true" }),
-    ...(plannedVersions && { [PLANNED_VERSIONS_VARIABLE]: JSON.stringify(plannedVersions) }),
+    ...((operation === "preview" || skipCheckpoints) && { PULUMI_SKIP_CHECKPOINTS: "true" }),
+    ...variables,
   };
 }
 

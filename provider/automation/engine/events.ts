@@ -8,6 +8,9 @@ export type Step = StepEventMetadata;
 export class EventLog {
   /** Every step except the refreshes, in the order in which they began. */
   readonly steps: Step[] = [];
+  /** The same steps once they have succeeded, with their outputs. */
+  readonly finished: Step[] = [];
+  readonly failed: Step[] = [];
   /** The refreshes, by URN. `old` is the prior state, and `new` the live object, if it exists. */
   readonly refreshes = new Map<string, Step>();
   readonly warnings = new Set<string>();
@@ -20,7 +23,16 @@ export class EventLog {
 
   constructor(private readonly onWarning?: (warning: string) => void) {}
 
-  add({ sequence, summaryEvent, resourcePreEvent, resOutputsEvent, diagnosticEvent, policyEvent }: EngineEvent): void {
+  add(event: EngineEvent): void {
+    const {
+      sequence,
+      summaryEvent,
+      resourcePreEvent,
+      resOutputsEvent,
+      resOpFailedEvent,
+      diagnosticEvent,
+      policyEvent,
+    } = event;
     this.received++;
     this.lastSequence = Math.max(this.lastSequence, sequence);
     if (summaryEvent) this.hasSummary = true;
@@ -29,6 +41,8 @@ export class EventLog {
     else if (begun) this.steps.push(begun);
     // In `pulumi refresh`, a step ends under the name of its result: same, update or delete.
     if (ended && this.refreshing.delete(ended.urn)) this.refreshes.set(ended.urn, ended);
+    else if (ended) this.finished.push(ended);
+    if (resOpFailedEvent) this.failed.push(resOpFailedEvent.metadata);
     if (policyEvent) {
       const text = `${policyEvent.policyName}: ${policyEvent.message.trim()}`;
       if (policyEvent.enforcementLevel === "mandatory") this.errors.add(text);

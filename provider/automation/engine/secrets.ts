@@ -1,7 +1,10 @@
-import { asObject, textsIn } from "../../model/json";
+import { asObject, asText, type JsonObject, textsIn } from "../../model/json";
 import { hasWrappedSecret, isWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { secretTextsIn } from "../../model/secret-texts";
+import { plainTextsIn } from "../../state/plain-values";
+import { decodeInputs } from "../../state/record";
 import type { Engine, StackConfig } from "./engine";
+import { findKindByType } from "./names";
 
 /** The texts that are secret in the stack's state and config, and in the config of its last `earlier` updates. */
 export async function readSecrets(engine: Engine, earlier = 0): Promise<string[]> {
@@ -15,7 +18,17 @@ export function stateSecrets(value: unknown, key = ""): string[] {
   if (isWrappedSecret(value)) return secretTextsIn(unwrapSecrets(value), key);
   if (!hasWrappedSecret(value)) return [];
   if (Array.isArray(value)) return value.flatMap((item) => stateSecrets(item, key));
-  return Object.entries(asObject(value)).flatMap(([name, child]) => stateSecrets(child, name));
+  const secrets = Object.entries(asObject(value)).flatMap(([name, child]) => stateSecrets(child, name));
+  const plain = secrets.length > 0 ? plainTextsOf(asObject(value)) : [];
+  return secrets.filter((text) => !plain.includes(text));
+}
+
+/** Pulumi encrypts an argument as a whole. For one of our resources, this gives the texts in those that are no secret. */
+function plainTextsOf({ type, inputs, outputs }: JsonObject): string[] {
+  const kind = inputs ? findKindByType(asText(type)) : undefined;
+  if (!kind) return [];
+  const [given, live] = [inputs, outputs].map((props) => asObject(unwrapSecrets(props))) as [JsonObject, JsonObject];
+  return plainTextsIn(kind.fields, decodeInputs(kind, given), live);
 }
 
 function configSecrets(config: StackConfig): string[] {

@@ -30,17 +30,15 @@ const isUnmodified = (object: object, className: string): boolean =>
 function throughSdk(stack: Stack, engine: Engine): Engine {
   return withCachedReads({
     ...engine,
-    // An inline program cannot be stopped once it runs.
-    mayDiscardPreview: false,
     projectName: async () => (await stack.workspace.projectSettings().catch(rethrow)).name,
     exportState: async () => asObject((await stack.exportStack().catch(rethrow)).deployment),
     config: () => stack.getAllConfig().catch(rethrow),
     configHistory: async (count) => (await stack.history(count, 1, true).catch(rethrow)).map((u) => u.config ?? {}),
     async run(request, onEvent, signal) {
-      const { operation, targets, parallel, policyPacks, policyPackConfigs } = request;
+      const { operation, targets, replace, parallel, policyPacks, policyPackConfigs } = request;
       // An inline program connects to the engine from this process.
       if (stack.workspace.program) Object.assign(process.env, engineProxyBypass(process.env));
-      const options = { color: "never" as const, target: targets, parallel, policyPacks, policyPackConfigs };
+      const options = { color: "never" as const, target: targets, replace, parallel, policyPacks, policyPackConfigs };
       const view = stackForRun(stack, request, engine.env);
       await view[operation]({ ...options, onEvent, signal }).catch(rethrow);
     },

@@ -42,8 +42,24 @@ export function readResources(state: JsonObject): StackResources {
   return result;
 }
 
+/** Gives a function that finds one of our resources in a state, even an old copy that is still to be deleted. */
+export function resourceFinder(state: JsonObject): (urn: string, id: string) => ManagedResource | undefined {
+  const entries = new Map(
+    asObjects(state.resources).map((entry) => [`${asText(entry.id)} ${asText(entry.urn)}`, entry]),
+  );
+  return (urn, id) => {
+    const entry = entries.get(`${id} ${urn}`);
+    const [type, kind] = [asText(entry?.type), findKindByType(asText(entry?.type))];
+    return entry && kind && decodeEntry(resourceName({ urn, type }), kind, entry);
+  };
+}
+
+/** Whether an entry of a state is another provider's resource. */
+export const isOfOtherProvider = ({ custom, external, type }: JsonObject): boolean =>
+  custom === true && !external && !asText(type).startsWith("pulumi:") && !findKindByType(asText(type));
+
 /** The fields that the engine marks as secret in any of the given inputs or outputs. */
-export const wrappedFields = (kind: Kind, ...sides: (JsonObject | undefined)[]): string[] =>
+const wrappedFields = (kind: Kind, ...sides: (JsonObject | undefined)[]): string[] =>
   Object.keys(kind.fields).filter((field) => hasWrappedSecret(sides.map((side) => side?.[field])));
 
 /** Gives stored inputs or outputs as the provider gets them. */

@@ -1,16 +1,14 @@
-// Turns the model's gains into the `grants` of a report.
-import type { Kind } from "../../kinds/kind";
-import type { AccessChange } from "../../model/access";
+// Turns the model's gains into the `grants` and `reaches` of a report.
+import { accessOf, type AccessChange, type Graph, type Key, type ResourceAccess } from "../../model/access";
+import { highestLevel } from "../../model/access/access";
+import { ANY_HOST } from "../../model/access/hosts";
+import { describeReach, SUBJECT_TYPES } from "../../model/access/sentences";
 import type { Change } from "../../model/changes";
-import type { Spec } from "../../model/fields";
-import { nestedValues, stableJson, UNKNOWN } from "../../model/json";
-import { memo } from "../../model/memo";
+import { sortedBy } from "../../model/json";
+import { groupBy, memo } from "../../model/memo";
 import type { ReviewedGrant } from "../../model/review";
 import { summarize } from "../../model/summary";
-import type { Grant } from "../types";
-
-/** How a grant's target shows a value that is not known until the apply. */
-export const UNKNOWN_TARGET = "[unknown]";
+import type { Grant, ReachedSubject } from "../types";
 
 interface Gains {
   field: string;
@@ -30,39 +28,35 @@ export function groupGains(grants: ReviewedGrant[]): Gains[] {
   return [...groups.values()];
 }
 
-/** The grants that a resource makes itself. */
-export function ownGrantsOf(kind: Kind, grants: ReviewedGrant[], desired: Spec): Grant[] {
-  return groupGains(grants).flatMap(({ field, change, gains }): Grant[] => {
-    const grant = { field, summary: summarize({ grants: gains }) };
-    const reason = gains.find((each) => each.grant.code === "unknown")?.grant.value;
-    if (reason === "secret-changed") return [{ ...grant, code: "secret" }];
-    if (reason === "was-secret") return [{ ...grant, code: reason }];
-    // A value that may be a secret is no target. The names and hosts that the model found stand for it.
-    if (kind.fields[field]?.mask) {
-      const target = gains.map(({ grant: { name, value } }) => ({ name, ...(value && { host: value }) }));
-      return [{ ...grant, code: "set", target }];
-    }
-    // A new deployment is active, and has no budget, without any argument that says so.
-    if (!change) return [];
-    if (change.to === undefined) return [{ ...grant, code: "removed" }];
-    const text = stableJson(change.to);
-    const target = JSON.parse(text.replaceAll(UNKNOWN, UNKNOWN_TARGET)) as unknown;
-    // Entries whose ids are unknown all share one leaf, so only a count tells one new member from two.
-    const unknowns = nestedValues(desired[field]).filter((part) => part === UNKNOWN).length;
-    return [{ ...grant, code: "set", target, ...(text.includes(UNKNOWN) && { unknowns }) }];
-  });
+/** Gives one grant for each field and each object through which it gains. A row lists its own tools' levels apart. */
+export function grantsOf(changes: AccessChange[]): Grant[] {
+  const gains = changes.filter(
+    ({ direction, grant, via }) => direction === "gain" && (grant.code !== "capability" || via.length > 0),
+  );
+  return [...groupBy(gains, ({ grant, via }) => JSON.stringify([grant.field, via])).values()]
+    .map((grants) => ({ field: grants[0]?.grant.field ?? "", summary: summarize({ grants }) }))
+    .filter(({ summary }) => summary);
 }
 
-/** What a resource gains by pointing at other objects, with one grant for each of those. */
-export function inheritedGrantsOf(changes: AccessChange[]): Grant[] {
-  const groups = new Map<string, AccessChange[]>();
-  for (const change of changes) {
-    if (change.direction !== "gain" || change.via.length === 0) continue;
-    memo(groups, JSON.stringify([change.grant.field, change.via]), () => []).push(change);
-  }
-  return [...groups.values()].map((grants) => ({
-    field: grants[0]?.grant.field ?? "",
-    summary: summarize({ grants }),
-    code: "inherited",
+export function reachedSubjects({ reaches }: ResourceAccess, after: Graph): ReachedSubject[] {
+  return sortedBy(reaches, ({ widens, kind, name }) => `${widens ? 0 : 1} ${kind} ${name}`).map((reach) => ({
+    type: SUBJECT_TYPES[reach.kind] as ReachedSubject["type"],
+    name: reach.name,
+    via: reach.via,
+    widens: reach.widens,
+    summary: describeReach(reach, after),
   }));
+}
+
+/** Counts which of these a widening resource has afterwards: a shell that runs unasked, a secret, and a way to any host. */
+export function stakesOf(key: Key, after: Graph): number {
+  const node = after.live(key);
+  const access = node?.kind === "agent" || node?.kind === "deployment" ? accessOf(after, node) : undefined;
+  const grants = access?.sources.flatMap((source) => source.grants) ?? (node && "grants" in node ? node.grants : []);
+  const hasShell = access !== undefined && highestLevel(access, "Bash").level === "allow";
+  const hasSecret = grants.some(({ code }) => code === "secret");
+  const reachesAnyHost = grants.some(
+    ({ code, value }) => (code === "host" && value === ANY_HOST) || code === "unknown",
+  );
+  return [hasShell, hasSecret, reachesAnyHost].filter(Boolean).length;
 }

@@ -1,6 +1,7 @@
 // Builds the access graphs that a plan is judged by.
 import type { GraphReader } from "../../account/graph";
-import { compareGraphs, Graph } from "../../model/access";
+import { compareGraphs, Graph, type Key, type Node } from "../../model/access";
+import { affects } from "./effects";
 import type { PlannedObject } from "./objects";
 
 /** Access as it is now, and as the apply leaves it. An object that the plan creates is keyed by its URN. */
@@ -9,44 +10,53 @@ export interface AccessGraphs {
   after: Graph;
 }
 
-/** `known` holds what was read of the account. The stack's own nodes stand in place of those that it has. */
-export function graphsOf(objects: PlannedObject[], known = new Graph([])): AccessGraphs {
-  const before = known.with(objects.flatMap(({ live }) => live ?? []));
-  return { before, after: applyPlan(before, objects) };
+/** All that a plan does to one account, or to several. */
+export interface Footprint {
+  objects: PlannedObject[];
+  /** The live objects that it archives or deletes. */
+  ended: Node[];
 }
 
-export function applyPlan(before: Graph, objects: PlannedObject[]): Graph {
-  const ended = objects.flatMap(({ ends }) => before.get(ends ?? "") ?? []);
-  return before.with([
-    ...ended.map((node) => ({ ...node, ended: "archived" as const })),
-    ...objects.flatMap(({ written }) => written ?? []),
-  ]);
+/** `known` is what was read of the account. The stack's own nodes take the place of those that it has. */
+export function graphsOf({ objects, ended }: Footprint, known = new Graph([])): AccessGraphs {
+  // A vault keeps the note of whether its credentials were listed.
+  const withReads = (node: Node): Node =>
+    node.kind === "vault" ? { ...node, unknown: (known.get(node.key) ?? node).unknown } : node;
+  const before = known.with([...ended, ...objects.flatMap(({ live }) => live ?? [])].map(withReads));
+  const kept = new Set<Key>(objects.map(({ key }) => key));
+  const archived = ended
+    .filter(({ key }) => !kept.has(key))
+    .map(({ key }): Node => ({ ...before.get(key)!, ended: "archived" }));
+  return { before, after: before.with([...archived, ...objects.flatMap(({ written }) => written ?? [])]) };
 }
 
-/** Only a plan that changes access or ends an object has to look beyond its own objects. */
-export function needsAccount(objects: PlannedObject[]): boolean {
-  if (objects.some(({ step }) => !step.new || step.op === "replace")) return true;
+/** A plan looks beyond its own objects only if it changes access, ends an object, or changes what others pin or use. */
+export function needsAccount(footprint: Footprint): boolean {
+  const { objects, ended } = footprint;
+  const isUsedByOthers = (object: PlannedObject): boolean =>
+    ["agent", "skill"].includes(object.kind.node.kind) &&
+    object.live !== undefined &&
+    (affects(object, "prompt") || affects(object, "code"));
+  if (ended.length > 0 || objects.some(isUsedByOthers)) return true;
   if (!objects.some(({ written }) => written)) return false;
-  const { before, after } = graphsOf(objects);
+  const { before, after } = graphsOf(footprint);
   return compareGraphs(before, after).size > 0;
 }
 
-/** Reads the account of these objects, with its live sessions, and all that access depends on before and after. */
-export async function readGraphs(objects: PlannedObject[], reader: GraphReader): Promise<AccessGraphs> {
-  const live = await reader.complete(graphsOf(objects, await reader.readAccount()).before);
+/** Reads the account, with its live sessions, and all that access depends on before and after the plan. */
+export async function readKnown(footprint: Footprint, reader: GraphReader): Promise<Graph> {
+  const live = await reader.complete(graphsOf(footprint, await reader.readAccount()).before);
   // What only the planned objects name exists already, so it belongs in both graphs.
-  const planned = live.with(objects.flatMap(({ written }) => written ?? []));
+  const planned = live.with(footprint.objects.flatMap(({ written }) => written ?? []));
   const had = new Set(planned.all);
-  const before = live.with((await reader.complete(planned)).all.filter((node) => !had.has(node)));
-  return { before, after: applyPlan(before, objects) };
+  return live.with((await reader.complete(planned)).all.filter((node) => !had.has(node)));
 }
 
 /** Joins the graphs of several accounts, whose ids never collide. */
-export function joinGraphs(parts: AccessGraphs[]): AccessGraphs {
-  const join = (graphs: Graph[]): Graph =>
-    new Graph(
-      graphs.flatMap(({ all }) => all),
-      graphs[0]?.listed.filter((kind) => graphs.every(({ listed }) => listed.includes(kind))),
-    );
-  return { before: join(parts.map(({ before }) => before)), after: join(parts.map(({ after }) => after)) };
+export function joinGraphs(graphs: Graph[]): Graph {
+  const listed = graphs[0]?.listed.filter((kind) => graphs.every((graph) => graph.listed.includes(kind)));
+  return new Graph(
+    graphs.flatMap(({ all }) => all),
+    listed,
+  );
 }

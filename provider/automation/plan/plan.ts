@@ -1,86 +1,160 @@
-import type { ResourceAccess } from "../../model/access";
-import { isObject } from "../../model/json";
-import { OUTLINE, type Outline } from "../../state/outline";
-import { ADOPTION, type Adoption } from "../../state/review";
-import { withAccounts } from "../engine/accounts";
+import { readFileSync } from "node:fs";
+import { compareGraphs, type Key, saveAccess, type SavedAccess } from "../../model/access";
+import { hasUnknown, withoutEmpty } from "../../model/json";
+import { loadMasker, type Masker } from "../../model/secret-texts";
+import { substitute } from "../../records/placeholders";
+import { type StackAccounts, withAccounts } from "../engine/accounts";
 import type { Engine } from "../engine/engine";
-import type { EventLog, Step } from "../engine/events";
-import type { RunOptions } from "../engine/run";
 import { readSecrets } from "../engine/secrets";
-import { destroys } from "../report/difference";
-import type { Changes, PlanReport } from "../types";
-import { shownAccess, withValues } from "./saved";
-import { describeChanges, type PlanSources, resourceSteps, withComparison } from "./changes";
-import { plannedObject, type Previewed, stepPlanner } from "./objects";
-import { type PreviewOptions, runPreview } from "./preview";
-import { type ClientFor, readForPlan } from "./reads";
+import { destroys, sortForReview } from "../report/difference";
+import { describeValues, flatten } from "../report/values";
+import type { PlannedChange, PlanOptions, PlanReport } from "../types";
+import { stakesOf } from "./grants";
+import { type AccessGraphs, graphsOf } from "./graphs";
+import { maskValues } from "./masking";
+import { type PlannedObject, plannedObjects } from "./objects";
+import { type Preview, runPreview } from "./preview";
+import { readForPlan, type Reads } from "./reads";
+import { endedNodes, refuseClashes } from "./removals";
+import { describeDelete, describeObject, type RowContext } from "./rows";
 
-export interface BuiltPlan extends PlanSources {
+/** A plan applies only under the release that made it. */
+export const RELEASE = (
+  JSON.parse(readFileSync(require.resolve("../../../package.json"), "utf8")) as { version: string }
+).version;
+
+/** A report, with all that it was made from. */
+export interface BuiltPlan extends Reads {
   report: PlanReport;
+  preview: Preview;
+  objects: PlannedObject[];
+  access: AccessGraphs;
+  context: RowContext;
 }
 
-export async function runPlan(engine: Engine, options: RunOptions = {}): Promise<PlanReport> {
-  return (await buildPlan(engine, options)).report;
+/** What a plan needs of its stack besides the preview. */
+export interface PlanSetting extends Pick<PlanOptions, "target" | "replace"> {
+  stack: string;
+  accounts: Pick<StackAccounts, "open" | "ofStored">;
+  /** Gives the texts that are secret in the stack's state and config. */
+  readSecrets: () => Promise<string[]>;
 }
 
-/** Previews the program against the live objects, and reads what the changes reach. It writes nothing. */
-export async function buildPlan(engine: Engine, options: PreviewOptions): Promise<BuiltPlan> {
-  const preview = await runPreview(engine, options);
-  return withAccounts(engine, async (accounts) => {
-    const sources = await readSources(preview, async (step) => (await accounts.ofStep(step, preview.steps))?.api);
-    for (const warning of sources.warnings) options.onWarning?.(warning);
-    const stack = await engine.stackName();
-    const plan = planFrom(stack, sources);
-    const hasTexts = plan.report.changes.some(({ texts }) => texts.length > 0);
-    return hasTexts ? planFrom(stack, { ...sources, secrets: await readSecrets(engine) }) : plan;
-  });
+export async function runPlan(engine: Engine, options: PlanOptions = {}): Promise<PlanReport> {
+  const { preview } = await runPreview(engine, options);
+  return withSetting(engine, options, async (setting) => (await buildPlan(preview, setting)).report);
 }
 
-async function readSources(preview: EventLog, clientFor: ClientFor): Promise<PlanSources> {
-  const previewed: Previewed = {
-    preview,
-    adopted: inputsUnder<Adoption>(
-      ADOPTION,
-      preview.steps.filter(({ op }) => op === "create"),
-    ),
-    outlines: inputsUnder<Outline>(OUTLINE, preview.steps),
-  };
-  const planStep = stepPlanner(preview.steps, previewed);
-  const objects = resourceSteps(preview.steps).flatMap((step) => plannedObject(planStep(step)) ?? []);
-  return withComparison({ ...previewed, objects, ...(await readForPlan(objects, clientFor)) });
+export function withSetting<T>(
+  engine: Engine,
+  { target, replace }: PlanOptions,
+  work: (setting: PlanSetting) => Promise<T>,
+): Promise<T> {
+  return withAccounts(engine, async (accounts) =>
+    work({ stack: await engine.stackName(), target, replace, accounts, readSecrets: () => readSecrets(engine) }),
+  );
 }
 
-/** What the provider added to the steps' inputs under `key`, by URN. */
-function inputsUnder<T>(key: string, steps: Step[]): Map<string, T> {
-  const found = steps.filter((step) => isObject(step.new?.inputs[key]));
-  return new Map(found.map((step) => [step.urn, step.new?.inputs[key] as T]));
-}
+/** Reads what a preview's changes reach, and makes the report. It writes nothing. */
+export async function buildPlan(preview: Preview, setting: PlanSetting): Promise<BuiltPlan> {
+  const objects = plannedObjects(preview.records);
+  const [reads, mask] = await Promise.all([
+    readForPlan(preview, objects, setting.accounts),
+    maskerFor(preview, setting),
+  ]);
+  refuseClashes(objects, reads.removals);
+  const access = graphsOf({ objects, ended: endedNodes(reads.removals) }, reads.known);
+  const comparison = compareGraphs(access.before, access.after);
+  const context: RowContext = { after: access.after, nameOf: namer(objects, access), mask };
 
-function planFrom(stack: string, sources: PlanSources): BuiltPlan {
-  const { changes, unchanged } = describeChanges(sources.preview.steps, sources);
+  const keys = new Map<PlannedChange, Key>();
+  const removalsById = new Map(reads.removals.map((removal) => [removal.prior.id, removal]));
+  const created = objects.filter(({ record }) => record.action === "create");
+  for (const object of objects) {
+    const removal = removalsById.get(object.record.id ?? "");
+    const row = describeObject(object, { ...context, access: comparison.get(object.key), removal });
+    if (row) keys.set(row, object.key);
+  }
+  const unchanged = preview.unchanged + objects.length - keys.size;
+  for (const removal of reads.removals.filter(({ cause, fate }) => cause !== "replace" && fate !== "renamed")) {
+    keys.set(
+      describeDelete(removal, created, { ...context, access: comparison.get(removal.prior.id) }),
+      removal.prior.id,
+    );
+  }
+  const rows = [...keys.keys(), ...preview.others.map((row) => withValueLines(row, mask))];
+  const stakes = (row: PlannedChange): number => (row.widens ? stakesOf(keys.get(row) ?? "", access.after) : 0);
+  const changes = sortForReview(rows, (row) => destroys(row) || row.reverts !== undefined, stakes).map((row) =>
+    maskRow(row, mask),
+  );
+
   const report: PlanReport = {
     format: 1,
     report: "plan",
-    stack,
-    changes: withValues(changes, sources),
+    release: RELEASE,
+    stack: setting.stack,
+    ...withoutEmpty({ target: setting.target, replace: setting.replace }),
+    changes,
+    // An output is unknown whenever its resource is updated, even if that only brings the state up to date.
+    outputs: maskValues(preview.outputs, mask).filter(({ to }) => changes.length > 0 || !hasUnknown(to)),
     unchanged,
-    widens: [...changes, ...sources.comparison.values()].some((each) => each.widens),
+    widens: [...changes, ...comparison.values()].some(({ widens }) => widens),
     destroys: changes.some(destroys),
     changesCode: changes.some((change) => change.changesCode),
     changesPrompt: changes.some((change) => change.changesPrompt),
-    warnings: [...sources.preview.warnings, ...sources.warnings],
-    access: shownAccess(sources),
+    warnings: [...preview.warnings, ...reads.warnings].map(mask),
+    access: accessToSave(access, objects, mask),
   };
-  return { ...sources, report };
+  return { ...reads, report, preview, objects, access, context };
 }
 
-/** What an update really did. It differs from its plan where an unknown value turned out unchanged. */
-export function describeResult({ steps }: EventLog, plan: BuiltPlan): Changes {
-  // What the plan could not know is told from the update's own step.
-  const isKnown = ({ changes }: ResourceAccess): boolean =>
-    !changes.some(({ grant, via }) => via.length === 0 && grant.value === "pending");
-  const comparison = new Map([...plan.comparison].filter(([, access]) => isKnown(access)));
-  const { changes, unchanged } = describeChanges(steps, { ...plan, comparison });
-  // If the stack's secrets were not read, no text can be masked, so none is shown.
-  return { changes: plan.secrets ? changes : changes.map((change) => ({ ...change, texts: [] })), unchanged };
+/** A plan with nothing to print reads no secret, which saves it a run of `pulumi config`. */
+async function maskerFor(preview: Preview, { readSecrets }: PlanSetting): Promise<Masker> {
+  const { records, removals, others, outputs, warnings, accounts } = preview;
+  const isQuiet = records.every(({ action, options, kept }) => action === "same" && !options?.length && !kept);
+  if (isQuiet && [removals, others, outputs, warnings].every(({ length }) => length === 0)) return (text) => text;
+  const credentials = [...accounts.values()].flatMap(({ credential }) =>
+    credential ? (credential.kind === "token" ? credential.token : credential.key) : [],
+  );
+  const mask = await loadMasker([...(await readSecrets()), ...credentials]);
+  // A large plan repeats most of its short texts many times.
+  const masked = new Map<string, string>();
+  return (text) => masked.get(text) ?? masked.set(text, mask(text)).get(text)!;
+}
+
+function namer(objects: PlannedObject[], { before, after }: AccessGraphs): RowContext["nameOf"] {
+  const placeholders = new Map(
+    objects.map(({ name, record }) => [record.urn, record.action === "replace" ? `${name} (its replacement)` : name]),
+  );
+  return (key) => placeholders.get(key) ?? (before.get(key) ?? after.get(key))?.name;
+}
+
+function withValueLines(row: PlannedChange, mask: Masker): PlannedChange {
+  const leaves = maskValues(row.leaves, mask);
+  const { lines, texts } = describeValues(leaves.flatMap(flatten));
+  const all = [...row.lines, ...lines];
+  return { ...row, leaves, lines: all.length > 0 ? all : [row.summary], texts };
+}
+
+/** Values and texts were masked before they were cut or split into lines. */
+export function maskRow({ urn, leaves, texts, ...rest }: PlannedChange, mask: Masker): PlannedChange {
+  return {
+    urn,
+    ...maskValues(rest, mask),
+    texts: texts.map(({ field, diff }) => ({ field: mask(field), diff })),
+    leaves,
+  };
+}
+
+/** An id that the program keeps secret is replaced by its URN. */
+function accessToSave({ before, after }: AccessGraphs, objects: PlannedObject[], mask: Masker): SavedAccess {
+  const { format, sources } = saveAccess(before, after);
+  const named = sources.map((source) => ({
+    ...source,
+    gains: source.gains.map((it) => ({ ...it, name: mask(it.name) })),
+  }));
+  const secretIds = objects
+    .filter(({ record }) => record.hasSecretId)
+    .map(({ key, record }) => [key, record.urn] as const);
+  return { format, sources: secretIds.length > 0 ? substitute(named, Object.fromEntries(secretIds)) : named };
 }

@@ -1,65 +1,70 @@
-// All that a plan asks of the service beyond the engine's refresh.
+// All that a plan asks of the service beyond the provider's own reads.
+import type { Account } from "../../account/account";
 import { GraphReader } from "../../account/graph";
-import type { QoderClient } from "../../api/client";
+import { Graph } from "../../model/access";
 import { ifUserError } from "../../model/errors";
-import { asText, type JsonObject } from "../../model/json";
 import { memo } from "../../model/memo";
-import type { Step } from "../engine/events";
-import { type AccessGraphs, graphsOf, joinGraphs, needsAccount, readGraphs } from "./graphs";
-import { modelsBeingSet, refuseMissingModels } from "./models";
+import { providerTag } from "../../state/ownership";
+import type { StackAccounts } from "../engine/accounts";
+import { type Footprint, joinGraphs, needsAccount, readKnown } from "./graphs";
+import { refuseMissingModels } from "./models";
 import type { PlannedObject } from "./objects";
-
-/** Gives the client of the account that a step's resource is in. There is none if its credential was not found. */
-export type ClientFor = (step: Step) => Promise<QoderClient | undefined>;
+import type { Preview, Removal } from "./preview";
+import { endedNodes, type PlannedRemoval, readRemovals, requireCredential } from "./removals";
 
 export interface Reads {
-  access: AccessGraphs;
-  /** For each skill whose content changes, by URN, the hashes of its live files. */
-  liveFiles: Map<string, Record<string, string>>;
+  /** What is known of the accounts, as they are now. */
+  known: Graph;
+  removals: PlannedRemoval[];
   warnings: string[];
 }
 
-const NO_CREDENTIAL =
-  "The plan could not read the account of a new provider, so it may not name all that a change reaches. Take the " +
-  "provider's credential from the stack's config or from an environment variable.";
+type Accounts = Pick<StackAccounts, "open" | "ofStored">;
 
-export async function readForPlan(objects: PlannedObject[], clientFor: ClientFor): Promise<Reads> {
-  const reads: Reads = { access: graphsOf(objects), liveFiles: new Map(), warnings: [] };
-  const hasWork = objects.some((it) => modelsBeingSet(it).length > 0 || it.context.outline?.files);
-  if (!hasWork && !needsAccount(objects)) return reads;
+export async function readForPlan(preview: Preview, objects: PlannedObject[], accounts: Accounts): Promise<Reads> {
+  type Part = { objects: PlannedObject[]; removals: Removal[] };
+  const parts = new Map<Account, Part>();
+  const partOf = (account: Account): Part => memo(parts, account, () => ({ objects: [], removals: [] }));
+  for (const object of objects)
+    partOf(accounts.open(preview.accounts.get(object.record.account)!)).objects.push(object);
+  for (const removal of preview.removals) partOf(await accountOf(removal, preview, accounts)).removals.push(removal);
 
-  const accounts = new Map<QoderClient | undefined, PlannedObject[]>();
-  for (const object of objects) memo(accounts, await clientFor(object.step), () => []).push(object);
-  const parts = [...accounts].map(async ([api, own]) => {
-    if (!api) {
-      if (needsAccount(own)) reads.warnings.push(NO_CREDENTIAL);
-      return graphsOf(own);
-    }
-    const [access] = await Promise.all([
-      readAccess(api, own, reads.warnings),
-      refuseMissingModels(api, own),
-      ...own.map((object) => readLiveFiles(api, object, reads.liveFiles)),
-    ]);
-    return access;
-  });
-  return { ...reads, access: joinGraphs(await Promise.all(parts)) };
+  const warnings: string[] = [];
+  const reads = await Promise.all(
+    [...parts].map(async ([account, part]) => {
+      const removals = await readRemovals(account, part.removals, objects);
+      const footprint = { objects: part.objects, ended: endedNodes(removals) };
+      const [known] = await Promise.all([
+        readAccess(account, footprint, warnings),
+        refuseMissingModels(account.api, part.objects),
+      ]);
+      return { known, removals };
+    }),
+  );
+  return {
+    known: joinGraphs(reads.map(({ known }) => known)),
+    removals: reads.flatMap(({ removals }) => removals),
+    warnings,
+  };
 }
 
-async function readAccess(api: QoderClient, objects: PlannedObject[], warnings: string[]): Promise<AccessGraphs> {
-  if (!needsAccount(objects)) return graphsOf(objects);
+/** No provider is asked about a delete, so its account is one that another resource reported, or the state's. */
+async function accountOf(removal: Removal, preview: Preview, accounts: Accounts): Promise<Account> {
+  const { owner, account } = removal.prior.header;
+  const isUnderProvider = providerTag(owner) !== "";
+  const reported =
+    preview.accounts.get(account) ??
+    [...preview.accounts.values()].find(({ provider }) => !provider && !isUnderProvider);
+  return reported ? accounts.open(reported) : accounts.ofStored(removal);
+}
+
+async function readAccess({ api }: Account, footprint: Footprint, warnings: string[]): Promise<Graph> {
+  if (!needsAccount(footprint)) return new Graph([]);
+  requireCredential(api);
   const reader = new GraphReader(api);
-  const access = (await readGraphs(objects, reader).catch(ifUserError(undefined))) ?? graphsOf(objects);
+  const known = await readKnown(footprint, reader).catch(ifUserError(undefined));
   for (const { part, reason } of reader.unread) {
     warnings.push(`The plan could not read ${part}, so it may not name all that a change reaches. ${reason}`);
   }
-  return access;
-}
-
-async function readLiveFiles(api: QoderClient, object: PlannedObject, found: Reads["liveFiles"]): Promise<void> {
-  const { kind, step, context } = object;
-  const id = context.adopted?.id ?? asText(step.old?.id);
-  if (!id || !context.outline?.files || context.adopted?.differences.length === 0) return;
-  const computed = (context.adopted?.computed ?? step.old?.outputs ?? {}) as JsonObject;
-  const files = await kind.remote.fetchFiles?.(api, { id, computed }).catch(ifUserError(undefined));
-  if (files) found.set(step.urn, files);
+  return known ?? new Graph([]);
 }

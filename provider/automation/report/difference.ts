@@ -41,7 +41,8 @@ export function textDiffs(
   });
 }
 
-function lineDiff(before: string, after: string): string[] {
+/** Gives the lines of a unified diff. */
+export function lineDiff(before: string, after: string): string[] {
   const terminated = (text: string): string => text && `${text}\n`;
   const patch = structuredPatch("", "", terminated(before), terminated(after), "", "", {
     context: 2,
@@ -57,7 +58,15 @@ function lineDiff(before: string, after: string): string[] {
 export const destroys = ({ action }: Pick<PlannedChange, "action">): boolean =>
   action === "delete" || action === "replace";
 
-/** Puts what widens first, then what is risky in another way, then the rest. Each group is sorted by name. */
-export function sortForReview<T extends Difference>(differences: T[], isRisky: (difference: T) => boolean): T[] {
-  return sortedBy(differences, (each) => `${each.widens ? 0 : isRisky(each) ? 1 : 2}${each.name}\n${each.urn}`);
+/**
+ * Puts what widens first, then what is risky in another way, then the rest. Within a group, a higher `stakes` from 0 to 9
+ * comes first, and then the name decides.
+ */
+export function sortForReview<T extends Difference>(
+  differences: T[],
+  isRisky: (difference: T) => boolean,
+  stakes: (difference: T) => number = () => 0,
+): T[] {
+  const group = (each: T): number => (each.widens ? 0 : isRisky(each) ? 1 : 2);
+  return sortedBy(differences, (each) => `${group(each)}${9 - stakes(each)}${each.name}\n${each.urn}`);
 }

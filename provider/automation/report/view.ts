@@ -1,8 +1,8 @@
 import { listed } from "../../model/access/sentences";
-import { asText, nestedValues } from "../../model/json";
 import { count } from "../../model/render";
 import type { ApplyReport, Changes, Difference, DriftReport, PlannedChange, PlanReport, Report, Stop } from "../types";
 import { destroys } from "./difference";
+import { describeValues } from "./values";
 
 /** The content that the text and Markdown reports share. Only `rows`, `stack` and `warnings` contain users' text. */
 export interface View {
@@ -38,20 +38,24 @@ const PAST_TENSE = {
   delete: "deleted",
 };
 
-function countActions({ changes, unchanged }: Changes, word: (action: PlannedChange["action"]) => string): string {
+function countActions(
+  { changes, outputs, unchanged }: Changes,
+  word: (action: PlannedChange["action"]) => string,
+): string {
   const parts = (Object.keys(PAST_TENSE) as PlannedChange["action"][]).flatMap((action) => {
     const n = changes.filter((change) => change.action === action && !change.uncertain).length;
     return n > 0 ? [`${n} ${word(action)}`] : [];
   });
   const uncertain = changes.filter((change) => change.uncertain).length;
   if (uncertain > 0) parts.push(`${uncertain} may be replaced`);
-  return changes.length === 0
+  if (outputs.length > 0) parts.push(count(outputs.length, "output changes", "outputs change"));
+  return parts.length === 0
     ? `No changes to ${count(unchanged, "resource")}.`
     : `${[...parts, `${unchanged} unchanged`].join(", ")}.`;
 }
 
 function planView(plan: PlanReport): View {
-  const rows = plan.changes.map(changeRow);
+  const rows = changeRows(plan);
   const flagged = (flag: Row["flags"][number], one: string, many: string): string[] => {
     const n = rows.filter(({ flags }) => flags.includes(flag)).length;
     return n > 0 ? [`${count(n, one, many)}.`] : [];
@@ -61,23 +65,24 @@ function planView(plan: PlanReport): View {
     ...(rows.length > 0 && !plan.widens ? ["Nothing widens."] : flagged("widens", "widens", "widen")),
     ...flagged("reverts", "reverts a change made outside Pulumi", "revert changes made outside Pulumi"),
   ].join(" ");
-  return { title: "Plan", stack: plan.stack, headline, rows, warnings: plan.warnings, notes: [] };
+  const notes = plan.target ? ["This plan covers only its targets. The other resources count as unchanged."] : [];
+  return { title: "Plan", stack: plan.stack, headline, rows, warnings: plan.warnings, notes };
+}
+
+function changeRows({ changes, outputs }: Changes): Row[] {
+  const outputRow = { flags: [], status: "update", type: "Stack", name: "outputs", ...describeValues(outputs) };
+  return [...changes.map(changeRow), ...(outputs.length > 0 ? [outputRow] : [])];
 }
 
 function changeRow(change: PlannedChange): Row {
-  const { action, type, name, summary, widens, reverts, grants, texts, files, reaches } = change;
-  // A summary contains no values, but a reviewer must see a server's URL.
-  const addresses = grants
-    .flatMap(({ target }) => nestedValues(target).map(asText))
-    .filter((text) => /^https?:/i.test(text));
+  const { action, type, name, parent, lines, widens, reverts, texts, files, reaches } = change;
   return {
     flags: [widens && "widens", destroys(change) && "destroys", reverts && "reverts"].filter(Boolean) as Row["flags"],
     status: action,
     type,
-    name,
+    name: parent ? `${name} (in ${parent})` : name,
     lines: [
-      summary,
-      ...(addresses.length > 0 ? [`reaches ${addresses.join(", ")}`] : []),
+      ...lines,
       ...fileLines(files),
       ...reachLines(reaches),
       ...(reverts ? [`reverts a change made outside Pulumi: ${reverts.summary}`] : []),
@@ -111,8 +116,11 @@ const REMEDIES: Record<Stop["gate"], string> = {
     "To keep a change made outside Pulumi, pull it into its file with `pulumi-qoder import --update`, or copy " +
     "it into the program. To undo it, apply with `--on-drift revert`, or with a saved plan that shows it. To apply the " +
     "program's other changes and decide later, use `--on-drift keep`, which cannot keep an edit to a replaced object or to another provider's.",
-  exact: "With `--exact`, only the saved changes are applied. Plan again, and have the new plan reviewed.",
+  exact:
+    "With `--exact`, all of the saved changes are made, and no value that could grant may be unknown. Plan again, and have " +
+    "the new plan reviewed. To make a value known, first apply the resource that it comes from, with `--target`.",
   plan: "To apply what the plan lacks, plan again and have the new plan reviewed.",
+  "fail-on": "To apply this, have the plan reviewed, and apply without that gate of `--fail-on`.",
 };
 
 function applyView({ outcome, plan, result = plan, kept = [], stops, warnings }: ApplyReport): View {
@@ -123,7 +131,7 @@ function applyView({ outcome, plan, result = plan, kept = [], stops, warnings }:
       headline:
         countActions(result, (action) => PAST_TENSE[action]) +
         (kept.length > 0 ? ` ${count(kept.length, "keeps", "keep")} a change made outside Pulumi.` : ""),
-      rows: [...result.changes.map(changeRow), ...kept.map((edit) => plainRow("kept", edit, edit.summary))],
+      rows: [...changeRows(result), ...kept.map((edit) => plainRow("kept", edit, edit.summary))],
       notes: kept.length > 0 ? ["What was kept is still drift, and stops the next apply."] : [],
     };
   }
@@ -132,6 +140,7 @@ function applyView({ outcome, plan, result = plan, kept = [], stops, warnings }:
     drift: "would revert a change made outside Pulumi",
     plan: "is not in the plan",
     exact: "differs from the plan",
+    "fail-on": "is refused by --fail-on",
   };
   return {
     ...view,

@@ -22,8 +22,8 @@ export function register(program: Command): void {
     .command("apply")
     .summary("apply what plan would show")
     .description("Plans, and applies that plan. A gate stops it before anything is written.")
-    .option("--plan <file>", "stop at any gain or destruction that this saved plan lacks")
-    .option("--exact", "with --plan, stop unless the changes are the saved ones, values included")
+    .option("--plan <file>", "write only the changes in this saved plan, from and to the values that it shows")
+    .option("--exact", "with --plan, also stop unless all of its changes are made")
     .addOption(new Option("--on-drift <action>", onDrift).choices(["fail", "revert", "keep"]))
     .option("-y, --yes", "do not ask first")
     .option("--skip-checkpoints", "write the state once, at the end: much faster for a large stack");
@@ -38,11 +38,12 @@ async function run(options: Options): Promise<void> {
   const plan = options.plan === undefined ? undefined : await readPlan(options.plan);
   showStatus("Planning");
   const engine = openStack(options);
-  // The engine looks up the selected stack while this process loads its code.
+  // A plan needs the state first, so the engine exports it while this process loads its code.
+  engine.exportState().catch(() => {});
   const [{ runApply }] = await Promise.all([import("../../automation/apply/apply.js"), engine.stackName()]);
+  const { exact, onDrift, failOn, skipCheckpoints } = options;
   const report = await runApply(engine, {
-    ...options,
-    plan,
+    ...{ plan, exact, onDrift, failOn, skipCheckpoints },
     ...toPlanOptions(options),
     confirm: options.yes ? undefined : confirm,
     onWarning: printWarning,

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
-import { type Command, InvalidArgumentError } from "commander";
-import { failedGates, PLAN_GATES, type PlanGate } from "../../automation/plan/fail-on";
+import type { Command } from "commander";
+import { failedGates, hasChanges } from "../../automation/plan/fail-on";
 import { errorMessage, UserError } from "../../model/errors";
 import { printable } from "../../model/text";
 import { openStack } from "../context";
@@ -8,7 +8,6 @@ import { EXIT, printNote, showStatus } from "../output";
 import { addProgramOptions, printReport, type ProgramOptions, toPlanOptions } from "../pipeline";
 
 interface Options extends ProgramOptions {
-  failOn?: PlanGate[];
   savePlan?: string;
 }
 
@@ -17,29 +16,19 @@ export function register(program: Command): void {
     .command("plan")
     .summary("show what an apply would grant, change and destroy")
     .description("Reads the service, previews the program, and reports by capability. It writes nothing.")
-    .option(
-      "--fail-on <gates>",
-      "exit with 3 on any of widening, destroy, code and prompt, separated by commas",
-      parseGates,
-    )
     .option("--save-plan <file>", "save the plan, for apply --plan");
   addProgramOptions(command).action(run);
-}
-
-function parseGates(text: string, earlier: PlanGate[] = []): PlanGate[] {
-  const names = text.split(",").map((name) => name.trim());
-  if (names.every((name) => Object.hasOwn(PLAN_GATES, name))) return [...earlier, ...(names as PlanGate[])];
-  throw new InvalidArgumentError("The gates are widening, destroy, code and prompt.");
 }
 
 async function run(options: Options): Promise<void> {
   showStatus("Planning");
   const engine = openStack(options);
+  // A plan needs the state first, so the engine exports it while this process loads its code.
+  engine.exportState().catch(() => {});
   const [{ runPlan }, { formatReport }, { listed }] = await Promise.all([
     import("../../automation/plan/plan.js"),
     import("../../automation/report/index.js"),
     import("../../model/access/sentences.js"),
-    // The engine looks up the selected stack while this process loads its code.
     engine.stackName(),
   ]);
   const report = await runPlan(engine, toPlanOptions(options));
@@ -59,5 +48,5 @@ async function run(options: Options): Promise<void> {
       printable(`These change ${gate === "code" ? "code" : "a prompt"}: ${listed(rows.map(({ name }) => name))}.`),
     );
   }
-  process.exitCode = failed.length > 0 ? EXIT.stopped : report.changes.length > 0 ? EXIT.changes : EXIT.clean;
+  process.exitCode = failed.length > 0 ? EXIT.stopped : hasChanges(report) ? EXIT.changes : EXIT.clean;
 }

@@ -1,5 +1,5 @@
 import { type Field, keyedSetField, metadataField, scalarField, type SpecFrom } from "../../model/fields";
-import { asObject, isObject, jsonEqual, omit, pick, withoutEmpty } from "../../model/json";
+import { asObject, asText, isObject, jsonEqual, omit, pick, withoutEmpty } from "../../model/json";
 import { mergeGrantingEntry } from "../../model/merge-parts";
 import { toolsField } from "../../model/permissions/tools-field";
 import { memberKey, rosterMembers, serverKey, skillKey } from "./entries";
@@ -46,7 +46,7 @@ export const fields = {
   name: scalarField(),
   model,
   description: scalarField(),
-  system: scalarField({ affects: { prompt: true } }),
+  system: scalarField({ affects: { prompt: true }, text: (_leaf, value) => asText(value) }),
   mcpServers: keyedSetField<McpServer>(serverKey, { publicNames: true, showsAsCapability: (_from, to) => !to }),
   tools: toolsField,
   skills: keyedSetField<SkillBinding>(skillKey, { affects: { code: true }, mergeLeaf: mergeGrantingEntry }),

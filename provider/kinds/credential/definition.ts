@@ -23,6 +23,7 @@ export const fields = {
     satisfies: isSameRequest,
     mergeLeaf: mergeParts,
     secretKeys: SECRET_KEYS,
+    describedByGrant: (leaf) => ["networking", "secretName", "type"].includes(leaf),
     rotates: ({ leaf, to }) => (to && SECRET_KEYS.includes(leaf.split(".").at(-1) ?? "") ? "its secret" : undefined),
     mask(leaf, value) {
       if (URL_LEAVES.includes(leaf)) return `https://${hostOfUrl(asText(value))}/${MASK}`;

@@ -83,6 +83,7 @@ export const fields = {
   }),
   schedule: scalarField<{ type: "cron"; expression: string; timezone: string }>({
     empty: null,
+    describedByGrant: () => true,
     mergeLeaf: mergeGrantingEntry,
   }),
   resources: unorderedListField<Mount>(mountKey, {
@@ -111,9 +112,10 @@ export const fields = {
   }),
   budget: scalarField<{ type: "limit"; maxCreditCost: string }>({
     empty: null,
+    describedByGrant: () => true,
     satisfies: (live, desired) => creditLimit(live) === creditLimit(desired),
   }),
-  paused: scalarField<boolean>({ empty: false }),
+  paused: scalarField<boolean>({ describedByGrant: () => true, empty: false }),
   metadata: metadataField(),
 };
 

@@ -19,6 +19,7 @@ export const deployment: Kind<DeploymentSpec> = {
     normalize: (args) => buildSpec(fields, normalizeFields(args)),
     omittedValues,
     warnings,
+    uniqueKey: ({ name }) => ({ path: "name", value: name, isEnforced: true }),
   },
   remote: {
     listReturnsFullObjects: true,

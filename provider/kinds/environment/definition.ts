@@ -27,6 +27,7 @@ export const fields = {
   config: objectField<Config>(["packages"], {
     optional: (leaf) => leaf === "networking" || leaf === "startupScript",
     filled: true,
+    describedByGrant: (leaf) => leaf === "networking",
     mergeLeaf: (sides) => mergeParts(sides, withoutVersion),
     affects: { code: ({ leaf }) => SCRIPTS.includes(leaf) || leaf.startsWith("packages") },
     text: (leaf, value) =>

@@ -1,4 +1,5 @@
 import { metadataField, scalarField, type SpecFrom } from "../../model/fields";
+import { asText } from "../../model/json";
 
 export const fields = {
   memoryStoreId: scalarField({ replaces: true, affects: { prompt: true }, text: () => undefined }),
@@ -6,6 +7,7 @@ export const fields = {
   // Qoder does not document whether it trims the text.
   content: scalarField({
     affects: { prompt: true },
+    text: (_leaf, value) => asText(value),
     repeatedBy: ["appliedHash"],
     satisfies: (live, desired) => live === String(desired).trim(),
   }),

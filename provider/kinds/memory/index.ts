@@ -28,7 +28,7 @@ export const memory: Kind<MemorySpec> = {
   inputs: {
     normalize: (args) => buildSpec(fields, args),
     warnings: (spec) => warnIfOnlyAPath("content", spec.content),
-    uniqueKey: (spec) => ({ path: "path", value: spec.path }),
+    uniqueKey: (spec) => ({ path: "path", value: spec.path, isEnforced: true }),
   },
   remote: {
     parent: { type: "MemoryStore", field: "memoryStoreId" },

@@ -38,7 +38,7 @@ export const skill: Kind<SkillSpec> = {
     }),
     restoreWriteOnlyFields,
     fetchMissingFields,
-    fetchFiles: async (api, live) => (await downloadLatest(api, live))?.files,
+    fetchContent: downloadLatest,
     currentVersion: ({ computed }) => asText(computed.latestVersion),
     isMadeByService: (reply) => reply.source === "qoder",
     async create(api, spec, idempotencyKey) {

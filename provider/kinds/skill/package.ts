@@ -86,6 +86,7 @@ async function buildPackage(blobs: Map<string, Blob>): Promise<Content> {
     textHash: textHasher.digest("hex"),
     size: members.reduce((sum, { blob }) => sum + blob.size, 0),
     files: Object.fromEntries(files),
+    open: (path) => blobs.get(path),
     upload: () => zip(members),
   };
 }

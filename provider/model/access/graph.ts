@@ -1,3 +1,4 @@
+import { isMasked } from "../fields";
 import { UNKNOWN } from "../json";
 import { memo } from "../memo";
 import { type AgentNode, type CredentialNode, type Key, type Node, type NodeKind, type Pin, pinsOf } from "./nodes";
@@ -121,14 +122,10 @@ export class Graph {
 
 const versionKey = (agent: Key, version: number): string => `${version} ${agent}`;
 
-/** Whether the key is that of an id that is not known yet, and for which the caller gave no placeholder such as a URN. */
-export const isUnknownKey = (key: Key): boolean => key.startsWith(UNKNOWN);
-
-/** Gives the key of the object that will replace a resource's present one. */
-export const replacementKey = (urn: string): Key => `${UNKNOWN}::${urn}`;
+/** Whether the key is in place of an id that is not known yet, or is secret. */
+export const isUnknownKey = (key: Key): boolean => key.startsWith(UNKNOWN) || isMasked(key);
 
 /** An object that was not read goes by its id. */
 export function unreadName(key: Key): string {
-  if (key.startsWith(replacementKey(""))) return `${key.split("::").slice(4).join("::")} (its replacement)`;
-  return isUnknownKey(key) ? "(known after the apply)" : key;
+  return key.startsWith(UNKNOWN) ? "(known after the apply)" : key;
 }

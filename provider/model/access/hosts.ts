@@ -1,7 +1,10 @@
+import { isMasked, MASK } from "../fields";
+
 export const ANY_HOST = "*";
 
 /** Gives the one part of a URL that a report may show. A URL that cannot be read may lead anywhere. */
 export function hostOfUrl(url: string): string {
+  if (isMasked(url)) return MASK;
   return (URL.canParse(url) && normalizeHost(new URL(url).hostname)) || ANY_HOST;
 }
 

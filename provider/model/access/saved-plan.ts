@@ -1,5 +1,6 @@
 // These functions hold a later plan, or an apply, to the access that a saved plan showed.
 
+import { MASK } from "../fields";
 import { sortedBy } from "../json";
 import { groupBy } from "../memo";
 import { type Capabilities, capabilityLevel } from "../permissions/capabilities";
@@ -63,7 +64,7 @@ const isIdle = (node: Node): boolean =>
 /** A pinned version is read from the service, where a server's URL is plain even if the program keeps it secret. */
 function withoutSecret(grant: Grant, { path }: Source, graph: Graph): Grant {
   const origin = graph.get(path.at(-1) ?? "");
-  const isSecret = origin?.kind === "agent" && targetsOf(origin.setup.grants, "unknown").includes("mcpServers");
+  const isSecret = origin?.kind === "agent" && origin.setup.grants.some(({ host }) => host === MASK);
   return grant.code === "server" && isSecret ? { ...grant, value: "", host: undefined } : grant;
 }
 

@@ -142,7 +142,9 @@ function clauseOf({ direction, grant, counterpart }: AccessChange, tense: Tense)
       return [`${is} ${isGain ? "unpaused" : "paused"}`];
     case "schedule":
       return [
-        isGain ? `${is} ${counterpart ? "rescheduled" : "scheduled"} to run at ${value}` : `${loses} its schedule`,
+        isGain
+          ? `${is} ${counterpart ? `rescheduled from ${counterpart.value}` : "scheduled"} to run at ${value}`
+          : `${loses} its schedule ${value}`,
       ];
     case "budget": {
       const [from, to] = (isGain ? [counterpart, grant] : [grant, counterpart]).map((it) => it?.value ?? "Infinity");

@@ -7,8 +7,7 @@ import type { CustomTool, Tool } from "./toolbox";
 
 /**
  * A `level` without `server` is for built-ins, and one without `name` is the default. `configured` marks an MCP tool that has a
- * config of its own, which it keeps even when its level is the default. Saved plans hold the `raw` leaf as JSON, so
- * its shape must not change.
+ * config of its own, which it keeps even when its level is the default.
  */
 type ToolLeaf =
   | { is: "level"; server?: string; name?: string; level: Level; configured?: boolean }
@@ -32,6 +31,12 @@ export const toolsField: Field<Tool[]> = {
   affects: { prompt: ({ leaf }) => leaf.startsWith("custom:") },
   text: (leaf, value) => (leaf.startsWith("custom:") ? asText(asObject(asObject(value).tool).description) : undefined),
   display: (_leaf, value) => asObject(value).level ?? asObject(value).tool ?? value,
+  reported(value) {
+    const leaf = value as ToolLeaf;
+    if (leaf.is === "custom") return omit(leaf.tool, ["type", "name"]);
+    if (leaf.is === "raw") return leaf.wires;
+    return leaf.is === "mcpToolset" ? true : "type" in leaf ? leaf.type : undefined;
+  },
   // A config that repeats the default changes no level, so it is no reason to write.
   satisfies: (live, desired) =>
     jsonEqual(omit(asObject(live), ["configured"]), omit(asObject(desired), ["configured"])),
