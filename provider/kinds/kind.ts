@@ -55,10 +55,9 @@ export interface Inputs<S extends Spec = Spec> {
   /** Finds what can be wrong with the merge of two specs that are each valid. */
   crossFieldErrors?(spec: Planned<S>): Fault[];
   /** Warns about a valid declaration. `args` is how it was written, before it was normalized. */
-  warnings?(spec: Planned<S>, secret: readonly string[], args?: Raw<S>): string[];
+  warnings?(spec: Planned<S>, secret: readonly string[], args?: Raw<S>, spell?: Spell): string[];
   /** Gives the value that two objects should not share, under one parent if the kind has one. Qoder refuses one that `isEnforced`. */
   uniqueKey?(spec: Planned<S>): { path: string; value: unknown; isEnforced?: true } | undefined;
-  warnings?(spec: Planned<S>, secret: readonly string[], args?: Raw<S>, spell?: Spell): string[];
 }
 
 /** A secret that the program does not give, so that an adopted object keeps the one that it has. */
