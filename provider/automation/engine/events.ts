@@ -36,7 +36,7 @@ export class EventLog {
     this.received++;
     this.lastSequence = Math.max(this.lastSequence, sequence);
     if (summaryEvent) this.hasSummary = true;
-    const [begun, ended] = [resourcePreEvent?.metadata, resOutputsEvent?.metadata];
+    const [begun, ended] = [resourcePreEvent, resOutputsEvent].map((it) => it && withoutNulls(it.metadata));
     if (begun?.op === "refresh") this.refreshing.add(begun.urn);
     else if (begun) this.steps.push(begun);
     // In `pulumi refresh`, a step ends under the name of its result: same, update or delete.
@@ -84,4 +84,11 @@ export class EventLog {
     if (!this.warnings.has(text)) this.onWarning?.(text);
     this.warnings.add(text);
   }
+}
+
+/** The engine sends null where the SDK's types promise an absent key. */
+function withoutNulls(step: Step): Step {
+  const sideOf = (side: Step["old"]): Step["old"] =>
+    side ? { ...side, inputs: side.inputs ?? {}, outputs: side.outputs ?? {} } : undefined;
+  return { ...step, old: sideOf(step.old), new: sideOf(step.new), diffs: step.diffs ?? undefined };
 }
