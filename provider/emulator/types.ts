@@ -99,6 +99,11 @@ export interface EmulatorSettings {
   idempotentEvents?: boolean;
   /** `session.status_running` comes before the echo of the message that starts a turn, and not after it. */
   runningBeforeEcho?: boolean;
+  /**
+   * The `stop_reason` of a turn that spends the last of its session's budget. Qoder does not name one.
+   * @default "end_turn"
+   */
+  spentBudgetStopReason?: string;
   /** The grader of an outcome has only the tools that its session runs unasked. Otherwise it has every built-in. */
   graderObeysTools?: boolean;
   /**

@@ -104,3 +104,10 @@ it.for([
   await send();
   expect(cloud.toolCalls(id)).toHaveLength(turns);
 });
+
+it("can give another stop reason to the turn that spends the last of a budget", async () => {
+  const { cloud, agent } = await startWithSession({ spentBudgetStopReason: "spent" });
+  const { id } = cloud.startSession(agent, { budget: { type: "limit", max_credit_cost: "0.05" } });
+  for (const text of ["One", "Two"]) cloud.sendMessage(id, text);
+  expect(cloud.sessionEvents(id).flatMap(({ stop_reason }) => stop_reason?.type ?? [])).toEqual(["end_turn", "spent"]);
+});

@@ -75,12 +75,13 @@ export class Activity {
     return { model_credits: credits(2), sandbox_runtime_credits: credits(1), total_credits: credits(3) };
   }
 
-  endTurn(reason: "end_turn" | "cancelled"): void {
+  /** `reason` is asked for the stop reason once the turn's cost is counted. */
+  endTurn(reason: () => string): void {
     this.turn = undefined;
     this.turnsEnded++;
     this.emit("span.model_request_end", { model_usage: { credits: 0.02 } });
     this.emit("session.usage", this.usage);
-    this.becomeIdle({ type: reason });
+    this.becomeIdle({ type: reason() });
   }
 
   becomeIdle(stop_reason: object): void {

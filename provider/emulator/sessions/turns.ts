@@ -106,7 +106,7 @@ export function advanceTurn(session: Session, settings: EmulatorSettings): void 
   const activity = session.hidden;
   const { turn } = activity;
   if (!turn || turn.waitingOn) throw conflict(`Session '${session.id}' has no running turn.`);
-  if (turn.isCanceling) return activity.endTurn("cancelled");
+  if (turn.isCanceling) return activity.endTurn(() => "cancelled");
   for (let step; (step = turn.remaining.shift());) {
     const use = callTool(session, turn, step, settings);
     if (use?.call.outcome === "asks") {
@@ -117,7 +117,7 @@ export function advanceTurn(session: Session, settings: EmulatorSettings): void 
   }
   if (turn.outcome) grade(session, turn.outcome, settings);
   activity.emit("agent.message", { content: asBlocks("Done.") });
-  activity.endTurn("end_turn");
+  activity.endTurn(() => (isBudgetSpent(session) && settings.spentBudgetStopReason) || "end_turn");
 }
 
 /** Starts a turn for these events, which are already in the session's list. */
@@ -145,22 +145,25 @@ export function cancelTurn(session: Session, { cancelDelayMs }: EmulatorSettings
   if (!turn) return false;
   turn.isCanceling = true;
   turn.waitingOn = undefined;
-  const end = (): void => void (activity.turn === turn && activity.endTurn("cancelled"));
+  const end = (): void => void (activity.turn === turn && activity.endTurn(() => "cancelled"));
   if (!cancelDelayMs) end();
   else if (cancelDelayMs !== Infinity) setTimeout(end, cancelDelayMs).unref();
   return true;
 }
 
-function checkReadyForMessage({ budget, hidden }: Session): void {
-  if (hidden.turn) {
+function isBudgetSpent({ budget, hidden }: Session): boolean {
+  return !!budget && hidden.usage.total_credits >= Number(budget.max_credit_cost);
+}
+
+function checkReadyForMessage(session: Session): void {
+  if (session.hidden.turn) {
     throw new ApiError(
       409,
       "Session is currently processing a turn. Wait for it or cancel it.",
       "invalid_request_error",
     );
   }
-  if (budget && hidden.usage.total_credits >= Number(budget.max_credit_cost))
-    throw invalid("The session's budget is spent.");
+  if (isBudgetSpent(session)) throw invalid("The session's budget is spent.");
 }
 
 type Answer = Extract<z.infer<typeof userEvent>, { type: "user.tool_confirmation" | "user.custom_tool_result" }>;
