@@ -69,6 +69,13 @@ describe("an environment", () => {
     expect(await subject.refresh()).toBe(false);
   });
 
+  it("fails if the service turns the type allowed_hosts into limited, which reaches more", async () => {
+    const { cloud, subject } = await startSubject("Environment");
+    await subject.up(cloudWith({ networking: limited({ allowedHosts: ["a"] }) }));
+    cloud.fault({ method: "POST", body: cloud.get(subject.id) });
+    await expect(subject.up(cloudWith({ networking: onlyHosts("a") }))).rejects.toThrow("config.networking");
+  });
+
   it("settles once its networking is left to the service again", async () => {
     const { cloud, subject } = await startSubject("Environment");
     await subject.up(cloudWith({ networking: unrestricted }));

@@ -45,7 +45,10 @@ it("takes over an account that was made in the console with no write, and deploy
   const drift = await json(stack, "drift", "--account");
   // The file that could not be downloaded is `external` in the adopt file.
   expect(drift).toMatchObject({ changes: [], unmanaged: [] });
-  expect((await json(stack, "audit")).subjects).toEqual(access.subjects);
+  const adopted = await json(stack, "audit");
+  expect(adopted.subjects).toEqual(
+    access.subjects.map((it) => ({ ...it, managedBy: it.kind === "session" ? null : adopted.stack })),
+  );
 
   const name = "qoder/environments/prod.yaml";
   const commented = `# Ask before you change this.\n${readFileSync(join(stack.dir, name), "utf8")}`.replace(
