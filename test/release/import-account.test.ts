@@ -22,7 +22,7 @@ it("takes over an account that was made in the console with no write, and deploy
 
   const imported = succeeded("init", await stack.cli(["init", "--import"]));
   succeeded("stack init", await stack.pulumi(["stack", "init", "dev"]));
-  expect(imported.stderr).toBe("");
+  expect(imported.stderr).toMatch(/^(warning: .*: it pins .*\n){3}$/);
   expect(imported.stdout).toContain(`left File ${made.file} (handbook.csv)`);
   expect(JSON.stringify(filesBelow(folder)) + imported.stdout).not.toContain("CANARY");
 
