@@ -30,6 +30,8 @@ export interface ReachedSubject {
   widens: boolean;
   /** As in "reaches Agent lead, through its roster". */
   summary: string;
+  /** The same in short lines. A subject that the plan creates has none, since its own row says what it gets. */
+  lines: string[];
 }
 
 /** How one resource differs. */

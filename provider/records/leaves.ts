@@ -29,7 +29,7 @@ export const CAPABILITIES = "capabilities";
 /** Their keys are the user's own, so each is one leaf. */
 const WHOLE_KEYS = ["inputSchema"];
 
-type Paths = readonly (readonly string[])[];
+export type Paths = readonly (readonly string[])[];
 
 const includesPath = (paths: Paths, path: string[]): boolean => paths.some((each) => jsonEqual(each, path));
 
@@ -69,7 +69,7 @@ export function leavesBetween(kind: Kind, before: Spec, after: Spec, wholePaths:
       return splitLeaf(
         { path: leaf ? [name, leaf] : [name], from: old, to: next },
         wholePaths,
-        Boolean(field.mergeLeaf),
+        field.mergeLeaf !== undefined,
       );
     }),
   ];

@@ -10,11 +10,11 @@ import { unknownPaths } from "../../records/leaves";
 import { isVersionPlaceholder, substitute, urnOfPlaceholder } from "../../records/placeholders";
 import { graphsOf } from "../plan/graphs";
 import { maskValues } from "../plan/masking";
-import { keyOf, type PlannedObject, plannedObjects } from "../plan/objects";
+import { keyOf, leavesOf, type PlannedObject, plannedObjects } from "../plan/objects";
 import type { BuiltPlan } from "../plan/plan";
 import type { PlannedRecord } from "../plan/preview";
 import { endedNodes } from "../plan/removals";
-import { leavesOf, type RowContext } from "../plan/rows";
+import type { RowContext } from "../plan/rows";
 import type { PlannedChange, PlanReport, ResourceName, Stop } from "../types";
 
 /** One URN has two rows if an old copy of its resource is still to be deleted. */

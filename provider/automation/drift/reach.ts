@@ -54,6 +54,7 @@ export async function readDriftReach(
   const masked = (reach: ReachedSubject): ReachedSubject => ({
     ...reach,
     summary: maskWholeSecrets(reach.summary, hidden),
+    lines: reach.lines.map((line) => maskWholeSecrets(line, hidden)),
   });
   return {
     reaches: new Map([...compareGraphs(before, after)].map(([id, it]) => [id, reachedSubjects(it, after).map(masked)])),

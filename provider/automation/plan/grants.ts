@@ -2,7 +2,7 @@
 import { accessOf, type AccessChange, type Graph, type Key, type ResourceAccess } from "../../model/access";
 import { highestLevel } from "../../model/access/access";
 import { ANY_HOST } from "../../model/access/hosts";
-import { describeReach, SUBJECT_TYPES } from "../../model/access/sentences";
+import { describeReach, describeSetting, SUBJECT_TYPES } from "../../model/access/sentences";
 import type { Change } from "../../model/changes";
 import { sortedBy } from "../../model/json";
 import { groupBy, memo } from "../../model/memo";
@@ -39,13 +39,22 @@ export function grantsOf(changes: AccessChange[]): Grant[] {
 }
 
 export function reachedSubjects({ reaches }: ResourceAccess, after: Graph): ReachedSubject[] {
-  return sortedBy(reaches, ({ widens, kind, name }) => `${widens ? 0 : 1} ${kind} ${name}`).map((reach) => ({
-    type: SUBJECT_TYPES[reach.kind] as ReachedSubject["type"],
-    name: reach.name,
-    via: reach.via,
-    widens: reach.widens,
-    summary: describeReach(reach, after),
-  }));
+  return sortedBy(reaches, ({ widens, kind, name }) => `${widens ? 0 : 1} ${kind} ${name}`).map((reach) => {
+    const { kind, key, name, via, widens } = reach;
+    const [first, setting] = [describeReach(reach), describeSetting(after, key)];
+    const summary = setting.length > 0 ? `${first}: ${setting.join(", ")}` : first;
+    const lines = [first, ...setting.map((line) => `${name}: ${line}`)];
+    // Only an object that the plan creates has its URN for a key.
+    const isNew = key.startsWith("urn:pulumi:");
+    return {
+      type: SUBJECT_TYPES[kind] as ReachedSubject["type"],
+      name,
+      via,
+      widens,
+      summary,
+      lines: isNew ? [] : lines,
+    };
+  });
 }
 
 /** Counts which of these a widening resource has afterwards: a shell that runs unasked, a secret, and a way to any host. */

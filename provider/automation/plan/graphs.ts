@@ -1,6 +1,8 @@
 // Builds the access graphs that a plan is judged by.
 import type { GraphReader } from "../../account/graph";
 import { compareGraphs, Graph, type Key, type Node } from "../../model/access";
+import { storedGrants } from "../../model/access/nodes";
+import { MASK } from "../../model/fields";
 import { affects } from "./effects";
 import type { PlannedObject } from "./objects";
 
@@ -22,12 +24,32 @@ export function graphsOf({ objects, ended }: Footprint, known = new Graph([])): 
   // A vault keeps the note of whether its credentials were listed.
   const withReads = (node: Node): Node =>
     node.kind === "vault" ? { ...node, unknown: (known.get(node.key) ?? node).unknown } : node;
-  const before = known.with([...ended, ...objects.flatMap(({ live }) => live ?? [])].map(withReads));
+  const before = withoutSecretHosts(known, objects).with(
+    [...ended, ...objects.flatMap(({ live }) => live ?? [])].map(withReads),
+  );
   const kept = new Set<Key>(objects.map(({ key }) => key));
   const archived = ended
     .filter(({ key }) => !kept.has(key))
     .map(({ key }): Node => ({ ...before.get(key)!, ended: "archived" }));
   return { before, after: before.with([...archived, ...objects.flatMap(({ written }) => written ?? [])]) };
+}
+
+/** A pinned version is read from the service, where a server's URL is plain even if the program keeps it secret. */
+function withoutSecretHosts(known: Graph, objects: PlannedObject[]): Graph {
+  const secret = new Set(
+    objects.flatMap(({ key, live, written }) =>
+      [live, written]
+        .flatMap((node) => (node && storedGrants(node)) ?? [])
+        .flatMap(({ host, target }) => (host === MASK ? `${key} ${target}` : [])),
+    ),
+  );
+  if (secret.size === 0) return known;
+  const conceal = (node: Node): Node => {
+    if (node.kind !== "agent") return node;
+    const grants = node.setup.grants.map((it) => (secret.has(`${node.key} ${it.target}`) ? { ...it, host: MASK } : it));
+    return { ...node, setup: { ...node.setup, grants } };
+  };
+  return new Graph(known.all.map(conceal), known.listed);
 }
 
 /** A plan looks beyond its own objects only if it changes access, ends an object, or changes what others pin or use. */

@@ -5,8 +5,10 @@ import { desiredNode, type NodeFacts } from "../../kinds/node";
 import { findPins } from "../../kinds/references";
 import type { Key, Node, NodeKind } from "../../model/access";
 import type { Spec } from "../../model/fields";
-import { UNKNOWN } from "../../model/json";
+import { jsonEqual, UNKNOWN } from "../../model/json";
+import { changedLeaves, type Paths } from "../../records/leaves";
 import { isVersionPlaceholder, substitute } from "../../records/placeholders";
+import type { Leaf } from "../../records/types";
 import { resourceName } from "../engine/names";
 import type { PlannedRecord } from "./preview";
 
@@ -29,6 +31,12 @@ export interface PlannedObject {
 }
 
 export const kindOf = ({ type }: PlannedRecord): Kind => findKind(type)!;
+
+/** Lists all that a record changes: the object's values, and the resource's settings and options. */
+export const leavesOf = (kind: Kind, record: PlannedRecord, wholePaths?: Paths): Leaf[] => [
+  ...changedLeaves(kind, record, wholePaths),
+  ...(record.options ?? []),
+];
 
 /** A replacement keeps its key, so that only what differs counts. One that may land in another parent does not. */
 export function keyOf(kind: Kind, { urn, id, action }: { urn: string; id?: string; action: string }): Key {
@@ -54,7 +62,10 @@ export function plannedObjects(records: PlannedRecord[]): PlannedObject[] {
     const pending = action === "adopt" && !id ? UNKNOWN_UNTIL_ADOPTED[kind.node.kind] : undefined;
     // A new vault has no credentials but those of the plan. An existing one keeps what is read of it.
     const facts = key === urn ? { unknown: pending ? { [pending]: "pending" as const } : {} } : {};
-    const isWritten = after !== undefined && (key === urn || kind.node.fields !== undefined);
+    // A program may pin the version that this very plan makes, as in `version: 1` on a new agent.
+    const next = action === "replace" ? {} : { version: (before ? (version ?? 0) : 0) + 1 };
+    const isWritten =
+      after && (key === urn || (kind.node.fields && (action === "replace" || !jsonEqual(before, after))));
     return {
       record,
       kind,
@@ -64,7 +75,7 @@ export function plannedObjects(records: PlannedRecord[]): PlannedObject[] {
       follows,
       skipsVersions,
       live,
-      written: isWritten ? node(after, facts) : undefined,
+      written: isWritten ? node(after, { ...facts, ...next }) : undefined,
     };
   });
 }

@@ -123,9 +123,7 @@ async function maskerFor(preview: Preview, { readSecrets }: PlanSetting): Promis
 }
 
 function namer(objects: PlannedObject[], { before, after }: AccessGraphs): RowContext["nameOf"] {
-  const placeholders = new Map(
-    objects.map(({ name, record }) => [record.urn, record.action === "replace" ? `${name} (its replacement)` : name]),
-  );
+  const placeholders = new Map(objects.map(({ name, record }) => [record.urn, name]));
   return (key) => placeholders.get(key) ?? (before.get(key) ?? after.get(key))?.name;
 }
 

@@ -2,28 +2,26 @@
 import type { Kind } from "../../kinds/kind";
 import { type AccessChange, describeChanges, type Graph, type ResourceAccess } from "../../model/access";
 import { capabilityChange, isDefaultNetwork } from "../../model/access/grants";
+import { describeSetting } from "../../model/access/sentences";
 import { changePath, EVERYTHING } from "../../model/changes";
 import type { Spec } from "../../model/fields";
-import { asObject, asText, hasUnknown, jsonEqual, omit, UNKNOWN, withoutEmpty } from "../../model/json";
+import { asObject, hasUnknown, jsonEqual, omit, UNKNOWN, withoutEmpty } from "../../model/json";
 import type { Capabilities } from "../../model/permissions/capabilities";
 import { type Review, reviewChange } from "../../model/review";
 import type { Masker } from "../../model/secret-texts";
 import { summarize } from "../../model/summary";
-import { CAPABILITIES, changedLeaves, NEW_SECRET } from "../../records/leaves";
-import { isVersionPlaceholder, urnOfPlaceholder } from "../../records/placeholders";
 import type { Leaf } from "../../records/types";
 import { ADOPTS_UNKNOWN, joinClauses, OVERWRITES_SECRET } from "../../state/review";
-import { resourceName } from "../engine/names";
-import { lineDiff, noDetails } from "../report/difference";
-import { describeValues, flatten } from "../report/values";
+import { noDetails } from "../report/difference";
 import type { PlannedChange, RevertedEdit } from "../types";
 import { affects } from "./effects";
 import { grantsOf, reachedSubjects } from "./grants";
 import { maskValues } from "./masking";
-import type { PlannedObject } from "./objects";
+import { leavesOf, type PlannedObject } from "./objects";
 import type { PlannedRecord } from "./preview";
 import { describeRemoval, type PlannedRemoval } from "./removals";
 import { describeUsers } from "./users";
+import { describeLeaves } from "./value-lines";
 
 export interface RowContext {
   after: Graph;
@@ -35,13 +33,6 @@ export interface RowContext {
   /** What happens to the object that the resource has now, or had under another name. */
   removal?: PlannedRemoval;
 }
-
-/** Lists all that a record changes: the object's values, and the resource's settings and options. */
-export const leavesOf = (
-  kind: Kind,
-  record: PlannedRecord,
-  wholePaths?: Parameters<typeof changedLeaves>[2],
-): Leaf[] => [...changedLeaves(kind, record, wholePaths), ...(record.options ?? [])];
 
 const reviewOf = (
   { kind, follows }: PlannedObject,
@@ -59,80 +50,47 @@ const reviewOf = (
 
 /** Gives nothing for a resource that stays as it is. */
 export function describeObject(object: PlannedObject, context: RowContext): PlannedChange | undefined {
-  const { kind, name, record } = object;
-  const { urn, before, uncertain, secretGains = [] } = record;
+  const { kind, record } = object;
+  const { urn, before, uncertain, files } = record;
   if (record.action === "same" && !record.options?.length) return undefined;
   const { access, removal, mask } = context;
   const review = reviewOf(object, before, object.after ?? before ?? {}, context);
-  const leaves = maskValues(leavesOf(kind, record), mask);
   const changes = (access?.changes ?? []).filter((change) => before ?? !isDefaultNetwork(change));
+  // The graph has a placeholder for each secret, so only the provider could tell that a secret budget was raised.
+  const secretGains = (record.secretGains ?? [])
+    .filter((field) => !changes.some(({ direction, grant }) => direction === "gain" && grant.field === field))
+    .map((field) => ({ field, summary: `gains more through a secret value in ${field}` }));
 
-  const renamedFrom =
-    removal?.fate === "renamed" && removal.cause === "delete" ? removal.resource.name : record.renamedFrom;
-  const action =
-    record.action === "same" || (renamedFrom !== undefined && record.action === "adopt") ? "update" : record.action;
-  const overwritesSecret =
-    record.action === "adopt" && before && review.changes.some((it) => kind.remote.writesSecret?.(it));
-  const hiddenGains = secretGains.filter(
-    (field) => !changes.some(({ direction, grant }) => direction === "gain" && grant.field === field),
-  );
-  const clauses = [
-    ...(renamedFrom !== undefined && renamedFrom !== name ? [`is renamed from ${renamedFrom}`] : []),
-    ...(record.action === "adopt" && !before ? [ADOPTS_UNKNOWN] : []),
-    ...describeChanges(changes),
-    ...hiddenGains.map((field) => `gains more through a secret value in ${field}`),
-    ...(overwritesSecret
-      ? [OVERWRITES_SECRET]
-      : before && review.rotated.length > 0
-        ? [`rotates ${review.rotated.join(", ")}`]
-        : []),
-    ...Object.entries(record.secrecy ?? {}).map(([field, is]) => `${field} ${is ? "becomes" : "stops being"} secret`),
-  ];
-  const fate = removal?.cause === "replace" && action === "replace" ? [describeRemoval(removal, uncertain)] : [];
-  const { lines: values, texts } = describeLeaves(kind, leaves, changes, context);
-  const others = [
-    ...(before ? review.other : []),
-    ...[...(record.settings ?? []), ...(record.options ?? [])].flatMap(({ path }) => (before ? path.slice(0, 1) : [])),
-  ];
-  // A replaced object and its successor have one key, so the review finds no change in a reference to it.
-  const changed =
-    others.length + clauses.length > 0 || !before ? others : [...new Set(leaves.map(({ path }) => path[0] ?? ""))];
+  // Deleting one resource and adopting its object with another is a rename.
+  const isRenamedByAdoption = removal?.fate === "renamed" && removal.cause === "delete";
+  const action = record.action === "same" || isRenamedByAdoption ? "update" : record.action;
   const noop = record.action === "adopt" && before !== undefined && jsonEqual(before, record.after);
-  const fallback =
-    action === "adopt" && noop
-      ? "stays as it is"
-      : before
-        ? "moves to another place in the program"
-        : `is a new ${kind.noun}`;
-  const summary = joinClauses(...clauses, summarize({ other: changed }), ...fate) || fallback;
-  const lines = [...clauses, ...fate, ...values];
-  const unmentioned = before ? texts.map(({ field }) => `changes ${field}`) : [];
-  const hasFirstLine = before ? lines.length + unmentioned.length > 0 : clauses.length > 0;
-
-  const [had, has] = [before, object.after ?? before].map((spec) => knownCapabilities(kind, spec));
-  const files = record.files;
+  const leaves = maskValues(leavesOf(kind, record), mask);
+  const wording = describeInWords(object, context, {
+    review,
+    changes,
+    leaves,
+    oldName: isRenamedByAdoption ? removal.resource.name : record.renamedFrom,
+    secretGains: secretGains.map(({ summary }) => summary),
+  });
+  const capabilitiesOf = (spec?: Spec): Capabilities =>
+    asObject(spec && kind.access?.capabilities?.(spec)) as Capabilities;
   const pathsOf = (status: string): string[] =>
     (files ?? []).filter((it) => it.status === status).map(({ path }) => path);
-  const fileTexts = (files ?? []).map(({ path, from = "", to = "" }) => ({
-    field: path,
-    diff: lineDiff(mask(from).replace(/\n$/, ""), mask(to).replace(/\n$/, "")),
-  }));
   const reverts = revertedEdit(object, context);
   return {
-    ...resourceName({ urn, type: "" }),
-    type: kind.type,
+    ...{ urn, type: kind.type, name: object.name },
     ...withoutEmpty({ parent: record.parent, id: record.hasSecretId || action === "create" ? undefined : record.id }),
     ...(before && record.version !== undefined && { version: record.version }),
     action,
-    summary,
-    lines: [...(hasFirstLine ? [] : [summary]), ...lines, ...unmentioned, ...describeUsers(object, context.after)],
-    widens: (access?.widens ?? false) || hiddenGains.length > 0,
-    capabilities: { before: had!, after: has!, changes: review.capabilities },
-    grants: [
-      ...grantsOf(changes),
-      ...hiddenGains.map((field) => ({ field, summary: "gains more through a secret value" })),
-    ],
-    texts: [...texts, ...fileTexts.filter(({ diff }) => diff.length > 0)],
+    ...wording,
+    widens: (access?.widens ?? false) || secretGains.length > 0,
+    capabilities: {
+      before: capabilitiesOf(before),
+      after: capabilitiesOf(object.after ?? before),
+      changes: review.capabilities,
+    },
+    grants: [...grantsOf(changes), ...secretGains],
     leaves,
     unknown: unknownFields(kind, record, changes),
     ...(access?.reaches.length && { reaches: reachedSubjects(access, context.after) }),
@@ -145,14 +103,55 @@ export function describeObject(object: PlannedObject, context: RowContext): Plan
   };
 }
 
+interface Findings {
+  review: Review;
+  changes: AccessChange[];
+  leaves: Leaf[];
+  oldName?: string;
+  secretGains: string[];
+}
+
+/** `summary` names the fields that change, in one line. `lines` and `texts` give their values. */
+function describeInWords(
+  object: PlannedObject,
+  context: RowContext,
+  { review, changes, leaves, oldName, secretGains }: Findings,
+): Pick<PlannedChange, "summary" | "lines" | "texts"> {
+  const { kind, name, key, record } = object;
+  const { action, before, settings = [], options = [] } = record;
+  const { removal, after } = context;
+  const overwritesSecret = action === "adopt" && before && review.changes.some((it) => kind.remote.writesSecret?.(it));
+  const rotations = before && review.rotated.length > 0 ? [`rotates ${review.rotated.join(", ")}`] : [];
+  const clauses = [
+    ...(oldName !== undefined && oldName !== name ? [`is renamed from ${oldName}`] : []),
+    ...(action === "adopt" && !before ? [ADOPTS_UNKNOWN] : []),
+    ...describeChanges(changes),
+    ...secretGains,
+    ...(overwritesSecret ? [OVERWRITES_SECRET] : rotations),
+    ...Object.entries(record.secrecy ?? {}).map(([field, is]) => `${field} ${is ? "becomes" : "stops being"} secret`),
+  ];
+  const fate = removal?.cause === "replace" && action === "replace" ? [describeRemoval(removal, record.uncertain)] : [];
+  const fieldsOf = (some: Leaf[]): string[] => [...new Set(some.map(({ path }) => path[0] ?? ""))];
+  const named = [...review.other, ...fieldsOf([...settings, ...options])];
+  // A replaced object and its successor have one key, so the review finds no change in a reference to it.
+  const other = !before ? [] : named.length + clauses.length > 0 ? named : fieldsOf(leaves);
+  const unchanged = action === "adopt" ? "stays as it is" : "moves to another place in the program";
+  const summary =
+    joinClauses(...clauses, summarize({ other }), ...fate) || (before ? unchanged : `is a new ${kind.noun}`);
+
+  const granting = new Set(changes.filter(({ via }) => via.length === 0).map(({ grant }) => grant.field));
+  const { lines: values, texts } = describeLeaves(object, granting, context);
+  const first = clauses.length + fate.length > 0 || (before && values.length > 0) ? [...clauses, ...fate] : [summary];
+  // The other rows do not repeat that they reach a new deployment, so its own row says what it all comes to.
+  const setting = before ? [] : describeSetting(after, key);
+  const lines = [...new Set([...first, ...values, ...setting, ...describeUsers(object, after)])];
+  return { summary, lines, texts };
+}
+
 /** What a resource's own fields do to access, for a step that no graph was built for. */
 export function ownAccess(object: PlannedObject, context: RowContext): AccessChange[] {
   const { capabilities, grants } = reviewOf(object, object.record.before, object.after ?? {}, context);
   return [...capabilities.map(capabilityChange), ...grants].map((change) => ({ ...change, via: [] }));
-}
-
-function knownCapabilities(kind: Kind, spec: Spec | undefined): Capabilities {
-  return asObject(spec && kind.access?.capabilities?.(spec)) as Capabilities;
 }
 
 /** Lists the fields in which a value that is not known until the apply may grant anything. */
@@ -163,63 +162,6 @@ function unknownFields({ references = [] }: Kind, { after = {} }: PlannedRecord,
   });
   const parents = references.map(({ path }) => path).filter((path) => hasUnknown(after[path]));
   return [...new Set([...pending.map(({ grant }) => grant.field), ...parents])];
-}
-
-/** Gives the old and new values that the row's gains and losses do not tell already. */
-function describeLeaves(
-  kind: Kind,
-  leaves: Leaf[],
-  changes: AccessChange[],
-  { nameOf }: RowContext,
-): Pick<PlannedChange, "lines" | "texts"> {
-  const granting = new Set(changes.filter(({ via }) => via.length === 0).map(({ grant }) => grant.field));
-  const idKeys = (kind.references ?? []).map(({ path }) => path.replace(/.*\.|\[\]/g, ""));
-  const described: string[] = [];
-  const values = leaves.flatMap((leaf): Leaf[] => {
-    const [name = "", key = ""] = leaf.path;
-    const field = kind.fields[name];
-    const isWhole = leaf.from === undefined || leaf.to === undefined;
-    if (name === CAPABILITIES || (granting.has(name) && field?.describedByGrant?.(key) && (isWhole || !field.filled)))
-      return [];
-    // A hash says nothing to a reviewer.
-    if (field?.derivedFrom && field.describe) {
-      if (leaf.from) described.push(`changes ${field.describe(leaf.to, "")}`);
-      return [];
-    }
-    return flatten(leaf).filter(({ path, from, to }) => {
-      const last = path.at(-1) ?? "";
-      const isEntryPart = isWhole && path.length > leaf.path.length;
-      const isReference = idKeys.includes(last) || (idKeys.includes(name) && path.length <= 2);
-      if (isReference) return !granting.has(name);
-      // These only restate that an entry comes or goes, or that a secret is rotated.
-      if (isWhole && name === "tools" && path.length === 2 && (from ?? to) === true) return false;
-      if (to === NEW_SECRET && field?.secretKeys?.includes(last.replace(/.*\./, ""))) return false;
-      return !(
-        isEntryPart &&
-        (last === "type" || (last === "name" && (from ?? to) === key) || isVersionPlaceholder(to))
-      );
-    });
-  });
-  const named = (value: unknown): unknown => {
-    if (isVersionPlaceholder(value)) return `the new version of ${nameOf(urnOfPlaceholder(value))}`;
-    return (typeof value === "string" && nameOf(value)) || value;
-  };
-  const isProse = ({ path: [name = "", key = ""], from, to }: Leaf): boolean => {
-    const [field, text] = [kind.fields[name], asText(to ?? from)];
-    return (
-      field?.text?.(key, text) === text ||
-      (field?.affects !== undefined && text.includes(" ") && nameOf(text) === undefined && !isVersionPlaceholder(text))
-    );
-  };
-  const prose = new Set(values.filter(isProse).map(({ path }) => path));
-  const shown = values.map(({ path, from, to }) => ({
-    path: path.map((it) => nameOf(it) ?? it),
-    from: named(from),
-    to: named(to),
-    isProse: prose.has(path),
-  }));
-  const { lines, texts } = describeValues(shown, (change) => (change as (typeof shown)[number]).isProse);
-  return { lines: [...described, ...lines], texts };
 }
 
 function revertedEdit(object: PlannedObject, context: RowContext): RevertedEdit | undefined {
@@ -254,16 +196,14 @@ export function describeDelete(
   const changesPrompt =
     fate === "removed" && kind.remote.parent && Object.values(kind.fields).some((field) => field.affects?.prompt);
   return {
-    ...{
-      ...resource,
-      ...(parent && { parent }),
-      id: prior.id,
-      action: "delete",
-      summary,
-      lines: [summary, ...hint],
-      leaves: [],
-      unknown: [],
-    },
+    ...resource,
+    ...(parent && { parent }),
+    id: prior.id,
+    action: "delete",
+    summary,
+    lines: [summary, ...hint],
+    leaves: [],
+    unknown: [],
     ...noDetails(),
     ...(access?.reaches.length && { reaches: reachedSubjects(access, after) }),
     ...(changesPrompt && { changesPrompt }),

@@ -2,6 +2,7 @@
 import { accessAt, gains, type Graph, type Key, type Subject } from "../../model/access";
 import { pinsOf, targetsOf } from "../../model/access/nodes";
 import { listed, nameOfGrant, SUBJECT_TYPES } from "../../model/access/sentences";
+import { MASK } from "../../model/fields";
 import { cached, groupBy } from "../../model/memo";
 import { count } from "../../model/render";
 import { affects } from "./effects";
@@ -33,7 +34,10 @@ export function describeUsers(object: PlannedObject, after: Graph): string[] {
   }
   if (!record.before) return [];
   const behind = users.flatMap(({ subject, version }) => {
-    const kept = typeof version === "number" ? keptBy(subject, key, version, object, after) : [];
+    const kept =
+      typeof version === "number" && version <= (record.version ?? 0)
+        ? keptBy(subject, key, version, object, after)
+        : [];
     if (kept.length === 0) return [];
     const what = kept.length > 1 ? `${kept.slice(0, -1).join(", ")} and ${kept.at(-1)}` : kept[0];
     return `${SUBJECT_TYPES[subject.kind]} ${subject.name} stays on version ${version}, with ${what}`;
@@ -51,6 +55,8 @@ export function describeUsers(object: PlannedObject, after: Graph): string[] {
 function keptBy(subject: Subject, agent: Key, version: number, object: PlannedObject, after: Graph): string[] {
   const role = subject.kind === "agent" ? "member" : "agent";
   const extra = gains(accessAt(after, { agent, version: "current" }, role), accessAt(after, { agent, version }, role));
-  const names = [...new Set(extra.map(({ grant }) => nameOfGrant(grant)))];
+  // The plan has a placeholder for a secret URL, so it cannot compare that with the one in the pinned version.
+  const known = extra.filter(({ counterpart }) => counterpart?.host !== MASK);
+  const names = [...new Set(known.map(({ grant }) => nameOfGrant(grant)))];
   return [...(names.length > 0 ? [listed(names)] : []), ...(affects(object, "prompt") ? ["the old prompt"] : [])];
 }

@@ -1,3 +1,4 @@
+import { listed } from "../../model/access/sentences";
 import { codeBlock, codeCell, codeSpan, count, htmlCode } from "../../model/render";
 import type { Row, View } from "./view";
 
@@ -40,9 +41,11 @@ export function toMarkdown({ title, stack, headline, rows, warnings, notes }: Vi
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-function tableRow({ flags, status, type, name, lines }: Row): string {
+function tableRow({ flags, status, type, name, lines, texts }: Row): string {
   const what = [status, ...flags.map((flag) => `**${flag}**`)].join(", ");
-  return `| ${what} | ${codeCell(name)}${type === "Agent" ? "" : ` (${codeCell(type)})`} | ${lines.map(codeCell).join("<br>")} |`;
+  const diffs = texts.length > 0 ? [`Diff below: ${codeCell(listed(texts.map(({ field }) => field)))}`] : [];
+  const cell = [...lines.map(codeCell), ...diffs].join("<br>");
+  return `| ${what} | ${codeCell(name)}${type === "Agent" ? "" : ` (${codeCell(type)})`} | ${cell} |`;
 }
 
 const foldedDiff = (name: string, field: string, diff: string[]): string =>

@@ -25,40 +25,54 @@ export function flatten(change: ValueChange): ValueChange[] {
   return [...keys].flatMap((key) => flatten({ path: [...path, key], from: at(from, key), to: at(to, key) }));
 }
 
-/** `isProse` marks the texts that get a diff however short they are. */
-export function describeValues(
-  changes: ValueChange[],
-  isProse: (change: ValueChange) => boolean = () => false,
-): { lines: string[]; texts: Difference["texts"] } {
+export interface ReportedValue extends ValueChange {
+  /** It gets a diff however short it is. */
+  isProse?: boolean;
+}
+
+export function describeValues(changes: ReportedValue[]): { lines: string[]; texts: Difference["texts"] } {
   const [lines, texts]: [string[], Difference["texts"]] = [[], []];
-  // The entries that a set gains and loses are changes with one path.
-  for (const [name, group] of groupBy(changes, ({ path }) => nameOfPath(path))) {
-    const change = group.length === 1 ? group[0]! : undefined;
-    const [from, to] = (["from", "to"] as const).map((side) =>
-      group.map((it) => it[side]).filter((it) => it !== undefined),
-    );
-    if (!change) {
-      const clauses = Object.entries({ adds: to!, removes: from! }).filter(([, values]) => values.length > 0);
-      lines.push(`${name}: ${clauses.map(([verb, values]) => `${verb} ${values.map(inline).join(", ")}`).join("; ")}`);
-    } else if (needsDiff(change, isProse)) {
-      const diff = lineDiff(asDocument(change.from), asDocument(change.to));
+  for (const [name, [change, ...more]] of groupBy(changes, ({ path }) => nameOfPath(path))) {
+    const { from, to } = change!;
+    if (more.length > 0) lines.push(`${name}: ${describeEntries([change!, ...more])}`);
+    else if (needsDiff(change!)) {
+      const diff = lineDiff(asDocument(from), asDocument(to));
       if (diff.length > 0) texts.push({ field: name, diff });
       else lines.push(`${name}: changes in a part that is secret`);
-    } else if (change.from === undefined) lines.push(`${name}: ${inline(change.to)}`);
-    else lines.push(`${name}: ${inline(change.from)} → ${change.to === undefined ? "(none)" : inline(change.to)}`);
+    } else if (from === undefined) lines.push(`${name}: ${inline(to)}`);
+    else lines.push(`${name}: ${inline(from)} → ${to === undefined ? "(none)" : inline(to)}`);
   }
   return { lines, texts };
+}
+
+/** The entries that a set gains and loses are changes with one path. */
+function describeEntries(changes: ValueChange[]): string {
+  const clause = (verb: string, values: unknown[]): string[] => {
+    const given = values.filter((value) => value !== undefined);
+    return given.length > 0 ? [`${verb} ${inline(given)}`] : [];
+  };
+  return [
+    ...clause(
+      "adds",
+      changes.map(({ to }) => to),
+    ),
+    ...clause(
+      "removes",
+      changes.map(({ from }) => from),
+    ),
+  ].join("; ");
 }
 
 const isHidden = (value: unknown): boolean =>
   typeof value === "string" && (value === UNKNOWN || value === NEW_SECRET || isMasked(value));
 
-function needsDiff(change: ValueChange, isProse: (change: ValueChange) => boolean): boolean {
+function needsDiff(change: ReportedValue): boolean {
   const sides = [change.from, change.to].filter((side) => side !== undefined && !isHidden(side));
   const isLong = (side: unknown): boolean =>
     inline(side).length > MAX_INLINE || (typeof side === "string" && side.includes("\n"));
   return (
-    sides.some(isLong) || (sides.length > 0 && (isDocument(change.path) || (isProse(change) && change.to !== UNKNOWN)))
+    sides.some(isLong) ||
+    (sides.length > 0 && (isDocument(change.path) || (change.isProse === true && change.to !== UNKNOWN)))
   );
 }
 

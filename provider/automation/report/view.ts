@@ -2,7 +2,7 @@ import { listed } from "../../model/access/sentences";
 import { count } from "../../model/render";
 import type { ApplyReport, Changes, Difference, DriftReport, PlannedChange, PlanReport, Report, Stop } from "../types";
 import { destroys } from "./difference";
-import { describeValues } from "./values";
+import { describeValues, flatten } from "./values";
 
 /** The content that the text and Markdown reports share. Only `rows`, `stack` and `warnings` contain users' text. */
 export interface View {
@@ -48,10 +48,11 @@ function countActions(
   });
   const uncertain = changes.filter((change) => change.uncertain).length;
   if (uncertain > 0) parts.push(`${uncertain} may be replaced`);
-  if (outputs.length > 0) parts.push(count(outputs.length, "output changes", "outputs change"));
-  return parts.length === 0
-    ? `No changes to ${count(unchanged, "resource")}.`
-    : `${[...parts, `${unchanged} unchanged`].join(", ")}.`;
+  const resources =
+    parts.length === 0
+      ? `No changes to ${count(unchanged, "resource")}`
+      : [...parts, `${unchanged} unchanged`].join(", ");
+  return `${resources}.${outputs.length > 0 ? ` ${count(outputs.length, "output changes", "outputs change")}.` : ""}`;
 }
 
 function planView(plan: PlanReport): View {
@@ -70,7 +71,12 @@ function planView(plan: PlanReport): View {
 }
 
 function changeRows({ changes, outputs }: Changes): Row[] {
-  const outputRow = { flags: [], status: "update", type: "Stack", name: "outputs", ...describeValues(outputs) };
+  const { lines, texts } = describeValues(outputs.flatMap(flatten));
+  const outputRow = {
+    ...plainRow("update", { type: "Stack", name: "outputs" }, ""),
+    lines: lines.length > 0 ? lines : ["changes"],
+    texts,
+  };
   return [...changes.map(changeRow), ...(outputs.length > 0 ? [outputRow] : [])];
 }
 
@@ -103,9 +109,9 @@ const MAX_LISTED = 20;
 
 function reachLines(reaches: Difference["reaches"] = []): string[] {
   const sessions = reaches.filter(({ type }) => type === "Session").map(({ name }) => name);
-  const others = reaches.filter(({ type }) => type !== "Session").map(({ summary }) => summary);
+  const others = reaches.filter(({ type }) => type !== "Session").filter(({ lines }) => lines.length > 0);
   return [
-    ...others.slice(0, MAX_LISTED),
+    ...others.slice(0, MAX_LISTED).flatMap(({ lines }) => lines),
     ...(others.length > MAX_LISTED ? [`reaches ${others.length - MAX_LISTED} more, which the JSON report names`] : []),
     ...(sessions.length > 0 ? [`reaches ${count(sessions.length, "live session")}: ${listed(sessions, 5)}`] : []),
   ];

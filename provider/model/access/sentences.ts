@@ -153,8 +153,10 @@ function clauseOf({ direction, grant, counterpart }: AccessChange, tense: Tense)
       return [`${has} its budget ${isGain ? "raised" : "lowered"} from ${from} to ${to} credits`];
     }
     case "pin": {
-      const [from, to] = [counterpart?.value, value].map((it) => (it === "current" ? "its newest" : it));
-      return [`${moves} its pin on ${name} from version ${from} to ${to}`];
+      const [from, to] = [counterpart?.value, value].map((it) =>
+        it === "current" ? "its new version" : it === "latest" ? "the latest version" : `version ${it}`,
+      );
+      return [`${moves} its pin on ${name} from ${from} to ${to}`];
     }
     case "secret-host":
       return [`may ${isGain ? "" : "no longer "}send ${nameOfSecret(grant)} to `, nameOfHost(value)];
@@ -215,22 +217,22 @@ export function describeChanges(changes: readonly AccessChange[], tense: Tense =
   );
 }
 
-export function describeReach({ kind, key, name, via }: Reach, after: Graph): string {
+export function describeReach({ kind, name, via }: Reach): string {
   const through = via.length > 0 ? via.join(" > ") : kind === "agent" ? "its roster" : "";
-  const line = `reaches ${SUBJECT_TYPES[kind]} ${name}${through && `, through ${through}`}`;
-  const node = after.get(key);
-  if (node?.kind !== "deployment") return line;
-  const profile = profileOf(accessOf(after, node));
+  return `reaches ${SUBJECT_TYPES[kind]} ${name}${through && `, through ${through}`}`;
+}
+
+/** Says when a deployment runs, which secrets it has and what it can reach. Any other object has no such lines. */
+export function describeSetting(graph: Graph, key: string): string[] {
+  const node = graph.get(key);
+  if (node?.kind !== "deployment") return [];
+  const profile = profileOf(accessOf(graph, node));
   const secrets = [
     ...profile.secrets.map(nameOfSecret),
     ...(profile.unknown.includes("secrets") ? ["unknown secrets"] : []),
   ];
-  const context = [
-    node.paused ? "is paused" : node.schedule ? `runs at ${node.schedule.expression}` : "runs by hand",
-    ...(secrets.length > 0 ? [`holds ${listed(secrets)}`] : []),
-    `network ${describeNetwork(profile)}`,
-  ];
-  return `${line}: ${context.join(", ")}`;
+  const runs = node.paused ? "is paused" : node.schedule ? `runs at ${node.schedule.expression}` : "runs by hand";
+  return [runs + (secrets.length > 0 ? `, holds ${listed(secrets)}` : ""), `network ${describeNetwork(profile)}`];
 }
 
 function describeNetwork({ network, unknown }: Profile): string {
