@@ -25,8 +25,12 @@ const importsOnly = (folder, allowed) => ({
 const rules = [
   ...CORE.map((folder, index) => importsOnly(folder, CORE.slice(0, index))),
   ...Object.entries(ABOVE_THE_CORE).map(([folder, allowed]) => importsOnly(folder, [...CORE, ...allowed])),
-  // The emulator shares no code with the client, so that it can catch the client's mistakes.
-  importsOnly("emulator", []),
+  // The emulator shares no knowledge of the API with the client, so that it can catch the client's mistakes.
+  {
+    name: "emulator-imports-only-the-check-of-options",
+    from: { path: within("emulator") },
+    to: { path: "^provider/", pathNot: [within("emulator"), "^provider/model/options\\.ts$"] },
+  },
   {
     name: "the-entry-point-imports-only-what-programs-run",
     from: { path: "^provider/index\\.ts$" },

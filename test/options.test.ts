@@ -1,12 +1,18 @@
 import { createRequire } from "node:module";
 import { expect, it } from "vitest";
 import * as automation from "../provider/automation";
+import { startEmulator } from "../provider/emulator";
 import * as policies from "../provider/policy";
 
 // The built package is used, because some of its functions load their code with `require`.
 const qoder = createRequire(__filename)("pulumi-qoder");
 const typo: any = { typo: true };
 const lookups = Object.keys(qoder).filter((name) => /^get.*(?<!Output)$/.test(name));
+
+async function withEmulator(action) {
+  await using cloud = await startEmulator();
+  action(cloud);
+}
 
 const calls: Record<string, () => unknown> = {
   loadAgent: () => qoder.loadAgent("a.yaml", typo),
@@ -21,6 +27,9 @@ const calls: Record<string, () => unknown> = {
   "tools.custom": () => qoder.checkAgent({ model: "auto", tools: [qoder.tools.custom(typo)] }),
   "tools.browser": () => qoder.tools.browser(typo),
   "tools.fromCatalog": () => qoder.tools.fromCatalog({ id: "a", description: "b" }, typo),
+  startEmulator: () => startEmulator(typo),
+  "an emulator's configure": () => withEmulator((cloud) => cloud.configure(typo)),
+  "an emulator's fault": () => withEmulator((cloud) => cloud.fault(typo)),
   detectDrift: () => automation.detectDrift(undefined as any, typo),
   audit: () => automation.audit({ ...typo, env: {} }),
   revoke: () => automation.revoke({ ...typo, env: {} }),

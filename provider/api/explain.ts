@@ -3,6 +3,7 @@ import { ApiError } from "./errors";
 import { asObject, parseJson } from "../model/json";
 import { MAX_REPLY_MB, type Outcome, type Outgoing, type Reply, type NetworkFailure } from "./pool";
 import { maskSecrets } from "../model/secret-texts";
+import { loadTokenFinder } from "../model/tokens";
 
 /** Describes the called service for error messages. */
 export interface Service {
@@ -47,8 +48,8 @@ export function explain(
   const { enveloped, message } = readError(outcome);
   const id = readRequestId(outcome);
   const requestId = id && quote(id, secrets);
-  // A body that came with a success or a redirect is some other page, or an object that may hold secrets of its own.
-  const quoted = status >= 400 ? quote(message ?? outcome.text, secrets) : "";
+  // Only the API's own message is quoted. A proxy's page may repeat the request in an encoding that hides it from masking.
+  const quoted = status >= 400 ? quote(message ?? "", secrets) : "";
   const details = `${quoted && `: ${quoted}`}${requestId ? ` (request_id ${requestId})` : ""}`;
   const report = `${service.name} answered ${status} to ${route}${tries}${details}`;
   const remedy = service.remedies[status] ?? defaultRemedy(status, message !== undefined, enveloped, checkAddress);
@@ -79,14 +80,20 @@ function defaultRemedy(status: number, hasMessage: boolean, enveloped: boolean, 
   return fromApi ? "" : `The reply does not look like the API's. ${checkAddress}`;
 }
 
-/** Reads the API's envelope, or the flat `{ code, message }` of its gateway. */
+/** Reads the API's envelope, or the flat `{ code, message }` of its gateway. Any other body has no message. */
 function readError({ text }: Reply): { enveloped: boolean; message?: string } {
   const body = asObject(parseJson(text));
   const error = asObject(body.error);
-  return {
-    enveloped: body.type === "error" && typeof error.type === "string",
-    message: firstText(error.message, body.message, body.error),
-  };
+  const enveloped = body.type === "error" && typeof error.type === "string";
+  return { enveloped, message: firstText(enveloped && error.message, typeof body.code === "string" && body.message) };
+}
+
+/** Lists the keys and tokens in what `explain` would quote. The service may repeat a text that someone typed one into. */
+export async function tokensInReply(outcome: Outcome): Promise<string[]> {
+  if (outcome.kind !== "reply") return [];
+  const texts = [readError(outcome).message ?? "", readRequestId(outcome) ?? ""];
+  const findTokens = await loadTokenFinder();
+  return texts.flatMap((text) => [text, oneLine(text)]).flatMap((text) => findTokens(text.slice(0, 2 * MAX_SEARCHED)));
 }
 
 /** An error's envelope has the id, except in its legacy form. Every reply has it in a header. */

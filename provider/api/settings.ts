@@ -100,6 +100,10 @@ export function resolveCatalogSettings(config: ConfigSource, env: Env): CatalogS
   };
 }
 
+/** Gives the token or the service account's key, so that it can be masked. */
+export const credentialTexts = ({ credential }: Settings): string[] =>
+  credential ? [credential.kind === "token" ? credential.token : credential.key] : [];
+
 /** Tells whether two runs used one address and credential. Safe in plain state: credentials are long and random. */
 export function fingerprintOf({ baseUrl, credential }: Settings): string {
   const secret = credential?.kind === "serviceAccount" ? credential.key : credential?.token;

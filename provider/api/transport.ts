@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage } from "../model/errors";
 import { debugLine, isDebugOn, printDebugLine } from "./debug";
 import { ApiError } from "./errors";
-import { explain, type Service } from "./explain";
+import { explain, type Service, tokensInReply } from "./explain";
 import { isObject, type JsonObject, parseJson } from "../model/json";
 import { Limiter } from "./limiter";
 import { dropClosedConnections, type Outcome, type Outgoing, Pool } from "./pool";
@@ -92,7 +92,8 @@ export class Transport {
       if (result) return result;
       ambiguous ||= call.method !== "GET" && mayHaveActed(outcome);
       if (await waitForRetry(outcome, token)) continue;
-      throw explain({ request: call, outcome, attempts, secrets: secretsOf(call) }, service, ambiguous);
+      const secrets = [...secretsOf(call), ...(await tokensInReply(outcome))];
+      throw explain({ request: call, outcome, attempts, secrets }, service, ambiguous);
     }
   }
 

@@ -20,9 +20,6 @@ export interface AccountOptions {
 }
 
 /** @internal */
-export const FUNCTION: OptionType = { expected: "a function", accepts: (value) => typeof value === "function" };
-
-/** @internal */
 export const ACCOUNT_OPTION_TYPES: Record<keyof AccountOptions, OptionType> = {
   stack: { expected: "a Stack", accepts: (value) => isObject(value) && isObject(value.workspace) },
   env: { expected: "a map of variables", accepts: isObject },

@@ -1,8 +1,7 @@
-import { UserError } from "../model/errors";
-import { BOOLEAN, oneOf, optionErrors, type OptionType, TEXT } from "../model/options";
+import { BOOLEAN, CALLBACK, oneOf, checkOptions, type OptionType, TEXT } from "../model/options";
 import { auditAccounts } from "../operations/audit";
 import type { AuditReport, AuditSettings } from "../operations/audit/types";
-import { ACCOUNT_OPTION_TYPES, FUNCTION, withChosenTarget } from "./account-options";
+import { ACCOUNT_OPTION_TYPES, withChosenTarget } from "./account-options";
 import type { AccountOptions } from "./account-options";
 
 export interface AuditOptions extends AuditSettings, AccountOptions {}
@@ -18,7 +17,7 @@ const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
     accepts: (value) => Number.isInteger(value) && Number(value) > 0,
   },
   skipForward: BOOLEAN,
-  onProgress: FUNCTION,
+  onProgress: CALLBACK,
   ...ACCOUNT_OPTION_TYPES,
 };
 
@@ -31,7 +30,6 @@ const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
  * if (!report.passed) throw new Error(formatAudit(report, "text"));
  */
 export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
-  const errors = optionErrors(options, OPTION_TYPES);
-  if (errors.length > 0) throw new UserError(`audit: ${errors.join(" ")}`);
+  checkOptions("audit", options, OPTION_TYPES);
   return withChosenTarget("audit", options, (target) => auditAccounts(target, options));
 }

@@ -1,8 +1,7 @@
-import { UserError } from "../model/errors";
-import { BOOLEAN, optionErrors, type OptionType, TEXT_LIST } from "../model/options";
+import { BOOLEAN, CALLBACK, checkOptions, type OptionType, TEXT_LIST } from "../model/options";
 import { revokeInAccounts } from "../operations/revoke";
 import type { RevokeReport, RevokeSettings } from "../operations/revoke/types";
-import { ACCOUNT_OPTION_TYPES, FUNCTION, withChosenTarget } from "./account-options";
+import { ACCOUNT_OPTION_TYPES, withChosenTarget } from "./account-options";
 import type { AccountOptions } from "./account-options";
 
 export interface RevokeOptions extends RevokeSettings, AccountOptions {}
@@ -14,8 +13,8 @@ const OPTION_TYPES: Record<keyof RevokeOptions, OptionType> = {
   pause: BOOLEAN,
   archiveSessions: BOOLEAN,
   skipForward: BOOLEAN,
-  confirm: FUNCTION,
-  onProgress: FUNCTION,
+  confirm: CALLBACK,
+  onProgress: CALLBACK,
   signal: { expected: "an AbortSignal", accepts: (value) => value instanceof AbortSignal },
   ...ACCOUNT_OPTION_TYPES,
 };
@@ -30,7 +29,6 @@ const OPTION_TYPES: Record<keyof RevokeOptions, OptionType> = {
  * if (report.outcome !== "revoked") throw new Error(formatRevoke(report, "text"));
  */
 export async function revoke(options: RevokeOptions): Promise<RevokeReport> {
-  const errors = optionErrors(options, OPTION_TYPES);
-  if (errors.length > 0) throw new UserError(`revoke: ${errors.join(" ")}`);
+  checkOptions("revoke", options, OPTION_TYPES);
   return withChosenTarget("revoke", options, (target) => revokeInAccounts(target, options));
 }

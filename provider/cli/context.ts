@@ -20,13 +20,22 @@ export function addStackOptions(command: Command): Command {
     .option("-s, --stack <name>", "the stack (default: the selected one)");
 }
 
-/** Connects with the stack's settings, or with the environment's alone if there is no project and no `--stack`. */
-export async function connect(options: StackOptions): Promise<QoderClient> {
+/**
+ * Runs `work` with the stack's settings, or with the environment's alone if there is no project and no `--stack`. It
+ * masks the report that `work` gives, and any error.
+ */
+export async function withClient<T>(options: StackOptions, work: (client: QoderClient) => Promise<T>): Promise<T> {
   const engine = openStackIfAny(options);
-  // The engine reads the config while this process loads the client.
+  // The engine's reads run while this process loads the client.
+  void Promise.allSettled([engine?.config(), engine?.exportState()]);
   preloadTransport();
-  const [{ createClient }] = await Promise.all([import("../automation/engine/client.js"), engine?.config()]);
-  return createClient(engine);
+  const [{ createClient }, { reportSecrets }, { withMasking }] = await Promise.all([
+    import("../automation/engine/client.js"),
+    import("../automation/engine/secrets.js"),
+    import("../model/secret-texts.js"),
+  ]);
+  const client = await createClient(engine);
+  return withMasking(await reportSecrets(engine), () => work(client));
 }
 
 /** Runs `work` on every account of the stack, or on the environment's if there is no project and no `--stack`. */

@@ -42,7 +42,11 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
-program.parseAsync().catch((error: unknown) => {
-  printError(errorMessage(error));
+program.parseAsync().catch(async (error: unknown) => {
   process.exitCode = EXIT.error;
+  const [{ loadMasker }, { environmentSecrets }] = await Promise.all([
+    import("../model/secret-texts.js"),
+    import("../automation/engine/secrets.js"),
+  ]);
+  printError((await loadMasker(environmentSecrets(process.env)))(errorMessage(error)));
 });

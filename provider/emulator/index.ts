@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { checkOptions } from "../model/options";
 import { createConsole } from "./console";
 import { serve, State } from "./http/gateway";
 import { bases } from "./http/router";
+import { FAULT, NUMBER, SETTINGS } from "./options";
 import { Account } from "./store/account";
 import type { Emulator, EmulatorOptions } from "./types";
 
@@ -19,7 +21,9 @@ export type { Emulator, EmulatorConsole, EmulatorOptions, Fault, LoggedRequest, 
  * console.log(cloud.agents());
  * await cloud.close();
  */
-export async function startEmulator({ port = 0, ...initialSettings }: EmulatorOptions = {}): Promise<Emulator> {
+export async function startEmulator(options: EmulatorOptions = {}): Promise<Emulator> {
+  checkOptions("startEmulator", options, { port: NUMBER, ...SETTINGS });
+  const { port = 0, ...initialSettings } = options;
   let state = new State(initialSettings);
   const settings = (): State["settings"] => state.settings;
 
@@ -52,7 +56,10 @@ export async function startEmulator({ port = 0, ...initialSettings }: EmulatorOp
         SNORBE_BASE_URL: addresses.catalogUrl,
       };
     },
-    configure: (changes) => void (state.settings = { ...state.settings, ...changes }),
+    configure(changes) {
+      checkOptions("configure", changes, SETTINGS);
+      state.settings = { ...state.settings, ...changes };
+    },
 
     get requests() {
       return state.log.map(({ request }) => request);
@@ -76,7 +83,10 @@ export async function startEmulator({ port = 0, ...initialSettings }: EmulatorOp
     beforeNextWrite(action) {
       state.faults.add({ before: async (request) => void (await action(request)) }, { writesOnly: true });
     },
-    fault: (fault) => state.faults.add(fault),
+    fault(fault) {
+      checkOptions("fault", fault, FAULT);
+      return state.faults.add(fault);
+    },
     clearFaults: () => state.faults.pending.clear(),
 
     reset: () => void (state = new State(initialSettings)),

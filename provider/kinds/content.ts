@@ -21,6 +21,13 @@ export interface Content {
   upload(): Promise<Blob>;
 }
 
+/** A checkout without Git LFS has a pointer of under 1,024 bytes in place of each file that LFS stores. */
+export const isLfsPointer = (content: Buffer | string): boolean =>
+  content.length < 1024 &&
+  /^\uFEFF?version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n[^]*\boid sha256:/.test(content.toString());
+
+export const LFS_REMEDY = "Run `git lfs pull`, or in a GitHub workflow give actions/checkout `lfs: true`.";
+
 export class NotTextError extends Error {}
 
 /** Reads a text without its BOM, and with LF for CRLF. Throws `NotTextError` unless it is UTF-8 that holds no NUL. */

@@ -205,6 +205,8 @@ export interface Reference<P = string> {
   target: string;
   /** The key beside the id that pins one version of the target, if the reference can be pinned. */
   versionKey?: string;
+  /** If no two targets of this list may have contents of the same name, gives the error for two that do. */
+  describeNameClash?(this: void, name: string, first: string, second: string): string;
 }
 
 /** Every path to a value inside `T`, as `Reference.path` spells it. */

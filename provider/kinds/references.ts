@@ -25,7 +25,7 @@ export function findPins(kind: Kind, spec: Spec): { field: string; id: string; e
     .map(({ path, id, pin }) => ({ field: path.slice(0, path.indexOf(".")), id, entry: pin }));
 }
 
-type Pin = Required<Reference> & { pin: JsonObject; id: string };
+type Pin = Required<Omit<Reference, "describeNameClash">> & { pin: JsonObject; id: string };
 
 /** Gives the objects inside a spec that name another object and may pin its version. They are not copies. */
 export function pinsIn({ references = [] }: Kind, spec: Spec): Pin[] {

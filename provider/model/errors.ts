@@ -5,6 +5,11 @@ export class UserError extends Error {
     // On Node 20 the Pulumi SDK spends most of a minute formatting the stack of an error thrown in a program.
     this.stack = message;
   }
+
+  /** The SDK knows its `RunError` by this key, and prints only the message of one that a program throws. */
+  get __pulumiRunError(): boolean {
+    return true;
+  }
 }
 
 /** For `catch`: gives a `UserError` back as a value, and throws anything else, since that is a bug. */

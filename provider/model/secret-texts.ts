@@ -1,4 +1,5 @@
-import { asObject, textsIn } from "./json";
+import { asObject, isObject, textsIn } from "./json";
+import { memo } from "./memo";
 import { oneLine } from "./text";
 import { loadTokenFinder } from "./tokens";
 
@@ -21,6 +22,29 @@ export function secretTextsIn(value: unknown, key = ""): string[] {
   return Object.entries(asObject(value))
     .filter(([name]) => !isPublicKey(name, key))
     .flatMap(([name, child]) => secretTextsIn(child, name));
+}
+
+/** Pulumi marks a field as secret if any part is. These parts name other things, and a report is no use without them. */
+const NAMING_KEY = /^(id|.*Ids?|version|secretName|allowedHosts|mountPath|access)$/;
+
+/** Like `secretTextsIn`, but lists only the texts to mask in reports about other fields and objects too. */
+export function distinctSecretsIn(value: unknown, key = ""): string[] {
+  const withoutNames = (item: unknown, at: string): unknown => {
+    if (Array.isArray(item)) return item.map((entry) => withoutNames(entry, at));
+    if (!isObject(item) || FREE_FORM_KEYS.has(at)) return NAMING_KEY.test(at) ? undefined : item;
+    // A repository's token makes its URL secret as well.
+    const entries = Object.entries(item).filter(([name]) => !(name === "url" && "authorizationToken" in item));
+    return Object.fromEntries(entries.map(([name, child]) => [name, withoutNames(child, name)]));
+  };
+  return secretTextsIn(withoutNames(value, key), key).flatMap((text) => [text, ...urlTokens(text)]);
+}
+
+/** Gives the parts of a URL that may be a credential on their own: its password, and long runs of letters and digits. */
+export function urlTokens(text: string): string[] {
+  if (!URL.canParse(text)) return [];
+  const { username, password, pathname, searchParams } = new URL(text);
+  const isToken = (part: string): boolean => part.length >= 16 && /\d|[a-z][A-Z]/.test(part);
+  return [password, ...[username, ...pathname.split("/"), ...searchParams.values()].filter(isToken)].filter(Boolean);
 }
 
 /** This many characters in a row from anywhere in a secret are masked, since a service may quote only a part. */
@@ -52,12 +76,55 @@ export type Masker = (text: string) => string;
 
 /**
  * Gives a function that masks these secrets, and whatever has the form of a key or token. Mask a text before it is
- * cut, wrapped or split into the lines of a diff, since a part of a token is not recognised.
+ * cut, wrapped or split into the lines of a diff, since a part of a token is not recognised. A set of secrets may grow
+ * afterwards.
  */
-export async function loadMasker(secrets: readonly string[]): Promise<Masker> {
+export async function loadMasker(secrets: readonly string[] | ReadonlySet<string>): Promise<Masker> {
   const findTokens = await loadTokenFinder();
-  const known = spellings(secrets.filter(({ length }) => length >= MIN_INSIDE_WORD));
-  return (text) => mask(text, [...known, ...spellings(findTokens(text))], "[secret]");
+  const spelled = new Map<string, string[]>();
+  return (text) => {
+    // A capability such as mcp:<server>/* spells a slash in the server's name as %2F.
+    const pieces = spellings([...new Set([text, text.replaceAll("%2F", "/")])].flatMap(findTokens));
+    for (const secret of secrets) {
+      if (secret.length < MIN_INSIDE_WORD) continue;
+      for (const piece of memo(spelled, secret, () => spellings([secret])))
+        if (text.includes(piece)) pieces.push(piece);
+    }
+    return mask(text, pieces, "[secret]");
+  };
+}
+
+/** A report's own words are under these keys. They stay, or the secret "deployment" would make it unreadable. */
+const WORD_KEYS = new Set(["report", "kind", "type", "status", "outcome", "severity", "code", "level", "result"]);
+
+/** Copies a report with every text masked, the keys of its maps included. */
+export function maskReport<T>(report: T, masker: Masker): T {
+  const masked = new Map<string, string>();
+  const maskText = (text: string): string => memo(masked, text, () => masker(text));
+  const visit = (value: unknown, key: string): unknown => {
+    if (typeof value === "string") return WORD_KEYS.has(key) && /^[a-z_ -]*$/i.test(value) ? value : maskText(value);
+    if (Array.isArray(value)) return value.map((item) => visit(item, key));
+    if (!isObject(value)) return value;
+    const maskKey = (name: string): string => (/^[a-z]{1,12}([A-Z][a-z]+)*$/.test(name) ? name : maskText(name));
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [maskKey(name), visit(item, name)]));
+  };
+  return visit(report, "") as T;
+}
+
+/** Masks an error in place, so that it keeps its class and its other properties. */
+export function maskError(error: unknown, masker: Masker): unknown {
+  if (!(error instanceof Error)) return error;
+  return Object.assign(error, { message: masker(error.message), stack: error.stack && masker(error.stack) });
+}
+
+/** Runs `work`, and masks the report that it gives or the error that it throws. It gets the masker for anything else. */
+export async function withMasking<T>(secrets: readonly string[], work: (masker: Masker) => Promise<T>): Promise<T> {
+  const masker = await loadMasker(secrets);
+  try {
+    return maskReport(await work(masker), masker);
+  } catch (error) {
+    throw maskError(error, masker);
+  }
 }
 
 /** Returns a test of whether a text contains one of the secrets whole, in any spelling. */
@@ -81,7 +148,15 @@ function spellings(secrets: readonly string[]): string[] {
   const url = (text: string): string => encodeURIComponent(Buffer.from(text).toString());
   const escaped = secrets
     .map((secret) => secret.trim())
-    .flatMap((plain) => [plain, json(plain), json(json(plain)), goJson(plain), url(plain), url(json(plain))]);
+    .flatMap((plain) => [
+      plain,
+      json(plain),
+      json(json(plain)),
+      goJson(plain),
+      url(plain),
+      url(json(plain)),
+      plain.replaceAll("/", "%2F"),
+    ]);
   return [...new Set([...escaped, ...escaped.map(oneLine)])].filter(Boolean);
 }
 

@@ -8,7 +8,8 @@ export interface SkillArgs extends ResourceArgs {
   /**
    * A folder of up to 50 MB that holds `SKILL.md`. Only its content counts, not its place or its files' times.
    * Changing the content adds a version. Changing the `name` in `SKILL.md` replaces the skill.
-   * What a `.skillignore` in it lists is left out, and so are `.env` and `.env.*`.
+   * What a `.skillignore` in it lists is left out, and so are `.env` and `.env.*`. A file that Git ignores, one with
+   * a key or token, and a Git LFS pointer are refused until `.skillignore` leaves them out or brings them back.
    */
   path: Input<string>;
   /**

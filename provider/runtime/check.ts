@@ -20,11 +20,11 @@ import { engineSeesChange } from "../model/pulumi";
 import { summarize } from "../model/summary";
 import { formatPath, printable } from "../model/text";
 import { FOLLOWS, HIDDEN_INPUT, type HiddenInput } from "../state/hidden-input";
-import { findPlainPaths } from "../state/plain-values";
+import { findPlainPaths, plainTextsIn } from "../state/plain-values";
 import { decodeInputs, encodeInputs, type ResourceRecord, secretFields } from "../state/record";
 import { reviewApply } from "../state/review";
 import { previewAdoption } from "./adopt";
-import { warnOfCollision } from "./collisions";
+import { nameClashFaults, warnOfCollision } from "./collisions";
 import { readLocalContent } from "./local-content";
 import { holdPins, withSettledPins } from "./pins";
 import { omissionFaults } from "./omitted";
@@ -59,6 +59,8 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
 
   const toValidate = withIgnored(args, ignored, () => UNKNOWN);
   const faults = [...(await findFaults(job, toValidate, olds)), ...(local.faults ?? [])];
+  if (local.name) run.contentNames.set(header.owner, { urn: header.urn, resource: name, name: local.name });
+  faults.push(...nameClashFaults(job, toValidate, header));
   const omitted = kind.inputs.omittedValues?.(toValidate) ?? [];
   run.omitted.set(header.owner, omitted);
   if (isNew && !controls.adoptId) faults.push(...omissionFaults(job, omitted));
@@ -75,6 +77,7 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   const spec = await holdPins(job, { spec: normalized, controls, header }, old.spec);
   const record = toRecord(args, spec);
   const inputs = encodeInputs(kind, record);
+  run.addPlainTexts(plainTextsIn(kind.fields, record, {}));
   warn(job, ...(local.warnings ?? []));
   warnOfCollision(job, spec, header);
   warn(job, ...(kind.inputs.warnings?.(spec, Object.keys(header.secret), omit(args, ignored)) ?? []));

@@ -1,8 +1,8 @@
 import { findKind } from "../kinds";
-import type { Observed } from "../kinds/kind";
+import type { Fault, Observed } from "../kinds/kind";
 import { ifUserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { asText, hasUnknown, jsonEqual, stableJson, UNKNOWN } from "../model/json";
+import { asList, asObject, asText, hasUnknown, type JsonObject, jsonEqual, stableJson, UNKNOWN } from "../model/json";
 import { memo } from "../model/memo";
 import type { StepRecord } from "../records/types";
 import type { HiddenInput } from "../state/hidden-input";
@@ -28,6 +28,28 @@ export function warnOfCollision(job: Job, spec: Spec, { owner, parentToken }: Hi
         `give a session either. Remove one, or move it to another ${noun}.`,
     );
   }
+}
+
+/** Refuses a list that names two of the stack's objects whose contents have one name, such as two skills `review`. */
+export function nameClashFaults({ kind, run }: Job, args: JsonObject, { links = [] }: HiddenInput): Fault[] {
+  return (kind.references ?? []).flatMap(({ path, describeNameClash }) => {
+    const [field = "", key = ""] = path.split("[].");
+    const entries = asList(args[field]);
+    if (!describeNameClash || entries.length < 2) return [];
+    const known = [...run.contentNames].filter(([, { name }]) => name !== UNKNOWN);
+    const first = new Map<string, string>();
+    return entries.flatMap((entry, index): Fault[] => {
+      const [id, link] = [asObject(entry)[key], links.find((it) => jsonEqual(it.path, [field, String(index), key]))];
+      const [, target] =
+        known.find(([owner, { urn }]) =>
+          link ? urn === link.urn : id !== undefined && id === (run.created.get(owner) ?? run.priors.get(owner)?.id),
+        ) ?? [];
+      if (!target) return [];
+      const other = first.get(target.name);
+      first.set(target.name, other ?? target.resource);
+      return other ? [{ path: [field, index], message: describeNameClash(target.name, other, target.resource) }] : [];
+    });
+  });
 }
 
 /**

@@ -2,11 +2,11 @@ import { type Capabilities, capabilityLevel } from "../model/permissions/capabil
 import { type Change, diffSpecs, keepIgnoredFields, applyChanges, changePath, type Scope } from "../model/changes";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { asObject, type JsonObject } from "../model/json";
+import { asObject } from "../model/json";
 import { type Merge, merge, type Sides } from "../model/merge";
 import { describeBothValues, lostEdits } from "../model/overwrites";
 import { reviewChange, type ReviewContext } from "../model/review";
-import { loadMasker, secretTextsIn } from "../model/secret-texts";
+import type { Masker } from "../model/secret-texts";
 import { summarize } from "../model/summary";
 import { grantsMore } from "../model/permissions/table";
 import { formatPath } from "../model/text";
@@ -16,7 +16,6 @@ import { grantedOnlyTogether } from "../model/access/merged";
 import type { Node } from "../model/access/nodes";
 import type { Controls } from "../state/record";
 import { shownPaths } from "../state/review";
-import type { Run } from "./run";
 
 /** The spec to write, and the warnings to print once it is written. */
 export type Decision = Pick<Merge, "spec" | "pending"> & { warnings: string[] };
@@ -40,12 +39,8 @@ class ConflictError extends UserError {
 }
 
 /** Gives the error to report: for a conflict, one that quotes both values with their secrets masked. */
-export async function withQuotedValues(run: Run, error: unknown, secretFields: JsonObject[]): Promise<unknown> {
-  if (!(error instanceof ConflictError)) return error;
-  const { credential } = run.api.settings;
-  const secrets = secretTextsIn([secretFields, credential?.kind === "token" ? credential.token : credential?.key]);
-  return error.withValues(await loadMasker(secrets));
-}
+export const withQuotedValues = (error: unknown, mask: Masker): unknown =>
+  error instanceof ConflictError ? error.withValues(mask) : error;
 
 const MAX_QUOTED = 5;
 

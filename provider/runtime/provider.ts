@@ -1,6 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import type { Kind } from "../kinds/kind";
 import { asText, type JsonObject, pick } from "../model/json";
+import { distinctSecretsIn, maskError } from "../model/secret-texts";
 import { decodeInputs, decodeOutputs, secretFields, STATE_HEADER } from "../state/record";
 import { refuseMove, withProvider } from "./accounts";
 import { check } from "./check";
@@ -27,25 +28,39 @@ export function createProvider(kind: Kind, run: Run): Provider {
   ): Promise<T> {
     const props = fromEngine(given);
     const job = { kind, run, name: resourceName(props[0]) };
+    const secrets = props.map(secretsIn);
+    run.addPlainTexts([job.name]);
+    run.addSecrets(distinctSecretsIn(secrets));
     try {
-      return await run.api.masking(props.map(secretsIn), () => operation(job, ...props));
+      return await run.api.masking(secrets, () => operation(job, ...props));
     } catch (error) {
-      throw toEngineError(job.name, await withQuotedValues(run, error, props.map(secretsIn)));
+      throw await report(job.name, error);
+    } finally {
+      await run.printing;
     }
   }
 
-  function finish({ id, outputs, error }: WriteResult, news: JsonObject, olds: JsonObject = {}): JsonObject {
+  async function report(name: string, error: unknown): Promise<Error> {
+    const mask = await run.masker();
+    return toEngineError(name, maskError(withQuotedValues(error, mask), mask));
+  }
+
+  async function finish(
+    { id, outputs, error }: WriteResult,
+    news: JsonObject,
+    olds: JsonObject = {},
+  ): Promise<JsonObject> {
     if (!error) return toEngine(kind, outputs);
     // A secret that the write failed to remove is still there, though the program no longer has it.
     const secrets = [news, olds].map(secretsIn).flatMap(Object.keys);
-    throw withPartialResult(toEngineError(resourceName(news), error), id, toEngine(kind, outputs, secrets), news);
+    throw withPartialResult(await report(resourceName(news), error), id, toEngine(kind, outputs, secrets), news);
   }
 
   return {
     check: (olds, news) =>
       call([news, olds], async (job, news, olds) => {
         const result = await check(job, olds, withProvider(job, news));
-        if ("faults" in result) return { failures: result.faults.map(toFailure) };
+        if ("faults" in result) return { failures: result.faults.map(await run.masker()).map(toFailure) };
         return { inputs: toEngine(kind, result.inputs, result.inheritedSecrets) };
       }),
     diff: (id, olds, news) =>
@@ -56,7 +71,7 @@ export function createProvider(kind: Kind, run: Run): Provider {
       }),
     async create(news) {
       const result = await call([news], (job, news) => create(job, decodeInputs(kind, news)));
-      return { id: result.id, outs: finish(result, news) };
+      return { id: result.id, outs: await finish(result, news) };
     },
     read: (id, props = {}) =>
       call([props], async (job, props) => {
@@ -73,7 +88,7 @@ export function createProvider(kind: Kind, run: Run): Provider {
       const result = await call([news, olds], (job, news, olds) =>
         update(job, decodeOutputs(kind, id, olds), decodeInputs(kind, news)),
       );
-      return { outs: finish(result, news, olds) };
+      return { outs: await finish(result, news, olds) };
     },
     delete: (id, olds) => call([olds], (job, olds) => remove(job, decodeOutputs(kind, id, olds))),
   };

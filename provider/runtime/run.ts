@@ -2,8 +2,9 @@ import { Account } from "../account/account";
 import { MarkerIndex } from "../account/markers";
 import { forcedIdsIn, type ReferrerListings } from "../account/removals";
 import { QoderClient } from "../api/client";
-import type { Settings } from "../api/settings";
+import { credentialTexts, type Settings } from "../api/settings";
 import type { Kind, Observed, OmittedValue } from "../kinds/kind";
+import { loadMasker, type Masker } from "../model/secret-texts";
 import { printable } from "../model/text";
 import type { Channel } from "../records/channel";
 import type { ResourceRecord } from "../state/record";
@@ -76,9 +77,17 @@ export class Run {
   };
   /** By collection, the objects among which a plan looks for a name that is taken. */
   readonly siblings = new Map<string, Promise<Observed[]>>();
+  /** By owner, each resource whose content has a name of its own, as a skill's does. */
+  readonly contentNames = new Map<string, { urn?: string; resource: string; name: string }>();
   readonly markers = new MarkerIndex((collection) => this.api.pages(collection));
   private readonly printed = new Set<string>();
   private opened?: Account;
+  /** The secrets of every resource so far, and the credential. */
+  private readonly secrets = new Set<string>();
+  private readonly plainTexts = new Set<string>();
+  private loadedMasker?: Promise<Masker>;
+  /** Settles once every line so far has been masked and printed. */
+  printing: Promise<void> = Promise.resolve();
 
   readonly options: RunOptions;
   /** There is none under plain `pulumi`. */
@@ -104,7 +113,25 @@ export class Run {
   print(line: string): void {
     if (this.printed.has(line)) return;
     this.printed.add(line);
-    this.options.print(printable(line));
+    this.printing = this.masker().then((mask) => this.options.print(printable(mask(line))));
+  }
+
+  addSecrets(texts: readonly string[]): void {
+    for (const text of texts) if (!this.plainTexts.has(text)) this.secrets.add(text);
+  }
+
+  /** Pulumi marks a whole argument as secret. These texts are not, such as a plain variable beside a secret one. */
+  addPlainTexts(texts: readonly string[]): void {
+    for (const text of texts) {
+      this.plainTexts.add(text);
+      this.secrets.delete(text);
+    }
+  }
+
+  /** Masks the run's secrets, and any key or token. Its patterns are loaded only if something is printed. */
+  masker(): Promise<Masker> {
+    for (const text of this.opened ? credentialTexts(this.api.settings) : []) this.secrets.add(text);
+    return (this.loadedMasker ??= loadMasker(this.secrets));
   }
 }
 

@@ -49,7 +49,10 @@ it("renews once for a whole burst of 401s", async () => {
 
 it("gives up on a second 401, repeating neither token", async () => {
   const { cloud, client, exchanges } = await serviceAccount();
-  const everyBearer = () => ({ message: cloud.requests.map(({ headers }) => headers.authorization).join() });
+  const everyBearer = () => ({
+    code: "BAD",
+    message: cloud.requests.map(({ headers }) => headers.authorization).join(),
+  });
   cloud.fault({ path: "/agents", status: 401, body: everyBearer, times: Infinity });
 
   const error = await failureOf(client.request(listAgents));

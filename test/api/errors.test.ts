@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { canaries } from "../support/canaries";
 import { clientFor, createAgent, failureOf, listAgents, requestWithSecrets, serve, startCloud } from "./support";
 
 it("reports the route, the status, the service's message and its request id", async () => {
@@ -19,10 +20,10 @@ it.for([
   [{ status: 401, body: { code: "TOKEN_INVALID", message: "no token" } }, false, /: no token.*--run-program/],
   [{ status: 403 }, true, /has permission/],
   [{ status: 404 }, true, /Not Found\. \(request_id [\da-f-]+\)$/],
-  [{ status: 404, body: "<h1>nginx</h1>" }, false, /nginx.*qoder:baseUrl/],
-  [{ status: 404, body: { message: "no route" } }, false, /no route.*qoder:baseUrl/],
+  [{ status: 404, body: "<h1>nginx</h1>" }, false, /agents[^:]*\. The reply does not look like.*qoder:baseUrl/],
+  [{ status: 404, body: { message: "no route" } }, false, /agents[^:]*\. The reply does not look like.*qoder:baseUrl/],
   [{ status: 405, body: "" }, false, /qoder:dialect is "merge".*"replace"/],
-  [{ status: 400, body: { error: { message: { odd: 1 } } } }, false, /"odd":1/],
+  [{ status: 400, body: { error: { message: { odd: 1 } } } }, false, /does not look like the API/],
   [{ status: 200, body: "<html>Sign in</html>" }, false, /not the JSON object.*qoder:baseUrl/],
   [{ status: 200, body: [] }, false, /not the JSON object/],
   [{ status: 200, body: "null" }, false, /not the JSON object/],
@@ -46,20 +47,35 @@ it("follows no redirect", async () => {
 
 it("prints a service's text as one bounded line", async () => {
   const cloud = await startCloud();
-  cloud.fault({ status: 400, body: { message: `one\r\n\x1b[2Jtwo\u202e ${"long ".repeat(100_000)}` } });
+  cloud.fault({ status: 400, body: { code: "BAD", message: `one\r\n\x1b[2Jtwo\u202e ${"long ".repeat(100_000)}` } });
   const { message } = await failureOf(clientFor(cloud.env).request(listAgents));
   expect(message).toContain(": one [2Jtwo long long");
   expect(message.length).toBeLessThan(700);
 });
 
 it.for([
-  ["as JSON", (request) => ({ echo: [request.headers.authorization, request.body, "canary-extra"] })],
-  ["in a URL", (request) => encodeURIComponent(JSON.stringify([request.headers.authorization, request.body]))],
-  ["across the cut", (request) => ({ message: `${".".repeat(494)}${request.body.metadata.type}` })],
-  ["across the first cut", (request) => ({ message: `${" ".repeat(19_994)}${request.body.metadata.type}` })],
-  ["with other white space", () => ({ message: "got a\n canary\tb" })],
-  ["where the search ends", () => ({ message: `${"canary-extra".repeat(1666)}: canary-metadata` })],
-  ["as a request id", (request) => ({ message: "no", request_id: request.headers.authorization })],
+  [
+    "as JSON",
+    (request) => ({
+      code: "BAD",
+      message: JSON.stringify([request.headers.authorization, request.body, "canary-extra"]),
+    }),
+  ],
+  [
+    "in a URL",
+    (request) => ({
+      code: "BAD",
+      message: encodeURIComponent(JSON.stringify([request.headers.authorization, request.body])),
+    }),
+  ],
+  ["across the cut", (request) => ({ code: "BAD", message: `${".".repeat(494)}${request.body.metadata.type}` })],
+  [
+    "across the first cut",
+    (request) => ({ code: "BAD", message: `${" ".repeat(19_994)}${request.body.metadata.type}` }),
+  ],
+  ["with other white space", () => ({ code: "BAD", message: "got a\n canary\tb" })],
+  ["where the search ends", () => ({ code: "BAD", message: `${"canary-extra".repeat(1666)}: canary-metadata` })],
+  ["as a request id", (request) => ({ code: "BAD", message: "no", request_id: request.headers.authorization })],
 ] as const)("keeps secrets out of an error that echoes them %s", async ([, body]) => {
   const cloud = await startCloud();
   cloud.fault({ status: 400, body });
@@ -78,9 +94,32 @@ it.for([
   expect(JSON.stringify([error, error.message, error.stack])).not.toContain("canar");
 });
 
+it.for([
+  ["a page", "<html>Blocked: page&#45;text &amp; more</html>"],
+  ["a proxy's JSON", { message: "page-text", error: "page-text" }],
+  ["a proxy's nested JSON", { error: { message: "page-text" } }],
+] as const)("quotes nothing of %s", async ([, body]) => {
+  const cloud = await startCloud();
+  cloud.fault({ status: 403, body });
+  const { message } = await failureOf(clientFor(cloud.env).request(listAgents));
+  expect(message).toMatch(/^Qoder answered 403 to GET/);
+  expect(message).not.toContain("page");
+});
+
+it("masks a token of each form that the API's own message repeats", async () => {
+  const cloud = await startCloud();
+  const client = clientFor(cloud.env);
+  for (const { form, text, secret } of canaries) {
+    cloud.fault({ status: 400, body: { type: "error", error: { type: "invalid", message: `bad text: ${text}` } } });
+    const { message } = await failureOf(client.request(listAgents));
+    expect(message).toContain("bad text");
+    expect(message, form).not.toContain(secret.slice(0, 14));
+  }
+});
+
 it("leaves what is not secret readable", async () => {
   const cloud = await startCloud();
-  cloud.fault({ status: 400, body: { message: "Model 'ultimat' is not available" } });
+  cloud.fault({ status: 400, body: { code: "BAD", message: "Model 'ultimat' is not available" } });
   const request = createAgent({ model: "ultimat", system: "Say so if a model is not available" });
   await expect(clientFor(cloud.env).request(request)).rejects.toThrow(": Model 'ultimat' is not available");
 });

@@ -1,7 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { validatePaths } from "../../provider/files/validate";
 import { TOOLSET } from "../files/support";
+import { manifest } from "../kinds/table";
 import { run } from "../support/process";
 import { startStack } from "../support/stack";
 
@@ -65,6 +67,41 @@ it("deploys a folder under a parent, keeps secrets, ignores line ends and follow
   expect(cloud.agents({ includeArchived: true })).toHaveLength(3);
   expect(cloud.agent(id)).toMatchObject({ name: "new", version: 3, archived_at: null });
   expect(cloud.agents().filter((each) => each.id !== id)).toMatchObject([pins, pins]);
+});
+
+it("prints each fault of a file once, under plain pulumi and under plan, with a remedy that works", async () => {
+  await using stack = await startStack();
+  stack.write("agents/a.yaml", "model: auto\nsystem: { $var: prompt }\ncolour: red\n");
+  stack.program(`qoder.agentsFromDirectory("agents", { vars: { prompt: new pulumi.Config().getSecret("prompt") } });`);
+  const results = [await stack.preview(), await stack.cli(["plan"])];
+  for (const { code, output } of results) {
+    expect(code).not.toBe(0);
+    expect(output.match(/a\.yaml:\d/g)).toEqual(["a.yaml:2", "a.yaml:3"]);
+    expect(output).not.toMatch(/unhandled|faults:|non-zero|^\s+at /m);
+  }
+
+  const [, remedy] = /run: pulumi (config set --secret "prompt")/.exec(results[1].output)!;
+  expect(await stack.pulumi([...remedy.replaceAll('"', "").split(" "), "Be brief."])).toMatchObject({ code: 0 });
+  stack.write("agents/a.yaml", "model: auto\nsystem: { $var: prompt }\n");
+  expect(await stack.preview()).toMatchObject({ code: 0 });
+});
+
+it("refuses two skills of one name on an agent, until one is renamed", async () => {
+  await using stack = await startStack();
+  for (const team of ["a", "b"]) stack.write(`qoder/skills/${team}/SKILL.md`, manifest("review"));
+  stack.write("qoder/agents/reviewer.yaml", "model: auto\nskills: [{ $ref: skills/a }, { $ref: skills/b }]");
+  const validate = () => validatePaths([join(stack.dir, "qoder")], () => {});
+  await expect(validate()).rejects.toThrow(
+    'reviewer.yaml:2: skills[1] gives the agent two skills with the name "review"',
+  );
+  const refused = await stack.preview(`qoder.fromDirectory("qoder");`);
+  expect(refused.code).not.toBe(0);
+  expect(refused.output).toContain('skills[1] gives the agent two skills with the name "review": a and b');
+
+  stack.write("qoder/skills/b/SKILL.md", manifest("review-tests"));
+  expect(await validate()).toHaveLength(3);
+  await stack.up(undefined, { settles: false });
+  expect(stack.cloud.agents()[0].skills).toHaveLength(2);
 });
 
 it("loads neither yaml nor zod for a program that has no agent files, and ships the editors' schema", async () => {

@@ -207,7 +207,7 @@ tools: [{ type: mcp_toolset, mcp_server_name: b, configs: [{ name: push, enabled
 });
 
 const skipped = (path: string, why: string) => expect.stringContaining(`${path} was not pulled: ${why}`);
-const SECRET = "it holds a value that is secret";
+const SECRET = "it contains a key, a token or a secret";
 const VARIABLE = "it has a variable";
 const EDITED = "the file, or a transform, has a change";
 const custom = (more = {}) => ({
@@ -268,7 +268,7 @@ it("writes a variable for a secret in a new file, and no file where none can sta
   const { warnings } = await pull(undefined, { ids: [], all: true });
   expect(warnings).toEqual([
     expect.stringContaining("its name or"),
-    expect.stringContaining("mcp_servers[0].url holds"),
+    expect.stringContaining("mcp_servers[0].url contains"),
   ]);
   expect(contentsOf(directory)["b.yaml"]).toContain("$var: b.mcp_servers.0.url");
   expect(JSON.stringify(contentsOf(directory))).not.toMatch(/canary/i);

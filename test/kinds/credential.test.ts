@@ -108,7 +108,11 @@ describe("a credential", () => {
 
   it("stays out of an error that echoes it, old or new", async () => {
     const { cloud, up } = await start(bearer);
-    cloud.fault({ method: "POST", status: 400, body: "cannot swap first-canary for other-canary" });
+    cloud.fault({
+      method: "POST",
+      status: 400,
+      body: { code: "BAD", message: "cannot swap first-canary for other-canary" },
+    });
     await expect(up({ ...bearer, token: "other-canary" })).rejects.toThrow("swap [redacted] for [redacted]");
   });
 });

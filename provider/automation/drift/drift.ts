@@ -6,12 +6,13 @@ import { ApiError } from "../../api/errors";
 import { agent } from "../../kinds/agent";
 import type { Observed } from "../../kinds/kind";
 import { UserError } from "../../model/errors";
-import { asList, type JsonObject } from "../../model/json";
-import { maskSecrets } from "../../model/secret-texts";
+import { asList, type JsonObject, textsIn } from "../../model/json";
+import { maskSecrets, withMasking } from "../../model/secret-texts";
+import { loadTokenFinder } from "../../model/tokens";
 import { addressMismatch } from "../../state/record";
 import { type StackAccounts, withAccounts } from "../engine/accounts";
 import type { Engine } from "../engine/engine";
-import { stateSecrets } from "../engine/secrets";
+import { reportSecrets, stateSecrets } from "../engine/secrets";
 import { type ManagedResource, readResources } from "../engine/state";
 import { sortForReview } from "../report/difference";
 import type { DriftOptions, DriftReport } from "../types";
@@ -32,11 +33,12 @@ export async function runDrift(engine: Engine, options: DriftOptions = {}): Prom
   // The config is read meanwhile, since most stacks need it.
   const [state] = await Promise.all([engine.exportState(), engine.config()]);
   // These include the secrets of the config and of each `qoder.Provider`, which the state keeps with the providers.
-  const secrets = stateSecrets(state.resources);
-  return withAccounts(engine, (accounts) => compare(engine, accounts, state, secrets, options)).catch(
-    (error: unknown) => {
+  const everywhere = await reportSecrets(engine);
+  const secrets = [...stateSecrets(state.resources), ...everywhere];
+  return withMasking(everywhere, () =>
+    withAccounts(engine, (accounts) => compare(engine, accounts, state, secrets, options)).catch((error: unknown) => {
       throw error instanceof ApiError ? new UserError(maskSecrets(error.message, secrets)) : error;
-    },
+    }),
   );
 }
 
@@ -110,7 +112,12 @@ async function compareInAccount(
   );
   const widened = drifted.flatMap(({ each, live, widens }) => (widens && live ? [[each, live] as const] : []));
   const reach = await readDriftReach(active, widened, secrets, options.account ? account.api : undefined);
-  const changes = drifted.flatMap(({ each, live, pins }) => describeDrift(each, live, secrets, pins, reach) ?? []);
+  const findTokens = await loadTokenFinder();
+  const changes = drifted.flatMap(({ each, live, pins }) => {
+    // A private key has several lines, so it must be found before a diff splits it.
+    const tokens = textsIn([each.applied.spec, live?.spec]).flatMap(findTokens);
+    return describeDrift(each, live, [...secrets, ...tokens], pins, reach) ?? [];
+  });
   const warnings = active.flatMap(([{ kind, applied, resource }, live]) =>
     (kind.remote.unconfirmedLimits?.(live.spec, applied.spec) ?? []).map((text) => `${resource.name}: ${text}`),
   );

@@ -1,9 +1,9 @@
-import { asObject, asText, type JsonObject, textsIn } from "../../model/json";
+import { asObject, asObjects, asText, type JsonObject, textsIn } from "../../model/json";
 import { hasWrappedSecret, isWrappedSecret, unwrapSecrets } from "../../model/pulumi";
-import { secretTextsIn } from "../../model/secret-texts";
+import { distinctSecretsIn, secretTextsIn } from "../../model/secret-texts";
 import { plainTextsIn } from "../../state/plain-values";
 import { decodeInputs } from "../../state/record";
-import type { Engine, StackConfig } from "./engine";
+import type { Engine, Environment, StackConfig } from "./engine";
 import { findKindByType } from "./names";
 
 /** The texts that are secret in the stack's state and config, and in the config of its last `earlier` updates. */
@@ -13,12 +13,27 @@ export async function readSecrets(engine: Engine, earlier = 0): Promise<string[]
   return [...new Set([...stateSecrets(state), ...[config, ...earlierConfigs].flatMap(configSecrets)])];
 }
 
+/** Lists the credentials in a run's variables, the one that a config key overrides included. */
+export const environmentSecrets = (env: Environment): string[] =>
+  [env.QODER_ACCESS_TOKEN, env.QODER_PAT, env.QODER_SA_KEY].flatMap((value) => value?.trim() || []);
+
+/** Lists what a report must mask: the run's credentials and, if there is a stack, the secrets of its config and state. */
+export async function reportSecrets(engine?: Engine, env: Environment = engine?.env ?? process.env): Promise<string[]> {
+  if (!engine) return environmentSecrets(env);
+  const [state, config] = await Promise.all([engine.exportState(), engine.config()]);
+  // A URN is never secret, so neither is a resource's name.
+  const names = new Set(asObjects(state.resources).flatMap(({ urn }) => asText(urn).split("::")));
+  const stored = stateSecrets(state.resources, "", distinctSecretsIn).filter((text) => !names.has(text));
+  const configured = ["qoder:token", "qoder:serviceAccountKey"].flatMap((key) => config[key]?.value ?? []);
+  return [...new Set([...environmentSecrets(env), ...configured, ...configSecrets(config), ...stored])];
+}
+
 /** The texts inside the secrets of an exported state. */
-export function stateSecrets(value: unknown, key = ""): string[] {
-  if (isWrappedSecret(value)) return secretTextsIn(unwrapSecrets(value), key);
+export function stateSecrets(value: unknown, key = "", textsOf = secretTextsIn): string[] {
+  if (isWrappedSecret(value)) return textsOf(unwrapSecrets(value), key);
   if (!hasWrappedSecret(value)) return [];
-  if (Array.isArray(value)) return value.flatMap((item) => stateSecrets(item, key));
-  const secrets = Object.entries(asObject(value)).flatMap(([name, child]) => stateSecrets(child, name));
+  if (Array.isArray(value)) return value.flatMap((item) => stateSecrets(item, key, textsOf));
+  const secrets = Object.entries(asObject(value)).flatMap(([name, child]) => stateSecrets(child, name, textsOf));
   const plain = secrets.length > 0 ? plainTextsOf(asObject(value)) : [];
   return secrets.filter((text) => !plain.includes(text));
 }

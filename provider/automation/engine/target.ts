@@ -10,6 +10,7 @@ import { type Target, WITHOUT_STACK } from "../../operations/coverage";
 import { type StackAccounts, withAccounts } from "./accounts";
 import { createClient } from "./client";
 import type { Engine, Environment } from "./engine";
+import { reportSecrets } from "./secrets";
 import { type ManagedResource, readResources } from "./state";
 
 /** Runs `work` on every account of the stack or, without a stack, on the one that `env` names. */
@@ -20,7 +21,9 @@ export async function withTarget<T>(
 ): Promise<T> {
   if (!engine) {
     const api = await createClient(undefined, env);
-    return work({ accounts: [{ api, objects: [] }] }).finally(() => api.close());
+    return work({ accounts: [{ api, objects: [] }], secrets: await reportSecrets(undefined, env) }).finally(() =>
+      api.close(),
+    );
   }
   return withAccounts(engine, async (accounts) => {
     const target = await stackTarget(engine, accounts).catch((error: unknown) => {
@@ -49,6 +52,7 @@ async function stackTarget(engine: Engine, accounts: StackAccounts): Promise<Tar
   if (!groups.has(byDefault) && (groups.size === 0 || isConfigured)) groups.set(byDefault, []);
   return {
     stack: `${project}/${stack}`,
+    secrets: await reportSecrets(engine),
     accounts: [...groups].map(([{ api }, resources]) => ({ api, objects: resources.map(stackObject) })),
   };
 }

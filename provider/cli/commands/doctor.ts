@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { DoctorOptions } from "../../operations/doctor";
 import { formatOption } from "../arguments";
-import { addStackOptions, connect, type StackOptions } from "../context";
+import { addStackOptions, type StackOptions, withClient } from "../context";
 import { withInterrupt } from "../interrupt";
 import { print, showStatus } from "../output";
 
@@ -25,13 +25,14 @@ export function register(program: Command): void {
 }
 
 async function run(options: Options): Promise<void> {
-  const [client, { doctor, exitCodeOf, formatReport }] = await Promise.all([
-    connect(options),
-    import("../../operations/doctor/index.js"),
-  ]);
-  const report = await withInterrupt("Stopping. The scratch objects are removed first.", (signal) =>
-    doctor(client, { ...options, signal, onProgress: showStatus }),
-  );
+  const loading = import("../../operations/doctor/index.js");
+  const report = await withClient(options, async (client) => {
+    const { doctor } = await loading;
+    return withInterrupt("Stopping. The scratch objects are removed first.", (signal) =>
+      doctor(client, { ...options, signal, onProgress: showStatus }),
+    );
+  });
+  const { exitCodeOf, formatReport } = await loading;
   print(formatReport(report, options.format));
   process.exitCode = exitCodeOf(report);
 }

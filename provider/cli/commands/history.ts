@@ -4,7 +4,7 @@ import { sortedBy } from "../../model/json";
 import { printableJson } from "../../model/render";
 import { printable } from "../../model/text";
 import { formatOption } from "../arguments";
-import { addStackOptions, connect, type StackOptions } from "../context";
+import { addStackOptions, type StackOptions, withClient } from "../context";
 import { print, printNote } from "../output";
 
 interface Options extends StackOptions {
@@ -36,13 +36,13 @@ function parseTime(text: string): number {
 async function show(nameOrId: string | undefined, options: Options): Promise<void> {
   const { all = false, since, format } = options;
   if (all === (nameOrId !== undefined)) throw new UserError("Give either an agent's name or id, or --all.");
-  const [client, { findAgent, listAgents }, { formatHistory, readHistories }] = await Promise.all([
-    connect(options),
-    import("../../account/agents.js"),
-    import("../../operations/history.js"),
-  ]);
-  const chosen = nameOrId === undefined ? await listAgents(client) : [await findAgent(client, nameOrId)];
-  const histories = sortedBy(await readHistories(client, chosen, since), ({ name }) => name);
+  const loading = Promise.all([import("../../account/agents.js"), import("../../operations/history.js")]);
+  const histories = await withClient(options, async (client) => {
+    const [{ findAgent, listAgents }, { readHistories }] = await loading;
+    const chosen = nameOrId === undefined ? await listAgents(client) : [await findAgent(client, nameOrId)];
+    return sortedBy(await readHistories(client, chosen, since), ({ name }) => name);
+  });
+  const [, { formatHistory }] = await loading;
   const changed = histories.filter(({ versions }) => versions.length > 0);
 
   if (format === "json") {

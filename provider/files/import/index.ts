@@ -5,16 +5,19 @@ import { readVersion } from "../../account/agents";
 import { listConfiguration } from "../../account/inventory";
 import { mapInParallel } from "../../account/parallel";
 import type { QoderClient } from "../../api/client";
+import { credentialTexts } from "../../api/settings";
 import { agent } from "../../kinds/agent";
 import type { Observed } from "../../kinds/kind";
 import { UserError } from "../../model/errors";
+import { loadMasker, maskError } from "../../model/secret-texts";
 import { adoptFilePath } from "../load/adoptions";
 import { listEntries } from "../load/entries";
 import { holdsFolders, subfolderOf } from "../load/layout";
 import { isTree } from "../load/strays";
 import { downloadContent } from "../write/content";
 import { type Folder, kindOfId, type LiveObject, scanFolder, type StackSnapshot } from "../write/folder";
-import { applyWrites } from "../write/writes";
+import { MIN_TOKEN_LENGTH } from "../write/secrets";
+import { applyWrites, gitIgnoreWarnings } from "../write/writes";
 import { otherOwner } from "./new-files";
 import { type ImportPlan, type ImportRequest, planImport } from "./plan";
 
@@ -50,6 +53,16 @@ export function findTree(directory: string, stack: string): string | undefined {
 
 /** Reads the account and writes the folder. Everything is planned first, so that an error changes no file. */
 export async function importObjects(client: QoderClient, options: ImportOptions): Promise<ImportPlan> {
+  const secrets = [...(options.secrets ?? []), ...credentialTexts(client.settings)];
+  const mask = await loadMasker(secrets.filter(({ length }) => length >= MIN_TOKEN_LENGTH));
+  const plan = await readAndWrite(client, { ...options, secrets }).catch((error: unknown) => {
+    throw maskError(error, mask);
+  });
+  const warnings = [...plan.warnings, ...(await gitIgnoreWarnings(plan.writes, options.directory))];
+  return { ...plan, warnings: warnings.map(mask) };
+}
+
+async function readAndWrite(client: QoderClient, options: ImportOptions): Promise<ImportPlan> {
   const { directory, stack, ids = [], all = false, account = false, update = false, version } = options;
   const selection = ids.length > 0 ? "named" : account || all ? "all" : "inFolder";
   if (selection === "inFolder" && !existsSync(directory)) {

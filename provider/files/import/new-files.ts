@@ -48,11 +48,11 @@ export function whySkipped(
   if (typeof content === "string") return content;
   if (kind.inputs.localContent && !holdsFolders(kind)) return "Qoder does not give a file's content back.";
   if (content && textFilesWhere(content, containsSecret).length > 0) {
-    return "its content holds a value that is secret in the stack. Take it out in the console.";
+    return "its content contains a key, a token or a secret of the stack. Take it out in the console.";
   }
   const { paths } = replaceSecrets(toFileData(kind, adoptingSpec(live), UNLINKED, ""), containsSecret, "");
   if (paths.every(allowsVariable) && !(kind.inputs.nameField && containsSecret(nameOf(live)))) return undefined;
-  return "its name or an input_schema holds a value that is secret in the stack. Take it out in the console.";
+  return "its name or an input_schema contains a key, a token or a secret of the stack. Take it out in the console.";
 }
 
 /** Gives the stack that owns the object, if that is not this one. */
@@ -74,7 +74,8 @@ export function planNewFile(live: LiveObject, planning: Planning): JsonObject {
     Array.isArray(value) ? value.filter((entry) => !containsSecret(entry)) : containsSecret(value) ? undefined : value;
   const warnings = [
     ...paths.map(
-      (at) => `${formatPath(at)} holds a value that is secret in the stack, so it is a $var. Add it to vars.`,
+      (at) =>
+        `${formatPath(at)} contains a key, a token or a secret of the stack, so it is a $var. Add it to vars, with the value from the console.`,
     ),
     ...specWarnings(kind, mapValues(spec, withoutSecrets), links, looksSecret),
     ...unsupportedSettingWarnings(live),

@@ -5,7 +5,7 @@ import type { Adoption } from "../load/adoptions";
 import { valuesOf } from "../write/file-data";
 import type { Folder, LiveObject, StackSnapshot } from "../write/folder";
 import { idsNamedBy, linkObjects, type Links } from "../write/links";
-import { secretGuesser, type SecretTests, stackSecretFinder } from "../write/secrets";
+import { loadSecretFinder, secretGuesser, type SecretTests } from "../write/secrets";
 import type { Write } from "../write/writes";
 import { writeAdoptions } from "./adopt-file";
 import { assignAddresses, nameOf } from "./addresses";
@@ -54,7 +54,7 @@ export async function planImport(request: ImportRequest): Promise<ImportPlan> {
   const everything = [...objects, ...request.others];
   const counts = { written: 0, updated: 0, kept: 0, skipped: 0 };
   const plan: ImportPlan = { writes: [], lines: [], warnings: [], left: [], variables: [], counts };
-  const containsSecret = stackSecretFinder(request, folder);
+  const containsSecret = await loadSecretFinder(request, folder);
   const looksSecret = secretGuesser(everything);
   const shownName = (live: LiveObject): string => (containsSecret(nameOf(live)) ? "" : nameOf(live));
 

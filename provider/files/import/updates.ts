@@ -3,7 +3,7 @@ import { holdsFolders } from "../load/layout";
 import { pullContent } from "../pull/content";
 import { pull } from "../pull/pull";
 import { kindOfId, type LiveObject, localName } from "../write/folder";
-import { stackSecretFinder } from "../write/secrets";
+import { loadSecretFinder } from "../write/secrets";
 import { collectFaults, type FileFault, formatFault, throwIfAny } from "../yaml/faults";
 import type { ImportRequest, Planning } from "./plan";
 
@@ -20,7 +20,7 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
     older,
     idsByAddress,
     looksSecret,
-    containsSecret: stackSecretFinder(planning, folder, older),
+    containsSecret: await loadSecretFinder(planning, folder, older),
   };
   const pinsById = new Map([...folder.adoptions.values()].map(({ id, pins }) => [id, pins]));
   const faults: FileFault[] = [];

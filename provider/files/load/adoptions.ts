@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { lstatSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Kind } from "../../kinds/kind";
 import { asObject, asText, isObject } from "../../model/json";
@@ -27,7 +27,8 @@ const ENTRY_KEYS = ["id", "pins", "external"];
 
 /** Reads a tree's adopt file, by address. With a `kind` it reads that of the kind's folder, whose keys are stems. */
 export function readAdoptFile(file: string, kind?: Kind): Map<string, Adoption> {
-  if (!existsSync(file)) return new Map();
+  // A dangling link is read, and so refused: without its ids, every object would be created again.
+  if (!lstatSync(file, { throwIfNoEntry: false })) return new Map();
   const source = parseSource(file, readText(file), (path) => path[1] === "external");
   const faults: FileFault[] = [];
   const adoptions = new Map<string, Adoption>();

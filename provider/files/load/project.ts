@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { isLfsPointer, LFS_REMEDY } from "../../kinds/content";
 import { findProject } from "../project";
 import { collectFaults, type FileFault } from "../yaml/faults";
 import { plainText, readText } from "../yaml/source";
@@ -36,6 +37,9 @@ export function readProjectText(file: string, path: string): { target: string; t
   if ("fault" in found) return found;
   const faults: FileFault[] = [];
   const saved = collectFaults(faults, () => readText(found.target));
+  if (saved !== undefined && isLfsPointer(saved)) {
+    return { fault: `names ${JSON.stringify(path)}, which is a Git LFS pointer, and not the text. ${LFS_REMEDY}` };
+  }
   if (saved !== undefined) return { ...found, text: plainText(saved) };
   return { fault: `names ${JSON.stringify(path)}. ${faults.map(({ message }) => message).join(" ")}` };
 }

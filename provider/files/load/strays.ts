@@ -1,13 +1,18 @@
 // A stray is a declaration in a place where it is not read. It looks deleted, so its object would be archived.
-import { realpathSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, extname, resolve } from "node:path";
+import { agent } from "../../kinds/agent";
 import { splitFrontMatter } from "../../kinds/front-matter";
 import type { Kind } from "../../kinds/kind";
+import { argumentNames } from "../../model/fields";
+import { snakeCase } from "../../model/text";
 import { collectFaults, type FileFault, withFileErrors } from "../yaml/faults";
 import { fileFormat, plainText, readText } from "../yaml/source";
 import { contentPaths, type DeclaredFile } from "./declaration";
 import { type Entry, isFolder, kindFolders, listPaths } from "./entries";
-import { type Layout, likelyKind, subfolderNames, subfolderOf } from "./layout";
+import { holdsFolders, type Layout, likelyKind, subfolderNames, subfolderOf, withArticle } from "./layout";
+import { OPTION_KEYS } from "./schema";
+import { DROPPED_KEYS } from "./template";
 
 const isNamedLikeKind = (path: string): boolean => isFolder(path) && likelyKind(basename(path)) !== undefined;
 
@@ -24,9 +29,44 @@ export function strayFaults(layout: Layout, entries: Entry[], files: DeclaredFil
   const strays = (layout.kind ? folders : [layout, ...folders]).flatMap(({ directory, kind }) =>
     findStrays(directory, used).map((file) => ({ file, message: describeStray(file, kind) })),
   );
+  strays.push(...folders.flatMap((folder) => unreadFaults(folder, entries, used)));
   if (files.length === entries.length) return strays;
   // What looks like a stray may be the content of a file with a fault.
   return strays.filter(({ file }) => (layout.kind ? !layout.kind.inputs.localContent : isNamedLikeKind(file)));
+}
+
+/** Finds what is in the right folder, but is not read because of its extension or because it is a broken link. */
+function unreadFaults({ directory, kind }: Required<Layout>, entries: Entry[], used: string[]): FileFault[] {
+  const isUsed = new Set(used.map((path) => resolve(path)));
+  const names = new Set(entries.filter((entry) => entry.kind === kind).map(({ stem }) => stem));
+  // An editor's backup, such as a.yaml~ beside a.yaml, hides nothing.
+  const isCopy = (name: string): boolean =>
+    [...name.matchAll(/\./g)].some(({ index }) => names.has(name.slice(0, index)));
+  return listPaths(directory).flatMap((file) => {
+    if (isUsed.has(resolve(file)) || isFolder(file) || isCopy(basename(file).normalize())) return [];
+    const orIgnore = "or begin its name with _.";
+    if (!existsSync(file)) return { file, message: `It is a link to nothing. Restore what it points to, ${orIgnore}` };
+    const text = fileFormat(file) ? "" : plainText(collectFaults([], () => readText(file)) ?? "");
+    // Without core.symlinks, as on Windows, Git checks a link out as a file that contains the target's path.
+    if (holdsFolders(kind) && extname(file) === "" && /^[^\n]*\/[^\n]*$/.test(text)) {
+      const remedy = "Put the skill's folder in its place, or clone with `git clone -c core.symlinks=true`";
+      return { file, message: `It is a link that Git checked out as a file. ${remedy}, ${orIgnore}` };
+    }
+    if (!startsLike(kind, text)) return [];
+    const extensions = kind === agent ? ".yaml, .yml, .json or .md" : ".yaml, .yml or .json";
+    const problem = `It looks like ${withArticle(kind)} file, but files with its extension are not read.`;
+    return { file, message: `${problem} Name it ${extensions}, ${orIgnore}` };
+  });
+}
+
+/** Whether a text starts, after any comments, with `{}` or with a key that this kind's files have. */
+function startsLike(kind: Kind, text: string): boolean {
+  const start = text.replace(/^[ \t]*(#|\/\/|---).*$/gm, "").trimStart();
+  const key = /^\{?\s*["']?([\w$]+)["']?\s*:/.exec(start)?.[1] ?? "";
+  const keys = [...argumentNames(kind.fields), ...OPTION_KEYS, ...DROPPED_KEYS, "onConflict", "onDelete"].map(
+    snakeCase,
+  );
+  return keys.includes(key) || start.trimEnd() === "{}" || (kind === agent && splitFrontMatter(text) !== "missing");
 }
 
 /** `kind` is that of the folder which holds the stray. The top of a tree has none. */

@@ -31,8 +31,15 @@ function plainPart(value: unknown, secretKeys: string[], depth = 0): unknown {
 
 export function missingVariable(vars: Vars, { name, path }: Reference): Fault {
   const given = Object.entries(vars).flatMap(([key, value]) => (value == null ? [] : [key]));
+  const quoted = JSON.stringify(name);
+  const needs = `needs the variable ${quoted}, which has no value.`;
+  if (vars !== "unknown" && Object.hasOwn(vars, name)) {
+    const remedy = `If the program reads it from the config, run: pulumi config set --secret ${quoted}`;
+    return { path, message: `${needs} It is in the program's vars, but unset. ${remedy}` };
+  }
   const others = given.length > 0 ? `, or use one of: ${given.join(", ")}` : "";
-  return { path, message: `needs the variable ${JSON.stringify(name)}, which has no value. Add it to vars${others}.` };
+  const example = `${quoted}: new pulumi.Config().requireSecret(${quoted})`;
+  return { path, message: `${needs} Add it to vars in the program, as in { ${example} }${others}.` };
 }
 
 /** Whether a live value can stand in for a missing variable depends on the stack, so that is checked later. */

@@ -44,7 +44,7 @@ export async function pullContent(request: PullRequest): Promise<Pulled> {
   const files = new Map([...content.files].filter(differs));
   const removed = [...local.bytes.keys()].filter((path) => !content.files.has(path));
   if (textFilesWhere({ files }, containsSecret).length > 0) {
-    return notPulled("it holds a value that is secret in the stack. Take it out in the console.");
+    return notPulled("it contains a key, a token or a secret of the stack. Take it out in the console.");
   }
   const blocked = [...files.keys()].find((path) => !isWritable(folder, path, local.bytes.has(path)));
   if (blocked) return notPulled(`${blocked} would replace a link, or something that the skill leaves out. Move that.`);

@@ -10,7 +10,7 @@ import { LIVE_VALUE } from "../../model/unsupplied";
 import { toFileData } from "../write/file-data";
 import { variablePrefix } from "../write/folder";
 import { followedPins, type Links, type Version } from "../write/links";
-import { type ContainsSecret, holdsVariables } from "../write/secrets";
+import { type ContainsSecret, holdsVariables, namesSecret } from "../write/secrets";
 import { specWarnings, unsupportedSettingWarnings } from "../write/warnings";
 import type { Write } from "../write/writes";
 import { expandShortForm } from "../load/tool-names";
@@ -52,8 +52,7 @@ const reasons = ({ noun }: Kind): Record<Reason, string> => ({
   localEdit:
     `the file, or a transform, has a change to it that the ${noun} lacks. Merge the two by hand, or undo that change ` +
     "and pull again. To overwrite an edit made outside Pulumi, apply with --on-drift revert.",
-  secretValue:
-    "it holds a value that is secret in the stack, or may have been. Write it by hand, with a { $var: name }.",
+  secretValue: "it contains a key, a token or a secret of the stack. Write it by hand, with a { $var: name }.",
   toolset: "its toolset could not be, and a server without one grants all its tools. Change both by hand.",
   unmanaged: "the file does not manage it.",
 });
@@ -197,8 +196,10 @@ function formatPlace(change: Change, sides: Spec[], containsSecret: ContainsSecr
   return formatPath(name && !containsSecret(name) ? [snakeCase(field), name] : [snakeCase(field)]);
 }
 
-/** A toolset holds only names and levels, which every preview shows. */
 function writesSecret({ field, leaf, to }: Change, containsSecret: ContainsSecret): boolean {
   if (field !== "tools") return to !== undefined && containsSecret([leaf, to]);
-  return containsSecret([asObject(to).tool, asObject(to).wires]);
+  return (
+    containsSecret([asObject(to).tool, asObject(to).wires]) ||
+    (to !== undefined && namesSecret([leaf, to], containsSecret))
+  );
 }

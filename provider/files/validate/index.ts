@@ -39,16 +39,34 @@ const layoutOf = (directory: string): Layout =>
 /** Checks the declarations and the content that they upload. It throws all the faults at once. */
 export async function validatePaths(paths: readonly string[], warn: Warn): Promise<DeclaredFile[]> {
   const { files, faults } = readPaths(paths, warn);
-  for (const file of files) faults.push(...(await contentFaults(file, warn)));
+  const contentNames = new Map<DeclaredFile, string>();
+  for (const file of files) faults.push(...(await contentFaults(file, contentNames, warn)));
+  faults.push(...files.flatMap((file) => nameClashFaults(file, contentNames)));
   throwIfAny(faults);
   return files;
 }
 
-async function contentFaults({ kind, source, content }: DeclaredFile, warn: Warn): Promise<FileFault[]> {
+/** Finds a file's references to two contents with one name. Only the files of its own tree count. */
+function nameClashFaults({ kind, source, references }: DeclaredFile, names: Map<DeclaredFile, string>): FileFault[] {
+  const treeOf = (path: string): string => resolve(path, "../..");
+  const first = new Map<string, string>();
+  return references.flatMap(({ address, path, kind: target }) => {
+    const describe = kind.references?.find((it) => it.target === target?.type)?.describeNameClash;
+    if (!describe) return [];
+    const [, name] = [...names].find(([it]) => it.address === address && treeOf(it.path) === treeOf(source.file)) ?? [];
+    const other = name === undefined ? address : memo(first, name, () => address);
+    return other === address ? [] : [locate(source, { path, message: describe(name ?? "", other, address) })];
+  });
+}
+
+/** It adds the name of the file's content to `names`. */
+async function contentFaults(file: DeclaredFile, names: Map<DeclaredFile, string>, warn: Warn): Promise<FileFault[]> {
+  const { kind, source, content } = file;
   const { localContent } = kind.inputs;
   if (!localContent || !content) return [];
   try {
-    const { warnings = [] } = await localContent.read(content, {});
+    const { name, warnings = [] } = await localContent.read(content, {});
+    names.set(file, name);
     for (const message of warnings) warn(formatFault({ file: source.file, message }));
     return [];
   } catch (error) {

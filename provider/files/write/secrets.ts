@@ -8,12 +8,15 @@ import {
   type JsonObject,
   mapValues,
   nestedValues,
+  omit,
   pick,
   textsIn,
 } from "../../model/json";
+import { memo } from "../../model/memo";
 import { toolFamily } from "../../model/permissions/toolbox";
-import { secretFinder, secretTextsIn } from "../../model/secret-texts";
+import { secretFinder, secretTextsIn, urlTokens } from "../../model/secret-texts";
 import { snakeCase } from "../../model/text";
+import { loadTokenFinder } from "../../model/tokens";
 import { LIVE_VALUE } from "../../model/unsupplied";
 import { isSchemaPath, keepsLiveValue } from "../load/shape";
 import { resolveReferences } from "../load/template";
@@ -32,12 +35,16 @@ export interface SecretTests {
   looksSecret: (text: string) => boolean;
 }
 
-/** `older` is a version that is being rolled back to. The state has forgotten its secrets, so they are guessed. */
-export function stackSecretFinder(
+/**
+ * Finds the stack's secrets, and whatever has the form of a key or token. `older` is a version that is being rolled
+ * back to. The state has forgotten its secrets, so they are guessed.
+ */
+export async function loadSecretFinder(
   { deployed, secrets = [] }: StackSnapshot,
   { files }: Folder,
   older?: { id: string; spec: Spec },
-): ContainsSecret {
+): Promise<ContainsSecret> {
+  const findTokens = await loadTokenFinder();
   const candidates = [
     ...secrets,
     ...deployed.flatMap(({ spec, secret }) => secretTextsIn(pick(spec, secret))),
@@ -56,21 +63,16 @@ export function stackSecretFinder(
     ...names,
     ...textsIn([...files.values()].map(({ args }) => resolveReferences(args, () => undefined))),
   ]);
-  const isSecret = secretFinder(
+  const hasStackSecret = secretFinder(
     candidates.filter((text) => !plain.has(text)).flatMap((text) => [text, ...urlTokens(text)]),
   );
+  const verdicts = new Map<string, boolean>();
+  const isSecret = (text: string): boolean =>
+    memo(verdicts, text, () => hasStackSecret(text) || (!plain.has(text) && findTokens(text).length > 0));
   return (value) =>
     nestedValues(value).some((part) =>
       (typeof part === "string" ? [part] : Object.keys(asObject(part))).some(isSecret),
     );
-}
-
-/** Gives the parts of a URL that may be a credential on their own: its password, and long runs of letters and digits. */
-function urlTokens(text: string): string[] {
-  if (!URL.canParse(text)) return [];
-  const { username, password, pathname, searchParams } = new URL(text);
-  const isToken = (part: string): boolean => part.length >= 16 && /\d|[a-z][A-Z]/.test(part);
-  return [password, ...[username, ...pathname.split("/"), ...searchParams.values()].filter(isToken)].filter(Boolean);
 }
 
 /** Whether a URL has a user name, a query, a fragment, or a token in its path. */
@@ -80,12 +82,10 @@ export function mayHoldSecret(url: string): boolean {
   return Boolean(username || search || hash) || urlTokens(url).length > 0;
 }
 
+/** These match weak passwords, which cannot be told from examples. Random-looking ones never reach a file. */
 const SECRET_PATTERNS = [
   // A literal that is assigned to a name such as API_TOKEN.
   /(token|secret|passw(or)?d|api[_-]?key|access[_-]?key)\w{0,32}["']?\s{0,4}[=:]\s{0,4}["']?[\w+/.~-]{8}/i,
-  /\b(Bearer|Basic) (?=[\w+/.~-]{0,64}\d)[\w+/.~-]{16}/,
-  /\b(gh[opsu]_|github_pat_|glpat-|xox[abps]-|sk-|AKIA|LTAI)[\w-]{12}/,
-  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY/,
   // A URL with a password.
   /:\/\/[^\s/:@]{0,128}:[^\s/@$]{1,256}@/,
 ];
@@ -105,6 +105,13 @@ export function secretGuesser(objects: readonly LiveObject[]): SecretTests["look
     repeatsVariable(text);
 }
 
+/** A shorter secret may be a word that names or paths have by chance. */
+export const MIN_TOKEN_LENGTH = 16;
+
+/** Previews show the names in a toolset, so a short secret such as "Read" does not count there. A pasted token does. */
+export const namesSecret = (names: unknown, containsSecret: ContainsSecret): boolean =>
+  textsIn(names).some((name) => name.length >= MIN_TOKEN_LENGTH && containsSecret(name));
+
 /** Replaces each secret in a new file's data with a `$var`. */
 export function replaceSecrets(
   data: JsonObject,
@@ -113,9 +120,11 @@ export function replaceSecrets(
 ): { data: JsonObject; paths: Path[] } {
   const paths: Path[] = [];
   const visit = (value: unknown, path: Path): unknown => {
-    // A toolset holds only names and levels, which every preview shows.
     const isToolset =
-      path[0] === "tools" && path.length === 2 && ["builtIn", "mcp"].includes(toolFamily(asObject(value).type));
+      path[0] === "tools" &&
+      path.length === 2 &&
+      ["builtIn", "mcp"].includes(toolFamily(asObject(value).type)) &&
+      !namesSecret(omit(asObject(value), ["type"]), containsSecret);
     const isReference =
       isObject(value) && path[0] !== "tools" && path[0] !== "metadata" && ("$var" in value || "$ref" in value);
     if (isToolset || isReference || !containsSecret(value)) return value;

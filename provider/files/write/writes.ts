@@ -1,5 +1,7 @@
 import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
+import { findGitIgnored } from "../../kinds/skill/git-ignored";
+import { findProject } from "../project";
 
 /** One change to the disk. Nothing that `isNew` may replace what is there. */
 export type Write =
@@ -26,4 +28,21 @@ function writeFolder(path: string, files: ReadonlyMap<string, Uint8Array>): void
   } finally {
     rmSync(scratch, { recursive: true });
   }
+}
+
+/** A clone would lack a written file that Git ignores, and its first deploy would then remove that file or object. */
+export async function gitIgnoreWarnings(writes: readonly Write[], directory: string): Promise<string[]> {
+  const written = writes.flatMap((write) => {
+    if ("remove" in write) return [];
+    return "files" in write ? [...write.files.keys()].map((name) => join(write.path, name)) : write.path;
+  });
+  const top = findProject(directory) ?? resolve(directory);
+  const paths = written.map((path) => relative(top, path).replaceAll(sep, "/")).filter((it) => !it.startsWith("../"));
+  const ignored = await findGitIgnored(top, paths);
+  if (ignored.length === 0) return [];
+  const quoted = ignored.map((path) => `'${path.replaceAll("'", "'\\''")}'`).join(" ");
+  return [
+    "Git ignores some of the files that were written, so a deploy from a clone would remove them from Qoder. To " +
+      `commit them, run in ${top}: git --literal-pathspecs add --force -- ${quoted}`,
+  ];
 }

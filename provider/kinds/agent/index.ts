@@ -10,6 +10,11 @@ import { create, update } from "./routes";
 import { hasUnsupportedSettings } from "./unsupported";
 import { parseAgent } from "./wire";
 
+/** A session puts each skill in a folder of its name, so one of the two would hide the other or fail the session. */
+const describeNameClash = (name: string, first: string, second: string): string =>
+  `gives the agent two skills with the name "${name}": ${first} and ${second}. Change the name in one SKILL.md, or ` +
+  "remove one of them from the agent.";
+
 export const agent: Kind<AgentSpec> = {
   ...definition,
   noun: "agent",
@@ -32,7 +37,7 @@ export const agent: Kind<AgentSpec> = {
   concurrency: { by: "version", readsFirst: ({ dialect }) => dialect === "replace" },
   removal: { routes: ["archive", "delete"] },
   references: [
-    { path: "skills[].skillId", target: "Skill", versionKey: "version" },
+    { path: "skills[].skillId", target: "Skill", versionKey: "version", describeNameClash },
     { path: "multiagent.agents[].id", target: "Agent", versionKey: "version" },
   ],
   access: { capabilities: agentCapabilities },

@@ -1,11 +1,11 @@
 import { openAsBlob } from "node:fs";
-import { stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { basename, extname } from "node:path";
 import { lookup } from "mrmime";
 import { UserError } from "../../model/errors";
 import { asText } from "../../model/json";
 import { buildSpec } from "../normalize";
-import { type Content, hashBlob, LocalContent } from "../content";
+import { type Content, hashBlob, isLfsPointer, LFS_REMEDY, LocalContent } from "../content";
 import type { Kind, Observed, PriorSpec } from "../kind";
 import { plainNodes } from "../node";
 import { textParts, type Wire } from "../wire";
@@ -57,6 +57,9 @@ async function open(path: string): Promise<Content> {
   if (!stats.isFile()) throw new UserError("is not a file. Give the path of one file.");
   if (stats.size > MAX_MB * 2 ** 20) {
     throw new UserError(`holds ${stats.size} bytes, and Qoder takes at most ${MAX_MB} MB. Split or compress the file.`);
+  }
+  if (isLfsPointer(await readFile(path))) {
+    throw new UserError(`is a Git LFS pointer, and not the file's content. ${LFS_REMEDY} Nothing was uploaded.`);
   }
   const [name, blob] = [basename(path).normalize(), await openAsBlob(path)];
   return { ...(await hashBlob(blob)), name, size: blob.size, upload: () => Promise.resolve(blob) };

@@ -1,4 +1,4 @@
-import { openAsBlob } from "node:fs";
+import { lstatSync, openAsBlob } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -20,13 +20,24 @@ const DOTENV_TEMPLATE = /\.(example|sample|template)$/i;
 export const isExcludedByDefault = (path: string): boolean =>
   path.split("/").some((name) => ALWAYS_EXCLUDED.has(name) || name === IGNORE_FILE || DOTENV.test(name));
 
-/** Decides about one entry, given its relative POSIX path. The path of a folder ends in "/". */
-type Filter = (path: string) => { included: boolean; warning?: string };
+/** Each function takes a relative POSIX path. The path of a folder ends in "/". */
+export interface Rules {
+  filter(path: string): { included: boolean; warning?: string };
+  /** Whether a `!` line matches the file or a folder above it. */
+  bringsBack(path: string): boolean;
+  /** Whether a `!` line has the file's own path. A pattern such as `!*.md` does not show that anyone has read it. */
+  vouchesFor(path: string): boolean;
+}
 
-/** Builds the filter for a skill's folder: the fixed exclusions, and the rules in its `.skillignore`. */
-export async function readFilter(root: string): Promise<Filter> {
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(await readRules(join(root, IGNORE_FILE)));
-  return (path) => {
+/** Gives the line that matches this path and no other. */
+export const lineFor = (path: string): string => `/${path.replace(/[*?[]| $/g, "\\$&")}`;
+
+/** Reads the rules for a skill's folder: the fixed exclusions, and those in its `.skillignore`. */
+export async function readRules(root: string): Promise<Rules> {
+  const saved = await readIgnoreFile(join(root, IGNORE_FILE));
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(saved);
+  const lines = new Set(saved.split("\n").flatMap((line) => [line, line.trimEnd()]));
+  const filter: Rules["filter"] = (path) => {
     const name = basename(path);
     if (ALWAYS_EXCLUDED.has(name) || path === IGNORE_FILE) return { included: false };
     const { ignored, unignored } = rules.test(path);
@@ -39,9 +50,18 @@ export async function readFilter(root: string): Promise<Filter> {
     const risk = "Any secret in it stays in the skill's versions. Keep secrets in a Credential.";
     return { included: true, warning: `uploads ${path}, because ${IGNORE_FILE} brings it back. ${risk}` };
   };
+  const withFolders = (path: string): string[] => [
+    path,
+    ...[...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)),
+  ];
+  return {
+    filter,
+    bringsBack: (path) => withFolders(path).some((each) => rules.test(each).unignored),
+    vouchesFor: (path) => lines.has(`!${lineFor(path)}`) || lines.has(`!${path}`),
+  };
 }
 
-async function readRules(file: string): Promise<string> {
+async function readIgnoreFile(file: string): Promise<string> {
   const refusal = (reason: string): UserError => new UserError(`holds a ${IGNORE_FILE} that ${reason}.`);
   try {
     const stats = await stat(file);
@@ -49,7 +69,10 @@ async function readRules(file: string): Promise<string> {
     if (stats.size > MAX_IGNORE_KB * 1024) throw refusal(`is over the limit of ${MAX_IGNORE_KB} KB. Shorten it`);
     return (await text(readPlainText(await openAsBlob(file)))).normalize();
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return "";
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") {
+      if (lstatSync(file, { throwIfNoEntry: false })) throw refusal("is a link to nothing. Put a copy in its place");
+      return "";
+    }
     throw error instanceof NotTextError ? refusal("is not UTF-8. Save it in that encoding") : error;
   }
 }

@@ -1,23 +1,27 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { UserError } from "../../model/errors";
-import { IGNORE_FILE, readFilter } from "./exclusions";
+import { IGNORE_FILE, readRules, type Rules } from "./exclusions";
 
 export const MAX_MB = 50;
 /** The most entries that a plain zip archive can hold. */
 const MAX_FILES = 65_535;
 
-interface Listing {
+export interface Listing {
   /** Where each file is on disk, by its relative POSIX path. */
   files: Map<string, string>;
   warnings: string[];
+  /** The folder's real path. */
+  root: string;
+  rules: Rules;
 }
 
 /** Lists the files of a skill's folder that are uploaded. It checks them all without opening any. */
 export async function listFolder(folder: string): Promise<Listing> {
   const root = await realpath(folder);
   if (!(await stat(root)).isDirectory()) throw new UserError("is not a folder. Give the folder that holds SKILL.md.");
-  const { entries, warnings } = await walk(root);
+  const rules = await readRules(root);
+  const { entries, warnings } = await walk(root, rules);
   if (entries.size > MAX_FILES) throw tooLarge(`${MAX_FILES} files that a skill can have`);
 
   const inSkill = new Set([root, ...[...entries.values()].map(({ location }) => location)]);
@@ -33,7 +37,7 @@ export async function listFolder(folder: string): Promise<Listing> {
     if ((size += stats.size) > MAX_MB * 2 ** 20) throw tooLarge(`${MAX_MB} MB that Qoder takes for a skill`);
     files.set(path, location);
   }
-  return { files, warnings };
+  return { files, warnings, root, rules };
 }
 
 interface Entry {
@@ -42,8 +46,7 @@ interface Entry {
 }
 
 /** Finds what the filter includes, by relative path. It stops early past `MAX_FILES`. */
-async function walk(root: string): Promise<{ entries: Map<string, Entry>; warnings: string[] }> {
-  const filter = await readFilter(root);
+async function walk(root: string, rules: Rules): Promise<{ entries: Map<string, Entry>; warnings: string[] }> {
   const entries = new Map<string, Entry>();
   const warnings: string[] = [];
   const pending = [{ prefix: "", directory: root }];
@@ -52,7 +55,7 @@ async function walk(root: string): Promise<{ entries: Map<string, Entry>; warnin
     for (const found of await readdir(directory, { withFileTypes: true })) {
       // macOS may store an accent as a character of its own.
       const path = prefix + found.name.normalize();
-      const { included, warning } = filter(found.isDirectory() ? `${path}/` : path);
+      const { included, warning } = rules.filter(found.isDirectory() ? `${path}/` : path);
       if (warning) warnings.push(warning);
       if (!included) continue;
       if (found.name === IGNORE_FILE) {

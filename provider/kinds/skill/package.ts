@@ -8,6 +8,7 @@ import { type Content, hashBlob, readPlainText } from "../content";
 import { isExcludedByDefault } from "./exclusions";
 import { listFolder, MAX_MB } from "./folder";
 import { MANIFEST, readSkillName } from "./manifest";
+import { screenFiles } from "./screening";
 
 /** A shebang line, with or without a BOM before it, or the start of a Linux binary. The bytes are read as Latin-1. */
 const PROGRAM_STARTS = ["#!", "\xef\xbb\xbf#!", "\x7fELF"];
@@ -23,10 +24,13 @@ interface Member {
 }
 
 export async function readFolder(folder: string): Promise<Content> {
-  const { files, warnings } = await listFolder(folder);
+  const listing = await listFolder(folder);
+  const { files, warnings } = listing;
   const blobs = new Map<string, Blob>();
   for (const [path, location] of files) blobs.set(path, await openAsBlob(location));
-  return { ...(await buildPackage(blobs)), warnings };
+  const content = await buildPackage(blobs);
+  await screenFiles(listing);
+  return { ...content, warnings };
 }
 
 /** Gives the files of a downloaded version by relative path. It throws unless the archive is one that Qoder takes. */

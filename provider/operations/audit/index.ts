@@ -4,7 +4,8 @@ import { Graph, parseHost, parseSecretName } from "../../model/access";
 import { namesSecret } from "../../model/access/queries";
 import { sortedBy } from "../../model/json";
 import { count } from "../../model/render";
-import { inAccount, surveyAccounts, type Target, type TargetAccount } from "../coverage";
+import { withMasking } from "../../model/secret-texts";
+import { inAccount, secretsOf, surveyAccounts, type Target, type TargetAccount } from "../coverage";
 import { auditExitCode, auditReport } from "./report";
 import type { AuditReport, AuditSettings } from "./types";
 import { findUnused } from "./usage";
@@ -16,7 +17,11 @@ interface Reading {
 }
 
 /** Reads all of each account, and reports on them. It never writes. */
-export async function auditAccounts(target: Target, settings: AuditSettings = {}): Promise<AuditReport> {
+export function auditAccounts(target: Target, settings: AuditSettings = {}): Promise<AuditReport> {
+  return withMasking(secretsOf(target), () => readReport(target, settings));
+}
+
+async function readReport(target: Target, settings: AuditSettings): Promise<AuditReport> {
   const { can, unasked, reaches, failOn, usage, onProgress } = settings;
   // A host or a secret's name of the wrong form is refused before anything is read.
   if (reaches !== undefined) parseHost(reaches);

@@ -2,6 +2,7 @@
 
 import { seesStack, type StackObject } from "../../account/sees-stack";
 import type { QoderClient } from "../../api/client";
+import { credentialTexts } from "../../api/settings";
 import { asUserError, UserError } from "../../model/errors";
 import { count } from "../../model/render";
 import { askForward } from "./forward";
@@ -13,7 +14,14 @@ export interface Target {
   /** As `<project>/<stack>`. */
   stack?: string;
   accounts: TargetAccount[];
+  /** What a report must mask, besides the accounts' credentials. */
+  secrets?: string[];
 }
+
+export const secretsOf = ({ accounts, secrets = [] }: Target): string[] => [
+  ...secrets,
+  ...accounts.flatMap(({ api }) => credentialTexts(api.settings)),
+];
 
 export interface TargetAccount {
   api: QoderClient;

@@ -7,7 +7,8 @@ import { namedCapabilities, parseCapability } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
 import { asText } from "../../model/json";
 import { groupBy } from "../../model/memo";
-import { inAccount, surveyAccounts, type Target } from "../coverage";
+import { maskReport, withMasking } from "../../model/secret-texts";
+import { inAccount, secretsOf, surveyAccounts, type Target } from "../coverage";
 import type { Coverage } from "../coverage/types";
 import { type AccountResult, prepareRevocation, readAccount, type Reading, stopIfInterrupted } from "./in-account";
 import { isTarget, type Scope } from "./scope";
@@ -18,7 +19,14 @@ import { spellingWarnings } from "./warnings";
 type Named<T> = T & { account?: string };
 
 /** Takes capabilities from agents, and from every pin and live session that has them. `docs/incident.md` has the rules. */
-export async function revokeInAccounts(target: Target, settings: RevokeSettings): Promise<RevokeReport> {
+export function revokeInAccounts(target: Target, settings: RevokeSettings): Promise<RevokeReport> {
+  const { confirm } = settings;
+  return withMasking(secretsOf(target), (mask) =>
+    revokeAndReport(target, { ...settings, confirm: confirm && ((plan) => confirm(maskReport(plan, mask))) }),
+  );
+}
+
+async function revokeAndReport(target: Target, settings: RevokeSettings): Promise<RevokeReport> {
   const { agents: names = [], all = false, confirm, signal } = settings;
   if (!settings.capabilities?.length) throw new UserError("Name at least one capability to revoke, as in Bash.");
   if (all === names.length > 0) throw new UserError("Name the agents that lose it, or say all of them, but not both.");
