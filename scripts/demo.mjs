@@ -1,13 +1,13 @@
 // `npm start`: deploys the root Pulumi.yaml with the real CLI against the emulator.
 // Every indented line that it prints is the engine's or the command's own, or read from the emulator.
 import { execFile } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import colors from "picocolors";
 import { startEmulator } from "pulumi-qoder/testing";
-import { sandboxEnv } from "./sandbox.mjs";
+import { linkPackages, sandboxEnv } from "./sandbox.mjs";
 import { checkout } from "./system.mjs";
 
 const folder = mkdtempSync(join(tmpdir(), "pulumi-qoder-demo-"));
@@ -15,28 +15,42 @@ const cloud = await startEmulator();
 const env = { ...(await sandboxEnv(folder)), ...cloud.env };
 const stack = "demo";
 
-const engine = (args, cwd) => promisify(execFile)("pulumi", ["--non-interactive", ...args], { cwd, env });
+const engine = (args) => promisify(execFile)("pulumi", ["--non-interactive", ...args], { cwd: folder, env });
 const heading = (text) => console.log(`\n${colors.bold(text)}`);
 const show = (source, text) => console.log(`  ${colors.dim(source.padEnd(7))} ${text}`);
 
-/** Runs a command on the root project, and shows what the provider said and the engine's count of resources. */
+/** Runs `pulumi-qoder`. Its exit codes 2 and 3 are results, and not failures. */
+async function qoder(...args) {
+  cloud.clearRequests();
+  const command = [join(checkout, "dist/cli/main.js"), ...args, "--stack", stack];
+  const { stdout, code = 0 } = await promisify(execFile)(process.execPath, command, { cwd: folder, env }).catch(
+    (error) => {
+      if (error.code > 1) return error;
+      throw error;
+    },
+  );
+  return { stdout, code };
+}
+
+/** Runs a Pulumi command, and shows what the provider said and the engine's count of resources. */
 async function pulumi(command, config = {}) {
   cloud.clearRequests();
-  const { stdout } = await engine(
-    [
-      command,
-      ...(command === "preview" ? [] : ["--yes", "--skip-preview"]),
-      ...["--stack", stack, "--config-file", join(folder, `Pulumi.${stack}.yaml`), "--suppress-outputs"],
-      ...Object.entries(config).flatMap(([key, value]) => ["--config", `${key}=${value}`]),
-    ],
-    checkout,
-  );
+  const { stdout } = await engine([
+    command,
+    ...(command === "preview" ? [] : ["--yes", "--skip-preview"]),
+    ...["--stack", stack, "--suppress-outputs"],
+    ...Object.entries(config).flatMap(([key, value]) => ["--config", `${key}=${value}`]),
+  ]);
   const section = (title) => {
     const [, body = ""] = new RegExp(`^${title}:\\n((?: .*\\n|\\n)*)`, "m").exec(stdout) ?? [];
     return body.match(/(?<=^ {4})\S.*/gm) ?? [];
   };
   for (const line of section("Diagnostics")) show("pulumi", line);
   show("pulumi", section("Resources").join(", "));
+}
+
+function showRows(source, { stdout, code }) {
+  for (const row of stdout.match(/(?<=^ {2})\S.*/gm)) show(source, `${row} (exit ${code})`);
 }
 
 function showWrites() {
@@ -56,9 +70,12 @@ const agentNamed = (wanted) => cloud.agents().find(({ name }) => name === wanted
 
 async function tellStory() {
   console.log("Deploying examples/demo with the Pulumi CLI, against an emulator of Qoder on this machine.");
-  // This leaves a config file beside the project file, so it is given a copy.
-  cpSync(join(checkout, "Pulumi.yaml"), join(folder, "Pulumi.yaml"));
-  await engine(["stack", "init", stack], folder);
+  // Pulumi leaves a config file beside the project file, so it is given a copy of the project.
+  for (const path of ["Pulumi.yaml", "examples/demo"])
+    cpSync(join(checkout, path), join(folder, path), { recursive: true });
+  writeFileSync(join(folder, "package.json"), "{}");
+  linkPackages(folder);
+  await engine(["stack", "init", stack]);
 
   heading("1. Create a component with two agents: pulumi up");
   await pulumi("up");
@@ -69,28 +86,33 @@ async function tellStory() {
   await pulumi("up", { reviewerTools: "Grep,Read" });
   showWrites();
 
-  heading("3. Add Bash to them: pulumi preview");
-  await pulumi("preview", { reviewerTools: "Grep,Read,Bash" });
+  heading("3. Add Bash to them, and save the plan for review: pulumi-qoder plan --save-plan plan.json");
+  await engine(["config", "set", "reviewerTools", "Grep,Read,Bash", "--stack", stack]);
+  showRows("plan", await qoder("plan", "--save-plan", "plan.json"));
 
-  heading("4. Apply that, while someone edits the reviewer's description in the console: pulumi up");
+  heading("4. Someone adds WebFetch too, after the review: pulumi-qoder apply --plan plan.json --yes");
+  await engine(["config", "set", "reviewerTools", "Grep,Read,Bash,WebFetch", "--stack", stack]);
+  showRows("apply", await qoder("apply", "--plan", "plan.json", "--yes"));
+  show("service", `${cloud.writes.length} writes`);
+
+  heading("5. Apply Bash alone, while someone edits the reviewer's description in the console: pulumi up");
   const { id } = agentNamed("reviewer");
   cloud.beforeNextWrite(() => cloud.editAgent(id, { description: "Owned by QA" }));
-  await pulumi("up");
+  await pulumi("up", { reviewerTools: "Grep,Read,Bash" });
   showWrites();
   const { version, description, tools } = cloud.agent(id);
   show("service", `reviewer is at version ${version}: "${description}", with ${tools[0].enabled_tools.join(", ")}`);
 
-  heading("5. Open a session of the reviewer, and clean up: pulumi destroy");
+  heading("6. Open a session of the reviewer, and clean up: pulumi destroy");
   const session = cloud.startSession(id).id;
   await pulumi("destroy");
   const archived = cloud.agents({ includeArchived: true }).filter((agent) => agent.archived_at);
   show("service", `${cloud.agents().length} agents active, ${archived.length} archived`);
 
-  heading("6. The session outlives its agent. Take Bash from it: pulumi-qoder revoke Bash --agent reviewer --yes");
+  heading("7. The session outlives its agent. Take Bash from it: pulumi-qoder revoke Bash --agent reviewer --yes");
   const askForBash = () => cloud.sendMessage(session, "Use Bash")[0].outcome;
   const before = askForBash();
-  const args = [join(checkout, "dist/cli/main.js"), "revoke", "Bash", "--agent", "reviewer", "--yes", "--stack", stack];
-  const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: folder, env });
+  const { stdout } = await qoder("revoke", "Bash", "--agent", "reviewer", "--yes");
   for (const line of stdout.match(/(?<=^ {2})\S.*|^Verified.*/gm)) show("revoke", line);
   show("service", `a call of Bash in that session: "${before}" before, "${askForBash()}" now`);
 }
