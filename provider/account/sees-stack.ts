@@ -10,6 +10,10 @@ import { isNotFound, withArchived } from "./account";
 export interface StackObject {
   kind: Kind;
   id: string;
+  /** As in `agents/researcher`. */
+  address: string;
+  /** Its name in Qoder when the stack last saw it. */
+  name: string;
   /** It has the id of the parent, if the kind has one. */
   spec: Record<string, unknown>;
   /** The fingerprint of the address and the credential that last saw it. */

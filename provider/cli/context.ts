@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { QoderClient } from "../api/client";
 import { preloadTransport } from "../api/pool";
@@ -68,6 +68,12 @@ export function openStack(options: StackOptions): Engine {
     options.stack ?? (process.env.PULUMI_STACK || undefined),
   );
 }
+
+/** The folder of declarations that `init` writes, beside Pulumi.yaml. */
+export const FOLDER = "qoder";
+
+export const defaultFolder = (options: StackOptions): string =>
+  relative("", join(findProjectFolder(options) ?? options.cwd ?? "", FOLDER)) || ".";
 
 function findProjectFolder({ cwd = "" }: StackOptions): string | undefined {
   if (!existsSync(resolve(cwd))) throw new UserError(`--cwd names ${cwd}, which does not exist.`);

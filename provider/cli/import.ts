@@ -1,34 +1,44 @@
 // The work of `import` and of `init --import`.
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { findObject } from "../account/names";
+import type { QoderClient } from "../api/client";
 import { preloadTransport } from "../api/pool";
 import { createClient } from "../automation/engine/client";
+import type { Engine } from "../automation/engine/engine";
+import { reportSecrets } from "../automation/engine/secrets";
+import { readResources, stackObject } from "../automation/engine/state";
 import { importObjects, type ImportPlan } from "../files/import";
+import { kindOfId } from "../files/write/folder";
+import { kinds } from "../kinds";
+import { agent } from "../kinds/agent";
 import { UserError } from "../model/errors";
+import { withMasking } from "../model/secret-texts";
 import { printable } from "../model/text";
-import { openStack, type StackOptions } from "./context";
+import { defaultFolder, openStack, type StackOptions } from "./context";
 import { readStackSnapshot } from "./deployed";
-import { print, printWarning, showStatus } from "./output";
+import { EXIT, print, printWarning, showStatus } from "./output";
 
 /** An older version of an agent may hold secrets of an earlier config, so this many updates are searched. */
 const EARLIER_UPDATES = 100;
 
 export interface ImportOptions extends StackOptions {
-  out: string;
+  out?: string;
   all?: boolean;
   account?: boolean;
   update?: boolean;
   version?: number;
 }
 
-export async function runImport(ids: string[], options: ImportOptions): Promise<void> {
+export async function runImport(names: string[], options: ImportOptions): Promise<void> {
   const { out, cwd = "", all = false, account = false, update = false, version } = options;
-  if (all && ids.length > 0) throw new UserError("Give ids or --all, not both.");
-  if (account && (all || ids.length > 0)) throw new UserError("--account takes everything. Give no ids, and no --all.");
-  if (!all && !account && !update && ids.length === 0) {
-    throw new UserError("Name the agents by their ids, or give --all. For every kind of object, give --account.");
+  if (all && names.length > 0) throw new UserError("Name objects or give --all, not both.");
+  if (account && (all || names.length > 0))
+    throw new UserError("--account takes everything. Name no object, and give no --all.");
+  if (!all && !account && !update && names.length === 0) {
+    throw new UserError("Name the objects, or give --all for every agent. For every kind of object, give --account.");
   }
-  if (version !== undefined && ids.length !== 1) throw new UserError("--version needs exactly one id.");
+  if (version !== undefined && names.length !== 1) throw new UserError("--version needs exactly one agent.");
 
   const engine = openStack(options);
   preloadTransport();
@@ -36,9 +46,26 @@ export async function runImport(ids: string[], options: ImportOptions): Promise<
     createClient(engine),
     readStackSnapshot(engine, version === undefined ? 0 : EARLIER_UPDATES),
   ]);
-  const directory = isAbsolute(out) ? out : join(cwd, out);
+  const directory = out === undefined ? defaultFolder(options) : isAbsolute(out) ? out : join(cwd, out);
+  const ids = await findIds(engine, client, names, version !== undefined);
   const plan = await importObjects(client, { ...snapshot, directory, ids, all, account, update, version });
   printImport(plan, plan.counts.kept > 0 && !update ? " To pull edits into files that exist, add --update." : "");
+  // A rollback that changed no file must not look as if it had.
+  if (update && names.length > 0 && plan.counts.skipped > 0) process.exitCode = EXIT.error;
+}
+
+async function findIds(engine: Engine, api: QoderClient, names: string[], onlyAgents: boolean): Promise<string[]> {
+  const objects = readResources(await engine.exportState()).managed.map(stackObject);
+  // The import itself checks an id, and it lists the objects inside others too.
+  const idOf = async (given: string): Promise<string> =>
+    kindOfId(given) && /_[\da-z]{16,}$/i.test(given)
+      ? given
+      : (await findObject([{ api, objects }], onlyAgents ? [agent] : kinds, given)).id;
+  const ids: string[] = [];
+  await withMasking(await reportSecrets(engine), async () => {
+    for (const given of names) ids.push(await idOf(given));
+  });
+  return ids;
 }
 
 /** Imports the whole account into `folder` of the repository that `init` is writing in `root`. */

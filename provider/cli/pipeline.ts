@@ -39,14 +39,10 @@ export function addProgramOptions(command: Command): Command {
     )
     .option(
       "-t, --target <resource>",
-      "work only on this URN or address, such as agents/reviewer; may be repeated",
+      "work only on this resource, by stem, address, name, id or URN; may be repeated",
       append,
     )
-    .option(
-      "--replace <resource>",
-      "replace this URN or address, although nothing requires it; may be repeated",
-      append,
-    )
+    .option("--replace <resource>", "replace this resource, although nothing requires it; may be repeated", append)
     .option("--policy-pack <path>", "run this CrossGuard policy pack; may be repeated", collect)
     .option("--policy-pack-config <file>", "the config of each --policy-pack, in their order", collect);
   return addPipelineOptions(command);

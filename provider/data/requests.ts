@@ -1,6 +1,7 @@
 // The requests behind the data sources. Only a program that calls one loads this file, and with it the kinds.
 import { Account } from "../account/account";
-import { agentNamed, listAgents } from "../account/agents";
+import { listAgents } from "../account/agents";
+import { ambiguousName, asCandidates } from "../account/names";
 import type { QoderClient, Query } from "../api/client";
 import { agent } from "../kinds/agent";
 import { findKind } from "../kinds";
@@ -44,11 +45,18 @@ export async function list(api: QoderClient, type: string, options: JsonObject):
 
 export async function oneAgent(api: QoderClient, { id, name, version }: GetAgentArgs): Promise<unknown> {
   if ((id === undefined) === (name === undefined)) throw new UserError("Give either id or name.");
-  const named = name === undefined ? undefined : agentNamed(await listAgents(api), name);
+  const named = name === undefined ? undefined : await agentNamed(api, name);
   if (named && version === undefined) return toResult(agent, named);
   const wanted = id ?? named?.id;
   if (wanted === undefined) throw new UserError("No live agent has that name. Check its spelling, and the credential.");
   return toResult(agent, await new Account(api).getOrThrow(agent, { id: wanted, spec: {} }, version));
+}
+
+/** A program gives an agent's exact name. */
+async function agentNamed(api: QoderClient, name: string): Promise<Observed | undefined> {
+  const named = (await listAgents(api)).filter(({ spec }) => spec.name === name);
+  if (named.length > 1) throw ambiguousName(asCandidates(agent, named, []), agent);
+  return named[0];
 }
 
 export async function agentVersions(api: QoderClient, { id }: GetAgentVersionsArgs): Promise<unknown> {

@@ -1,17 +1,21 @@
 // Tells what each version of an agent changed. It gives names, never a prompt or a URL.
 
 import { Account, ifFound } from "../account/account";
+import { listAgents } from "../account/agents";
+import { findObject } from "../account/names";
 import { mapInParallel } from "../account/parallel";
 import type { QoderClient } from "../api/client";
 import { agent } from "../kinds/agent";
 import type { Observed } from "../kinds/kind";
 import { markerStack } from "../kinds/observe";
 import { EVERYTHING } from "../model/changes";
-import { asText } from "../model/json";
+import { asText, sortedBy } from "../model/json";
 import type { CapabilityChange } from "../model/permissions/capabilities";
 import { reviewChange } from "../model/review";
+import { withMasking } from "../model/secret-texts";
 import { summarize } from "../model/summary";
 import { printable } from "../model/text";
+import { secretsOf, type Target } from "./coverage";
 import { type PinChange, pinChanges } from "./history-pins";
 
 export interface VersionHistory {
@@ -36,6 +40,23 @@ export interface AgentHistory {
 }
 
 const CONTEXT = { ...EVERYTHING, secret: [], follows: [] };
+
+/** Reads the history of the agent that `agent` names, or else of every live agent of each account. */
+export function historiesIn(
+  target: Target,
+  { agent: given, since }: { agent?: string; since?: number },
+): Promise<AgentHistory[]> {
+  return withMasking(secretsOf(target), async () => {
+    if (given !== undefined) {
+      const { account, live } = await findObject(target.accounts, [agent], given);
+      return readHistories(account.api, [live], since);
+    }
+    const all = await Promise.all(
+      target.accounts.map(async ({ api }) => readHistories(api, await listAgents(api), since)),
+    );
+    return sortedBy(all.flat(), ({ name }) => name);
+  });
+}
 
 /** With `since`, in milliseconds, earlier versions are left out. Each agent's versions are listed once. */
 export function readHistories(api: QoderClient, agents: Observed[], since = -Infinity): Promise<AgentHistory[]> {

@@ -6,7 +6,7 @@ import type { EmulatorOptions } from "../../provider/emulator";
 import { loadDeclarations } from "../../provider/files";
 import { formatHistory, readHistories } from "../../provider/operations/history";
 import { importObjects } from "../../provider/files/import";
-import { readAgent } from "../../provider/account/agents";
+import { listAgents } from "../../provider/account/agents";
 import { foldCase, uniqueStem } from "../../provider/files/load/layout";
 import { renderYaml } from "../../provider/files/yaml/render";
 import { parseSource } from "../../provider/files/yaml/source";
@@ -214,7 +214,7 @@ it("tells each version by capability, with no prompt or URL", async () => {
   cloud.editAgent(id, { ...server("https://b.test/CANARY"), metadata: { "pulumi.owner": "p/dev/1" } });
   for (let n = 0; n < 100; n++) cloud.editAgent(id, {});
 
-  const lines = formatHistory((await readHistories(client, [await readAgent(client, id)]))[0]);
+  const lines = formatHistory((await readHistories(client, await listAgents(client)))[0]);
   expect(lines.slice(-4).map((line) => line.replace(/\d{4}-[\d:T-]+Z/, "<time>"))).toEqual([
     "  4  <time>  no change",
     "  3  <time>  changed the URL of MCP server git\\u001b[0m; marked by the stack p/dev",

@@ -74,7 +74,9 @@ it("refuses an ambiguous name with the ids, and does not repeat a name that it c
   await expect(history("twin")).rejects.toThrow(new RegExp(`2 agents have that name: ${second}.*${first}`));
   cloud.archive(first);
   expect(await history("twin")).toMatch(/^1 .* created\n$/);
-  await expect(history("pt-secret")).rejects.toThrow(/^No agent has that name\. Check its spelling, the credential/);
+  await expect(history("pt-secret")).rejects.toThrow(
+    /^No agent has that name or id\. Check its spelling, the credential/,
+  );
 });
 
 it.for([

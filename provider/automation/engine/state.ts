@@ -1,4 +1,7 @@
+import type { StackObject } from "../../account/sees-stack";
+import { addressOf } from "../../files/load/layout";
 import type { Kind } from "../../kinds/kind";
+import { liveNode } from "../../kinds/node";
 import { asObject, asObjects, asText, type JsonObject } from "../../model/json";
 import { hasWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { unescapeReservedKeys } from "../../model/reserved-keys";
@@ -41,6 +44,15 @@ export function readResources(state: JsonObject): StackResources {
   }
   return result;
 }
+
+export const stackObject = ({ kind, resource, prior }: ManagedResource): StackObject => ({
+  kind,
+  id: prior.id,
+  address: addressOf(kind, resource.name),
+  name: liveNode(kind, prior).name,
+  spec: prior.spec,
+  lastSeenBy: prior.header.account,
+});
 
 /** Gives a function that finds one of our resources in a state, even an old copy that is still to be deleted. */
 export function resourceFinder(state: JsonObject): (urn: string, id: string) => ManagedResource | undefined {

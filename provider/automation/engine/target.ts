@@ -1,7 +1,6 @@
 // Finds the accounts that `audit` and `revoke` cover.
 
 import type { Account } from "../../account/account";
-import type { StackObject } from "../../account/sees-stack";
 import { PROVIDER_KEY } from "../../api/settings";
 import { asUserError, UserError } from "../../model/errors";
 import { asObject, asObjects, asText } from "../../model/json";
@@ -11,7 +10,7 @@ import { type StackAccounts, withAccounts } from "./accounts";
 import { createClient } from "./client";
 import type { Engine, Environment } from "./engine";
 import { reportSecrets } from "./secrets";
-import { type ManagedResource, readResources } from "./state";
+import { type ManagedResource, readResources, stackObject } from "./state";
 
 /** Runs `work` on every account of the stack or, without a stack, on the one that `env` names. */
 export async function withTarget<T>(
@@ -56,10 +55,3 @@ async function stackTarget(engine: Engine, accounts: StackAccounts): Promise<Tar
     accounts: [...groups].map(([{ api }, resources]) => ({ api, objects: resources.map(stackObject) })),
   };
 }
-
-const stackObject = ({ kind, prior: { id, spec, header } }: ManagedResource): StackObject => ({
-  kind,
-  id,
-  spec,
-  lastSeenBy: header.account,
-});

@@ -76,7 +76,7 @@ export async function runPreview(
   const run = await runEngine(engine, gate, { ...options, ...scope, refresh, watch });
   if (run.error) throw run.error;
   refuseUnknownProviders(run.log.steps);
-  refuseUnmatchedTargets(options.target ?? [], run.log.steps);
+  refuseUnmatchedTargets(options.target ?? [], state, run.log.steps);
   return { preview: toPreview(run, state), log: run.log, scope };
 }
 

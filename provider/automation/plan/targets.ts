@@ -1,23 +1,38 @@
-// `--target` and `--replace` take a URN, or an address such as `agents/reviewer`.
-import { addressOf, parseAddress, subfolderNames } from "../../files/load/layout";
+// `--target` and `--replace` take a URN, or an object's stem, address, name or id.
+import { ambiguousName, type Candidate, matchName, suggestName } from "../../account/names";
+import { addressOf, parseAddress } from "../../files/load/layout";
 import { UserError } from "../../model/errors";
-import { asObjects, asText, type JsonObject } from "../../model/json";
+import { asObject, asObjects, asText, type JsonObject } from "../../model/json";
 import { TYPE_PREFIX } from "../../model/pulumi";
 import { printable } from "../../model/text";
 import { findKindByType, resourceName } from "../engine/names";
 
 type Resource = { urn: string; type: string };
 
-function isNamedBy(given: string, resource: Resource): boolean {
-  const kind = findKindByType(resource.type);
-  return given === resource.urn || (kind !== undefined && given === addressOf(kind, resourceName(resource).name));
+const isUrn = (given: string): boolean => given.startsWith("urn:pulumi:");
+
+/** A name that is secret is wrapped in the state, and so matches nothing. */
+function candidatesIn(entries: JsonObject[]): (Candidate & Resource)[] {
+  return entries.flatMap(({ urn, type, id, outputs }) => {
+    const resource = { urn: asText(urn), type: asText(type) };
+    const kind = findKindByType(resource.type);
+    if (!kind) return [];
+    const stem = resourceName(resource).name;
+    const name = asText(asObject(outputs)[kind.inputs.nameField ?? "name"]) || stem;
+    return [{ ...resource, id: asText(id) || resource.urn, name, address: addressOf(kind, stem) }];
+  });
 }
 
-function findInState(option: string, given: string, state: JsonObject): Resource | undefined {
-  const all = asObjects(state.resources).map(({ urn, type }) => ({ urn: asText(urn), type: asText(type) }));
-  const found = all.filter((resource) => isNamedBy(given, resource));
-  const urns = [...new Set(found.map(({ urn }) => urn))];
-  if (urns.length <= 1) return found[0];
+/** `entries` are the resources of a state, or the steps of a preview. Either may have several for one URN. */
+function findAmong(option: string, given: string, entries: JsonObject[]): Resource | undefined {
+  const byUrn = entries.find(({ urn }) => urn === given);
+  if (byUrn) return { urn: given, type: asText(byUrn.type) };
+  const found = [...new Map(matchName(given, candidatesIn(entries)).map((it) => [it.urn, it])).values()];
+  if (found.length <= 1) return found[0];
+  if (new Set(found.map(({ address }) => address)).size === found.length) {
+    throw ambiguousName(found, { noun: "resource", which: ` (${option} ${given})` });
+  }
+  const urns = found.map(({ urn }) => urn);
   throw new UserError(
     [`${option} ${given} names ${urns.length} resources. Give one's URN:`, ...urns].map(printable).join("\n"),
   );
@@ -25,29 +40,29 @@ function findInState(option: string, given: string, state: JsonObject): Resource
 
 /** Gives the URN for the engine. That of a resource which does not exist yet is a pattern, since its parent is not known. */
 export function resolveTarget(given: string, state: JsonObject): string {
-  const [known, address] = [findInState("--target", given, state), parseAddress(given)];
-  if (known || given.startsWith("urn:pulumi:")) return known?.urn ?? given;
-  if (address) return `**${TYPE_PREFIX}${address.kind.type}::${address.stem}`;
-  throw new UserError(
-    printable(
-      `--target ${given} is neither a URN nor an address. An address is one of ${subfolderNames()}, then "/" and a name.`,
-    ),
-  );
+  const [known, address] = [findAmong("--target", given, asObjects(state.resources)), parseAddress(given)];
+  if (known || isUrn(given)) return known?.urn ?? given;
+  if (!address && (given === "" || given.includes("*"))) {
+    throw new UserError(printable(`--target "${given}" names no resource. A pattern must be a URN or an address.`));
+  }
+  return `**${TYPE_PREFIX}${address?.kind.type ?? "*"}::${address?.stem ?? given}`;
 }
 
 export function resolveReplacement(given: string, state: JsonObject): Resource {
-  const known = findInState("--replace", given, state);
+  const entries = asObjects(state.resources);
+  const known = findAmong("--replace", given, entries);
   if (known) return known;
-  throw new UserError(
-    printable(`--replace ${given} names no resource of this stack. \`pulumi stack --show-urns\` lists them.`),
-  );
+  const remedy = suggestName(given, candidatesIn(entries)) ?? "`pulumi-qoder status` lists them.";
+  throw new UserError(printable(`--replace ${given} names no resource of this stack. ${remedy}`));
 }
 
 /** The engine takes a pattern that matches nothing for a target with no changes. */
-export function refuseUnmatchedTargets(targets: string[], steps: Resource[]): void {
-  const unmatched = targets.find((given) => !given.includes("*") && !steps.some((step) => isNamedBy(given, step)));
-  if (unmatched)
-    throw new UserError(
-      printable(`--target ${unmatched} names no resource of the program or the state. Check its name.`),
-    );
+export function refuseUnmatchedTargets(targets: string[], state: JsonObject, steps: Resource[]): void {
+  const [stored, planned] = [asObjects(state.resources), steps.map(({ urn, type }) => ({ urn, type }))];
+  const unmatched = targets.find(
+    (given) => !given.includes("*") && !findAmong("--target", given, stored) && !findAmong("--target", given, planned),
+  );
+  if (unmatched === undefined) return;
+  const remedy = suggestName(unmatched, candidatesIn([...stored, ...planned])) ?? "Check its name.";
+  throw new UserError(printable(`--target ${unmatched} names no resource of the program or the state. ${remedy}`));
 }

@@ -30,7 +30,7 @@ export function register(program: Command): void {
     .option("--reaches <host>", "keep what can send to this host", once("--reaches"))
     .option(
       "--holds <name>",
-      "keep what holds this secret: a variable, a server's host, a vault or a credential",
+      "keep what holds this secret: a variable, a server's host, or a vault or credential by stem, address, name or id",
       once("--holds"),
     )
     .option("--usage <days>", "also find the granted tools that no session of these days called", wholeNumber(1))

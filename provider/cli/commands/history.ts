@@ -1,11 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../model/errors";
-import { sortedBy } from "../../model/json";
 import { printableJson } from "../../model/render";
 import { printable } from "../../model/text";
 import { formatOption } from "../arguments";
-import { addStackOptions, type StackOptions, withClient } from "../context";
-import { print, printNote } from "../output";
+import { addStackOptions, type StackOptions, withEveryAccount } from "../context";
+import { print, printNote, showStatus } from "../output";
 
 interface Options extends StackOptions {
   all?: boolean;
@@ -18,7 +17,7 @@ export function register(program: Command): void {
     .command("history")
     .summary("show each version of an agent as a capability change")
     .description("Shows what each version of an agent gained, lost and changed. It prints no prompt and no URL.")
-    .argument("[agent]", "the agent's name or id")
+    .argument("[agent]", "the agent's stem, address, name or id")
     .option("--all", "every agent that is not archived")
     .option("--since <date>", "only the versions from then on, as in 2026-11-01 or 2026-11-01T09:00Z", parseTime)
     .addOption(formatOption("json"));
@@ -36,13 +35,12 @@ function parseTime(text: string): number {
 async function show(nameOrId: string | undefined, options: Options): Promise<void> {
   const { all = false, since, format } = options;
   if (all === (nameOrId !== undefined)) throw new UserError("Give either an agent's name or id, or --all.");
-  const loading = Promise.all([import("../../account/agents.js"), import("../../operations/history.js")]);
-  const histories = await withClient(options, async (client) => {
-    const [{ findAgent, listAgents }, { readHistories }] = await loading;
-    const chosen = nameOrId === undefined ? await listAgents(client) : [await findAgent(client, nameOrId)];
-    return sortedBy(await readHistories(client, chosen, since), ({ name }) => name);
-  });
-  const [, { formatHistory }] = await loading;
+  showStatus("Reading the versions");
+  const loading = import("../../operations/history.js");
+  const histories = await withEveryAccount(options, async (target) =>
+    (await loading).historiesIn(target, { agent: nameOrId, since }),
+  );
+  const { formatHistory } = await loading;
   const changed = histories.filter(({ versions }) => versions.length > 0);
 
   if (format === "json") {

@@ -13,14 +13,14 @@ export function register(program: Command): void {
       "Writes a file for each object, and its id into _adopt.<stack>.yaml, so that the next apply takes it over. " +
         "It writes nothing to Qoder, and changes a file that exists only with --update.",
     )
-    .argument("[id...]", "the objects' ids")
-    .requiredOption("--out <dir>", "the folder of agent files, or the one with a subfolder for each kind")
+    .argument("[object...]", "each object's stem, address, name or id")
+    .option("--out <dir>", "the folder with a subfolder for each kind, or a folder of agent files (default: qoder)")
     .option("--all", "every agent of the account")
     .option("--account", "every object of the account, in a subfolder for each kind")
-    .option("--update", "pull edits made outside Pulumi into the files; with no id, into all of the folder")
+    .option("--update", "pull edits made outside Pulumi into the files; with no object, into all of the folder")
     .option("--version <number>", "take this version of the one agent, not its latest", wholeNumber(1));
   addStackOptions(command).action(run);
 }
 
-const run = async (ids: string[], options: ImportOptions): Promise<void> =>
-  (await import("../import.js")).runImport(ids, options);
+const run = async (names: string[], options: ImportOptions): Promise<void> =>
+  (await import("../import.js")).runImport(names, options);

@@ -24,7 +24,7 @@ export function register(program: Command): void {
     .summary("take a capability from agents, their pins and their live sessions, in an incident")
     .description("Writes to the service directly, only narrows, and verifies by reading back. It needs no stack.")
     .argument("<capability...>", "as in Bash, mcp:github/delete_repo, mcp:github/*, custom:lookup, browser or delegate")
-    .option("--agent <name-or-id...>", "the agents that lose it; may be repeated")
+    .option("--agent <agent...>", "the agents that lose it, each by stem, address, name or id")
     .option("--all", "every agent of every account that is covered")
     .option("--pause", "first pause each deployment that reaches it")
     .option("--archive-sessions", "archive the sessions that cannot be narrowed, which is final")

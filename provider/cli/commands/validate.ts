@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { defaultFolder } from "../context";
 import { print, printWarning } from "../output";
 
 export function register(program: Command): void {
@@ -8,10 +9,10 @@ export function register(program: Command): void {
     .description(
       "Checks files of every kind, with no stack and no request. The values of variables are checked by a preview.",
     )
-    .argument("<path...>", "files, a folder of agents, or a folder with a subfolder for each kind")
+    .argument("[path...]", "files, a folder of agents, or a folder with a subfolder for each kind (default: qoder)")
     .action(async (paths: string[]) => {
       const { validatePaths } = await import("../../files/validate/index.js");
-      const files = await validatePaths(paths, printWarning);
+      const files = await validatePaths(paths.length > 0 ? paths : [defaultFolder({})], printWarning);
       const noun = files.every(({ kind }) => kind.type === "Agent") ? "agent file" : "declaration";
       print(files.length === 1 ? `1 ${noun} is valid.` : `${files.length} ${noun}s are valid.`);
     });

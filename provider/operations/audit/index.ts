@@ -1,7 +1,9 @@
 import { GraphReader } from "../../account/graph";
+import { matchName, pickByName, suggestName } from "../../account/names";
 import type { QoderClient } from "../../api/client";
 import { Graph, parseHost, parseSecretName } from "../../model/access";
 import { namesSecret } from "../../model/access/queries";
+import { UserError } from "../../model/errors";
 import { sortedBy } from "../../model/json";
 import { count } from "../../model/render";
 import { withMasking } from "../../model/secret-texts";
@@ -25,7 +27,7 @@ async function readReport(target: Target, settings: AuditSettings): Promise<Audi
   const { can, unasked, reaches, failOn, usage, onProgress } = settings;
   // A host or a secret's name of the wrong form is refused before anything is read.
   if (reaches !== undefined) parseHost(reaches);
-  const holds = settings.holds === undefined ? undefined : parseSecretName(settings.holds);
+  let holds = settings.holds === undefined ? undefined : parseSecretName(settings.holds);
 
   const read = async (account: TargetAccount): Promise<Reading> => {
     const { api } = account;
@@ -35,8 +37,10 @@ async function readReport(target: Target, settings: AuditSettings): Promise<Audi
   const survey = await surveyAccounts(target, settings, read);
   const { readings } = survey;
   // A secret in a vault that nothing mounts is no typo, though nobody holds it.
-  if (holds !== undefined && !readings.some(({ graph }) => namesSecret(graph, holds))) {
+  const isKnown = (name: string): boolean => readings.some(({ graph }) => namesSecret(graph, name));
+  if (holds !== undefined && !isKnown(holds)) {
     for (const reading of readings) reading.graph = await reading.reader.withEveryCredential(reading.graph);
+    if (!isKnown(holds)) holds = idInStack(holds, target);
   }
 
   const coverage = await survey.coverage();
@@ -50,6 +54,17 @@ async function readReport(target: Target, settings: AuditSettings): Promise<Audi
     report.unread.push(...inAccount(account, unused.unread));
   }
   return { ...report, passed: auditExitCode(report, failOn) === 0 };
+}
+
+/** Gives the id of the stack's vault or credential with this stem or address. Any other name is refused later, with the choices. */
+function idInStack(given: string, { accounts }: Target): string {
+  const own = accounts
+    .flatMap(({ objects }) => objects)
+    .filter(({ kind }) => ["vault", "credential"].includes(kind.node.kind));
+  if (matchName(given, own).length > 0) return pickByName(given, own, { noun: "object" }).id;
+  const suggestion = suggestName(given, own);
+  if (suggestion) throw new UserError(`No secret, vault or credential has that name or id. ${suggestion}`);
+  return given;
 }
 
 /** An adoption writes no marker, so only the state says that such an object is the stack's. */

@@ -1,14 +1,14 @@
 // Revokes in every account of a target. Nothing is written to any account until all were read and the user agrees.
 
-import { agentNamed } from "../../account/agents";
+import { ambiguousName, asCandidates, matchName, unknownName } from "../../account/names";
 import { mapInParallel } from "../../account/parallel";
 import { agentNodeOf } from "../../account/versions";
+import { agent } from "../../kinds/agent";
 import { namedCapabilities, parseCapability } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
-import { asText } from "../../model/json";
 import { groupBy } from "../../model/memo";
 import { maskReport, withMasking } from "../../model/secret-texts";
-import { inAccount, secretsOf, surveyAccounts, type Target } from "../coverage";
+import { inAccount, secretsOf, surveyAccounts, type Target, type TargetAccount } from "../coverage";
 import type { Coverage } from "../coverage/types";
 import { type AccountResult, prepareRevocation, readAccount, type Reading, stopIfInterrupted } from "./in-account";
 import { isTarget, type Scope } from "./scope";
@@ -17,6 +17,8 @@ import { spellingWarnings } from "./warnings";
 
 /** `account` is the account's name, if the report has several to tell apart. */
 type Named<T> = T & { account?: string };
+
+type AccountReading = Named<Reading> & Pick<TargetAccount, "objects">;
 
 /** Takes capabilities from agents, and from every pin and live session that has them. `docs/incident.md` has the rules. */
 export function revokeInAccounts(target: Target, settings: RevokeSettings): Promise<RevokeReport> {
@@ -31,9 +33,12 @@ async function revokeAndReport(target: Target, settings: RevokeSettings): Promis
   if (!settings.capabilities?.length) throw new UserError("Name at least one capability to revoke, as in Bash.");
   if (all === names.length > 0) throw new UserError("Name the agents that lose it, or say all of them, but not both.");
 
-  const survey = await surveyAccounts(target, settings, ({ api }) => readAccount(api, settings));
+  const survey = await surveyAccounts(target, settings, async ({ api, objects }) => ({
+    ...(await readAccount(api, settings)),
+    objects,
+  }));
   const { readings, failed } = survey;
-  const { agents, scope } = await findScope(readings, settings).catch((error: unknown) => {
+  const { agents, scope, namesakes } = await findScope(readings, settings).catch((error: unknown) => {
     // A name that was not found may be in an account that could not be read.
     const gaps = failed.map(({ part, reason }) => `\nCould not read ${part}: ${reason}`);
     throw gaps.length > 0 ? new UserError(asUserError(error).message + gaps.join("")) : error;
@@ -44,7 +49,8 @@ async function revokeAndReport(target: Target, settings: RevokeSettings): Promis
   stopIfInterrupted(signal);
 
   const graphs = readings.map(({ graph }) => graph);
-  const request = { agents, capabilities: [...scope.capabilities], warnings: spellingWarnings(graphs, scope) };
+  const warnings = [...namesakes, ...spellingWarnings(graphs, scope)];
+  const request = { agents, capabilities: [...scope.capabilities], warnings };
   if (confirm && revocations.some(({ plan }) => plan.planned.length > 0)) {
     const plans = revocations.map(({ account, plan }) => ({ account, ...plan }));
     const report = combine(request, plans, await survey.coverage());
@@ -56,31 +62,40 @@ async function revokeAndReport(target: Target, settings: RevokeSettings): Promis
 
 /** Ids differ between accounts, so one scope serves them all. */
 async function findScope(
-  readings: Named<Reading>[],
+  readings: AccountReading[],
   { agents: names = [], all, capabilities: typed, pause, archiveSessions }: RevokeSettings,
-): Promise<{ agents?: RevokeSubject[]; scope: Scope }> {
-  const agents = all ? undefined : findTargets(readings, names);
+): Promise<{ agents?: RevokeSubject[]; scope: Scope; namesakes: string[] }> {
+  const { agents, namesakes } = all ? { agents: undefined, namesakes: [] } : findTargets(readings, names);
   const targets = agents && new Set(agents.map(({ id }) => id));
   const capabilities = await findCapabilities(readings, typed, { agents: targets });
-  return { agents, scope: { capabilities, agents: targets, pause, archiveSessions } };
+  return { agents, namesakes, scope: { capabilities, agents: targets, pause, archiveSessions } };
 }
 
-/** Finds each agent by its id or its exact name. A deleted agent is found by its id while something still names it. */
-function findTargets(readings: Named<Reading>[], namesOrIds: string[]): RevokeSubject[] {
-  const targets = namesOrIds.flatMap((wanted, index) => {
-    // What was given may be a token that was pasted in the wrong place, so only its position is repeated.
-    const which = namesOrIds.length > 1 ? ` (number ${index + 1} of those given)` : "";
-    const found = readings.flatMap(({ inventory, account }): RevokeSubject[] => {
-      const { lastRead: agents, deleted } = inventory.versions;
-      const agent = { kind: "agent", ...(account && { account }) } as const;
-      if (deleted.has(wanted)) return [{ ...agent, id: wanted, name: wanted }];
-      const live = agents.get(wanted) ?? agentNamed([...agents.values()], wanted, which);
-      return live ? [{ ...agent, id: live.id, name: asText(live.spec.name) || live.id }] : [];
-    });
-    if (found.length > 0) return found;
-    throw new UserError(`No agent has that name or id${which}. Check its spelling, the credential and the region.`);
+/**
+ * A name may fit one agent in each account. A deleted agent is found while something still names it. `namesakes` warns of
+ * each agent that has a given name, and is left alone because the stack has an agent of that name or stem.
+ */
+function findTargets(readings: AccountReading[], names: string[]): { agents: RevokeSubject[]; namesakes: string[] } {
+  const candidates = readings.flatMap(({ inventory: { versions }, objects, account }) => {
+    const addressOf = (id: string): string | undefined => objects.find((own) => own.id === id)?.address;
+    const deleted = [...versions.deleted].map((id) => ({ id, name: id, address: addressOf(id), archived: true }));
+    return [...asCandidates(agent, versions.lastRead.values(), objects), ...deleted].map((it) => ({ ...it, account }));
   });
-  return distinct(targets);
+  const found = names.flatMap((given, index) => {
+    const wording = { noun: "agent", which: names.length > 1 ? ` (number ${index + 1} of those given)` : "" };
+    const matches = matchName(given, candidates);
+    if (matches.length === 0) throw unknownName(given, candidates, wording);
+    const twins = [...groupBy(matches, ({ account }) => account ?? "").values()].find(({ length }) => length > 1);
+    if (twins) throw ambiguousName(twins, wording);
+    return matches;
+  });
+  const isFound = new Set(found.map(({ id }) => id));
+  return {
+    agents: distinct(found.map(({ id, name, account }) => ({ kind: "agent", ...(account && { account }), id, name }))),
+    namesakes: candidates
+      .filter(({ id, name, archived }) => !archived && !isFound.has(id) && names.includes(name))
+      .map(({ id, name }) => `${id} is named ${name} too, but is not the stack's. To include it, give its id.`),
+  };
 }
 
 /** A revocation may remove the last mention of a custom tool or a server, so earlier versions count as mentions too. */
