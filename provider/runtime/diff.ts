@@ -13,6 +13,7 @@ import { refuseResend } from "./omitted";
 import { refuseWriteToRemoved, updateTarget } from "./keep-drift";
 import { refuseLossyReplacement } from "./losses";
 import { noteDiff } from "./pins";
+import { type Baseline, readBaseline } from "./read";
 import { type Job, printPreview, warn } from "./run";
 import { submitUpdate } from "./steps";
 
@@ -38,7 +39,10 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
 
   const mismatch = (checked ?? gate) && addressMismatch(stored.header, run.api.settings.baseUrl);
   if (mismatch) throw new UserError(mismatch);
-  const baseline = (await gate?.findBaseline(job, stored, desired)) ?? { prior: stored, stored };
+  const baseline: Baseline = gate?.mustRead(stored.id)
+    ? await readBaseline(job, stored, desired.spec)
+    : { prior: stored, stored };
+  gate?.noteBaseline(owner, baseline);
   if (!checked) return diffForDependency(job, stored, desired);
   const { prior, isGone, isStale } = baseline;
   if (isGone && !run.options.keepDrift) return replacement(kind, [HIDDEN_INPUT]);

@@ -11,8 +11,8 @@ import { withPlaceholders } from "../records/placeholders";
 import { hasToken } from "../records/redact";
 import type { Entry, GateRequest, StepRecord } from "../records/types";
 import type { HiddenInput } from "../state/hidden-input";
-import type { PriorRecord, ResourceRecord } from "../state/record";
-import { type Baseline, readBaseline } from "./read";
+import type { ResourceRecord } from "../state/record";
+import type { Baseline } from "./read";
 import type { Job } from "./run";
 
 /** What `check` learned of a resource. */
@@ -76,12 +76,13 @@ export class Gate {
    * A plan compares the program with the live object. The update compares it with the state, so that an edit made since
    * the plan causes a conflict and is merged. It reads again only if the state is behind, or the object is to be replaced.
    */
-  async findBaseline(job: Job, stored: PriorRecord, { spec, header }: ResourceRecord): Promise<Baseline> {
-    const approved = this.approvedById.get(stored.id);
-    const mustRead = this.isPlanning || approved?.isStale === true || approved?.action === "replace";
-    const baseline = mustRead ? await readBaseline(job, stored, spec) : { prior: stored, stored };
-    this.baselines.set(header.owner, baseline);
-    return baseline;
+  mustRead(id: string): boolean {
+    const approved = this.approvedById.get(id);
+    return this.isPlanning || approved?.isStale === true || approved?.action === "replace";
+  }
+
+  noteBaseline(owner: string, baseline: Baseline): void {
+    this.baselines.set(owner, baseline);
   }
 
   baselineOf(owner: string): Baseline | undefined {

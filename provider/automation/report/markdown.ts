@@ -1,5 +1,5 @@
 import { listed } from "../../model/access/sentences";
-import { codeBlock, codeCell, codeSpan, count, htmlCode } from "../../model/render";
+import { codeBlock, codeCell, codeSpan, count, htmlCode, lengthBudget } from "../../model/render";
 import type { Row, View } from "./view";
 
 /** GitHub's limit for a comment, less some room for the note on what was left out. */
@@ -8,13 +8,7 @@ const BUDGET = 65_536 - 512;
 export function toMarkdown({ title, stack, headline, rows, warnings, notes }: View): string {
   const opening = [`### ${title} for ${codeSpan(stack)}`, headline].join("\n\n");
   const header = "| | Resource | What changes |\n| --- | --- | --- |";
-  let room = BUDGET - opening.length - header.length - notes.join("\n\n").length;
-  /** Renders items in order until one does not fit, so that none takes the place of a more important one. */
-  const fit = <T>(items: T[], render: (item: T) => string): string[] =>
-    items.flatMap((item) => {
-      const part = room < 0 ? "" : render(item);
-      return (room -= part.length + 2) < 0 ? [] : [part];
-    });
+  const fit = lengthBudget(BUDGET - opening.length - header.length - notes.join("\n\n").length);
 
   const table = fit(rows, tableRow);
   const warned = fit(warnings, (warning) => `- Warning: ${codeSpan(warning)}`);
