@@ -21,11 +21,11 @@ function stepsFor(inputs): any[] {
   return [agent, { urn: urnOf("prod"), type: PROVIDER_TYPE, new: { inputs } }];
 }
 
-function open({ stored = "", config = {}, env = {} }) {
+function open({ stored = "" }) {
   const resources = stored ? [{ urn: urnOf("prod"), type: PROVIDER_TYPE, inputs: inputsOf(stored, true) }] : [];
   const accounts = new StackAccounts({
-    env: { QODER_ACCESS_TOKEN: "pt-default", QODER_BASE_URL: baseUrl, ...env },
-    config: async () => config,
+    env: { QODER_ACCESS_TOKEN: "pt-default", QODER_BASE_URL: baseUrl },
+    config: async () => ({}),
     exportState: async () => ({ resources }),
   });
   onTestFinished(() => accounts.close());
@@ -33,18 +33,6 @@ function open({ stored = "", config = {}, env = {} }) {
 }
 
 const tokenOf = (account) => account?.api.settings.credential.token;
-
-it.for([
-  ["the state", { stored: "pt-prod" }, "pt-prod"],
-  ["the config", { stored: "pt-old", config: { "test:token": { value: "pt-prod" } } }, "pt-prod"],
-  ["structured config", { config: { "test:tokens": { value: '{"prod":"pt-prod"}' } } }, "pt-prod"],
-  ["a variable", { env: { PROD: "pt-prod\n" } }, "pt-prod"],
-  ["nowhere, with an earlier token in the state", { stored: "pt-old" }, "pt-old"],
-  ["nowhere", {}, undefined],
-] as const)("reads a step's account when its masked token is in %s", async ([, places, token]) => {
-  const steps = stepsFor(inputsOf("pt-prod"));
-  expect(tokenOf(await open(places).ofStep(steps[0], steps))).toBe(token);
-});
 
 it("groups stored resources by their provider's account", async () => {
   const providers = [`${urnOf("prod")}::1`, `${urnOf("default")}::2`, `${urnOf("default_3_248_0")}::3`];

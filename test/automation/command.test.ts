@@ -41,33 +41,40 @@ it("streams events while the command runs, leaves no log on disk, and interrupts
 
 it("fails a run whose log has a broken line", async () => {
   const { engine } = scripted(`printf '{"sequence":0,\\n{"sequence":1,"summaryEvent":{}}\\n' > "$log"`);
-  await expect(runEngine(engine, "preview", {})).rejects.toThrow("events were lost");
+  await expect(runEngine(engine, { mode: "plan" }, {})).rejects.toThrow("events were lost");
+});
+
+it("shares the records in a private, encrypted folder, and removes it even if the run fails", async () => {
+  const { engine, read } = scripted(`
+    folder=\${PULUMI_QODER_RECORDS#*:}; echo "$folder" > folder
+    ls -ld "$folder" "$folder"/* | cut -c1-10 > modes; cat "$folder"/* > contents; exit 1`);
+  const { error } = await runEngine(engine, { mode: "update", removals: ["agent_pasted"] }, {});
+  expect(error).toBeDefined();
+  expect(read("modes").split("\n")).toEqual(["drwx------", "-rw-------", "-rw-------"]);
+  expect(read("contents") + Buffer.from(read("contents"), "base64")).not.toContain("agent_pasted");
+  expect(existsSync(read("folder"))).toBe(false);
 });
 
 it("never lets an update refresh, and skips checkpoints in it only on request", async () => {
   const { engine, read } = scripted(`echo "[$PULUMI_SKIP_CHECKPOINTS]" >> skipped; ${SUMMARY}`);
-  await runEngine(engine, "up", {});
-  await runEngine(engine, "up", { skipCheckpoints: true });
+  await runEngine(engine, { mode: "update" }, { refresh: true });
+  await runEngine(engine, { mode: "update" }, { skipCheckpoints: true });
   expect(read("calls")).toMatch(/^up .*--refresh=false .*--stack acme\/project\/dev /);
   expect(read("skipped")).toBe("[]\n[true]");
 });
 
-it("tells a preview whether to refresh, and discards one only on a self-managed backend", async () => {
+it("tells a preview whether to refresh", async () => {
   const { engine, read } = scripted(SUMMARY);
-  await runEngine(engine, "preview", { refresh: true });
-  await runEngine(engine, "preview", { refresh: false });
+  await runEngine(engine, { mode: "plan" }, { refresh: true });
+  await runEngine(engine, { mode: "plan" }, { refresh: false });
   expect(read("calls").match(/--refresh\S*/g)).toEqual(["--refresh=true", "--refresh=false"]);
-
-  const backends = ["file://~", "s3://state", "postgres://db/state", "https://api.pulumi.com", undefined];
-  const engines = backends.map((PULUMI_BACKEND_URL) => cliEngine({ env: { PULUMI_BACKEND_URL } } as any, "dev"));
-  expect(engines.map(({ mayDiscardPreview }) => mayDiscardPreview)).toEqual([true, true, true, false, false]);
 });
 
 it("reads the state and the config once between two runs", async () => {
   const { engine, read } = scripted(`if [ "$1" = up ]; then ${SUMMARY}; else echo '{}'; fi`);
   await Promise.all([engine.exportState(), engine.exportState()]);
   await Promise.all([engine.config(), engine.config()]);
-  await runEngine(engine, "up", {});
+  await runEngine(engine, { mode: "update" }, {});
   await engine.exportState();
   expect(read("calls").match(/^\w+/gm)).toEqual(["stack", "config", "up", "stack"]);
 });
@@ -76,9 +83,9 @@ it("keeps what it read through a preview, and the config through an update, unti
   const { engine, read } = scripted(`case $1 in up | preview) ${SUMMARY} ;; *) echo '{}' ;; esac`);
   const readBoth = () => engine.exportState().then(engine.config);
   await readBoth();
-  await runEngine(engine, "preview", {});
+  await runEngine(engine, { mode: "plan" }, {});
   await readBoth();
-  await runEngine(engine, "up", {});
+  await runEngine(engine, { mode: "update" }, {});
   await engine.config();
   engine.forgetReads!();
   await engine.config();
@@ -96,7 +103,7 @@ const SELECTED = `[ "$2" = ls ] && echo '[{"name":"acme/dev","current":true}]' &
 it("reads the selected stack without asking for its name, and names it from the first run on", async () => {
   const { engine, read } = scripted(`${SELECTED}; if [ "$1" = up ]; then ${SUMMARY}; else echo '{}'; fi`, {});
   await engine.config();
-  await runEngine(engine, "up", {});
+  await runEngine(engine, { mode: "update" }, {});
   await engine.exportState();
   const calls = read("calls").split("\n");
   expect(calls.map((call) => call.split(" ")[0])).toEqual(["config", "stack", "up", "stack"]);
@@ -106,7 +113,7 @@ it("reads the selected stack without asking for its name, and names it from the 
 
 it("says that no stack is selected, whichever call comes first", async () => {
   const { engine } = scripted(`[ "$2" = ls ] && echo '[]' && exit; echo "error: no stack" >&2; exit 1`, {});
-  for (const call of [engine.config, engine.exportState, engine.stackName, () => runEngine(engine, "preview", {})]) {
+  for (const call of [engine.config, engine.exportState, engine.stackName, () => runEngine(engine, { mode: "plan" }, {})]) {
     await expect(call()).rejects.toThrow("No stack is selected. Name one with --stack.");
   }
 });

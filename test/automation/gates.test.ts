@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
 import { formatReport } from "../../provider/automation";
-import { runApply } from "../../provider/automation/apply/apply";
 import { runDrift } from "../../provider/automation/drift/drift";
 import type { Emulator } from "../../provider/emulator";
 import { useCloud, wireTools } from "../support/cloud";
@@ -71,25 +70,11 @@ describe("a saved plan", () => {
     });
   });
 
-  it("does the same for the plan that a person confirmed", async () => {
-    const stack = await deploy(cloud, apart);
-    const confirm = () => ((stack.program = joining("Bash", "Read")), true);
-    expect(await stopsOf(stack, joining("Read"), { confirm })).toEqual({
-      lead: "gains Bash (runs unasked), through member",
-    });
-  });
-
   it("stops the update if the program drops the revocation only then", async () => {
     const stack = await deploy(cloud, apart);
     stack.program = joining("Read");
-    const { engine } = stack;
-    const run = (request, ...rest: [any, any]) => {
-      if (request.operation === "up") stack.program = joining("Bash", "Read");
-      return engine.run(request, ...rest);
-    };
-    await expect(runApply({ ...engine, run })).rejects.toThrow(
-      "beyond its plan (lead gains Bash (runs unasked), through member)",
-    );
+    stack.beforeStep = () => void (stack.program = joining("Bash", "Read"));
+    await expect(stack.apply()).rejects.toThrow(/member: .*leaves out the planned change to Bash/);
     expect(cloud.writes).toEqual([]);
   });
 
@@ -120,14 +105,16 @@ describe("exact", () => {
     b: agent(["Read"], { system: b }),
   });
 
-  it("stops at another value, another change and a missing change, which all pass without it", async () => {
+  it("stops at another value, another change and a missing change. Only the last passes without it", async () => {
     const stack = await deploy(cloud, program("One."));
     const options = { plan: await savePlan(stack, program()), exact: true };
-    expect(await stopsOf(stack, program("Three."), options)).toEqual({ a: "its change to system differs" });
-    expect(Object.keys(await stopsOf(stack, program("Two.", "Two."), options))).toEqual(["b"]);
+    for (const gates of [options, { plan: options.plan }]) {
+      expect(await stopsOf(stack, program("Three."), gates)).toEqual({ a: "gives system another value than the plan showed" });
+      expect(Object.keys(await stopsOf(stack, program("Two.", "Two."), gates))).toEqual(["b"]);
+    }
     expect(await stopsOf(stack, program("One."), options)).toEqual({ a: "its update is no longer made" });
 
-    stack.program = program("Three.", "Two.");
+    stack.program = program("One.");
     expect(await stack.apply({ plan: options.plan })).toMatchObject({ outcome: "applied" });
   });
 
@@ -151,22 +138,15 @@ describe("exact", () => {
     const stack = await deploy(cloud, secrets("first", "a.example.com,b.example.com"));
     const [other, plan] = [await savePlan(stack, secrets("third")), await savePlan(stack, secrets("second"))];
     expect(plan).toEqual(other);
-    expect(byName(plan.changes, "values").a).toEqual({ system: "changes" });
+    expect(byName(plan.changes, "leaves").a).toEqual([{ path: ["system"], from: "[secret]", to: "[new secret]" }]);
 
     const options = { plan, exact: true };
     expect(Object.keys(await stopsOf(stack, secrets("first"), options)).sort()).toEqual(["a", "key"]);
     expect(await stopsOf(stack, secrets("second", "b.example.com"), options)).toEqual({
-      key: "its change to auth differs",
+      key: expect.stringContaining("auth.networking.allowedHosts"),
     });
     stack.program = secrets("third");
     expect(await stack.apply(options)).toMatchObject({ outcome: "applied" });
-  });
-
-  it("refuses a plan that has no values, and a call with no plan", async () => {
-    const stack = new Lifecycle(cloud);
-    const plan: any = { format: 1, report: "plan", stack: "dev", changes: [] };
-    await expect(stack.apply({ plan, exact: true })).rejects.toThrow(/earlier release.*plan --save-plan/);
-    await expect(stack.apply({ exact: true })).rejects.toThrow("exact needs the saved plan");
   });
 });
 

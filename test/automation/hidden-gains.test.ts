@@ -1,7 +1,5 @@
 // Gains that no edit of the program names: they come from doing less, from a replacement, or from an unknown value.
 import { describe, expect, it } from "vitest";
-import type { Engine } from "../../provider/automation/engine/engine";
-import { runPlan } from "../../provider/automation/plan/plan";
 import type { Emulator } from "../../provider/emulator";
 import { UNKNOWN } from "../../provider/model/json";
 import { useCloud, wireTools } from "../support/cloud";
@@ -52,10 +50,10 @@ describe("a saved plan", () => {
     expect((await stack.apply({ plan })).outcome).toBe("applied");
   });
 
-  it("without `access` stops a pin from moving onto a later grant that ignoreChanges keeps", async () => {
+  it("stops a pin from moving onto a later grant that ignoreChanges keeps", async () => {
     const program = (system: string) => withDeployment({}, agent(["Read"], { system }, { ignore: ["tools"] }));
     const stack = await deploy(cloud, program("One."));
-    const plan = { ...(await savePlan(stack, program("Two."))), access: undefined };
+    const plan = await savePlan(stack, program("Two."));
     cloud.editAgent(stack.id("worker"), { tools: wireTools("Read", "Bash") });
     expect(await stack.apply({ plan })).toMatchObject({
       outcome: "stopped",
@@ -65,31 +63,16 @@ describe("a saved plan", () => {
 });
 
 describe("a replacement", () => {
-  /** Plans as under `replaceOnChanges`: the engine checks the resource again as a new one, so nothing is ignored. */
-  async function planReplacement(stack: Lifecycle, program: Program, name: string, ignored: object) {
-    stack.program = program;
-    const asReplacement = (event) => {
-      const step = event?.metadata;
-      if (step?.op !== "update" || !step.urn.endsWith(name)) return event;
-      return { metadata: { ...step, op: "replace", new: { ...step.new, inputs: { ...step.new.inputs, ...ignored } } } };
-    };
-    const { engine } = stack;
-    const run: Engine["run"] = (request, onEvent) =>
-      engine.run(request, (event) =>
-        onEvent({
-          ...event,
-          resourcePreEvent: asReplacement(event.resourcePreEvent),
-          resOutputsEvent: asReplacement(event.resOutputsEvent),
-        }),
-      );
-    const { changes } = await runPlan({ ...engine, run });
+  /** The engine checks a replacement again as a new resource, so nothing is ignored. */
+  async function planReplacement(stack: Lifecycle, program: Program, name: string) {
+    const { changes } = await stack.plan(program, { replace: [name] });
     return changes.find((change) => change.name === name)!;
   }
 
   it("widens if it undoes a pause that ignoreChanges kept", async () => {
     const program = (description: string) => withDeployment({ description }, undefined, { ignore: ["paused"] });
     const stack = await deploy(cloud, program("One."));
-    const replace = () => planReplacement(stack, program("Two."), "nightly", { paused: undefined });
+    const replace = () => planReplacement(stack, program("Two."), "nightly");
     expect(await replace()).toMatchObject({ action: "replace", widens: false });
     cloud.edit(stack.id("nightly"), { status: "paused" });
     expect(await replace()).toMatchObject({ widens: true, summary: expect.stringContaining("is unpaused") });
@@ -98,10 +81,8 @@ describe("a replacement", () => {
   it("widens if it undoes a revocation that ignoreChanges kept", async () => {
     const program = (system: string) => ({ worker: agent(["Bash", "Read"], { system }, { ignore: ["tools"] }) });
     const stack = await deploy(cloud, program("One."));
-    const { resources } = (await stack.engine.exportState()) as any;
     cloud.editAgent(stack.id("worker"), { tools: wireTools("Read") });
-    const { tools, capabilities } = resources[0].inputs;
-    expect(await planReplacement(stack, program("Two."), "worker", { tools, capabilities })).toMatchObject({
+    expect(await planReplacement(stack, program("Two."), "worker")).toMatchObject({
       widens: true,
       summary: expect.stringContaining("gains Bash"),
     });
@@ -114,7 +95,7 @@ describe("a replacement", () => {
     const stack = await deploy(cloud, program("One."));
     cloud.editAgent(id, { tools: wireTools("Read", "Bash") });
     expect((await stack.plan(program("Two."))).widens).toBe(false);
-    expect(await planReplacement(stack, program("Two."), "lead", {})).toMatchObject({
+    expect(await planReplacement(stack, program("Two."), "lead")).toMatchObject({
       widens: true,
       summary: expect.stringContaining("gains Bash"),
     });

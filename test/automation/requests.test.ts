@@ -1,7 +1,6 @@
 // The request counts of docs/performance.md.
 import { expect, it } from "vitest";
 import { runDrift } from "../../provider/automation/drift/drift";
-import { runEngine } from "../../provider/automation/engine/run";
 import { say } from "../kinds/table";
 import { useCloud } from "../support/cloud";
 import { idOf, pinOn, Lifecycle, type Program } from "../support/lifecycle";
@@ -61,7 +60,7 @@ it("applies, plans and changes 1,000 agents with few requests beyond the writes"
   expect(await stack.plan()).toMatchObject({ changes: [], unchanged: 1000 });
   expect(cloud.requests.length).toBeLessThanOrEqual(20);
   expect(await requestsOf(() => stack.plan({ ...program, a0: agent("Review well.") }))).toBeLessThanOrEqual(20);
-  expect(await requestsOf(() => runEngine(stack.engine, "preview", { refresh: false }))).toBe(0);
+  expect(await requestsOf(() => stack.preview())).toBe(0);
   expect(await requestsOf(() => stack.up())).toBe(1);
 }, 180_000);
 

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { expect, it } from "vitest";
 import { warnOfHolders } from "../../provider/automation/apply/holders";
+import { withAccounts } from "../../provider/automation/engine/accounts";
 import type { Emulator } from "../../provider/emulator";
 import { agent } from "../../provider/kinds/agent";
 import { environment } from "../../provider/kinds/environment";
-import { TYPE_PREFIX } from "../../provider/model/pulumi";
 import { useCloud, wireTools } from "../support/cloud";
 import { addAgent, addDeployment, roster, server } from "./support";
 
@@ -18,14 +18,21 @@ async function warningsAfter({
   action = "update",
   lost = [] as string[],
   kind = agent as any,
-  old = {},
+  fate = "removed",
 }) {
-  const step = { urn: "urn", type: TYPE_PREFIX + kind.type, old: { id, ...old } };
   const changes = lost.map((capability) => ({ name: capability, from: "allow", to: "off" }));
   const change = { urn: "urn", id, name, action, capabilities: { changes } };
   const warnings: string[] = [];
   const engine = { config: async () => ({}), env: cloud.env };
-  await warnOfHolders(engine as any, [step] as any, [change] as any, (warning) => warnings.push(warning));
+  await withAccounts(engine as any, async (accounts) => {
+    const account = await accounts.default();
+    const plan = {
+      objects: [{ record: { urn: "urn", id, account: "default" } }],
+      removals: action === "delete" ? [{ kind, fate, prior: { id }, account }] : [],
+      preview: { accounts: new Map([["default", account.api.settings]]) },
+    };
+    await warnOfHolders(plan as any, [change] as any, accounts, (warning) => warnings.push(warning));
+  });
   return warnings;
 }
 
@@ -78,7 +85,7 @@ it("names only the live sessions of an object that was ended", async () => {
 it("reads nothing unless something was taken away or ended, and only warns if it cannot read", async () => {
   const id = addAgent(cloud, "researcher");
   expect(await warningsAfter({ id })).toEqual([]);
-  expect(await warningsAfter({ id, action: "delete", old: { retainOnDelete: true } })).toEqual([]);
+  expect(await warningsAfter({ id, action: "delete", fate: "retained" })).toEqual([]);
   expect(cloud.requests).toEqual([]);
   for (const collection of ["sessions", "agents"]) {
     cloud.configure({ forbiddenCollections: [collection] });

@@ -47,6 +47,7 @@ export const secret = (value) => ({ $secret: value });
 /** An output that no preview knows. */
 export const lateValue = (value) => ({ $late: value });
 
+type Options = { replace?: string[] };
 type Stored = { type: string; urn: string; id: string; custom: true; inputs: any; outputs: any };
 
 const ownerOf = (name: string) => `test/dev/${Buffer.from(name).toString("hex")}`;
@@ -65,20 +66,22 @@ export class Lifecycle {
 
   constructor(readonly cloud: Emulator) {}
 
-  async plan(program = this.program) {
+  /** `replace` has the names of the resources to replace. */
+  async plan(program = this.program, { replace }: Options = {}) {
     this.program = program;
-    return (await this.build()).report;
+    return (await this.build({ replace: this.urnsOf(replace) })).report;
   }
 
   /** Plans, checks the gates, and updates. It rejects if the provider refuses a step. */
-  async apply(gates: Gates = {}) {
+  async apply({ replace, ...gates }: Gates & Options = {}) {
     const keepDrift = gates.onDrift === "keep";
-    const built = await this.build(keepDrift);
+    const request = { keepDrift, replace: this.urnsOf(replace) };
+    const built = await this.build(request);
     const { report: plan } = built;
     const stops = checkGates(built, gates);
     const report = { format: 1, report: "apply", stack: "dev", plan, stops, warnings: plan.warnings } as const;
     if (stops.length > 0) return { ...report, outcome: "stopped" as const };
-    await this.run({ ...approvalOf(built), keepDrift });
+    await this.run({ ...approvalOf(built), ...request });
     const result = { ...describeResult(built, sortEntries(this.entries).records), outputs: [] };
     const warnings = [...new Set([...plan.warnings, ...this.warnings])];
     return { ...report, outcome: "applied" as const, result, warnings, ...(keepDrift && { kept: keptEdits(built) }) };
@@ -131,10 +134,14 @@ export class Lifecycle {
     return this.lines.flatMap((line) => /^warning: (.*)/.exec(line)?.[1] ?? []);
   }
 
-  private async build(keepDrift = false): Promise<BuiltPlan> {
+  private urnsOf(names: string[] = []) {
+    return names.map((name) => this.state.get(name)!.urn);
+  }
+
+  private async build(request: Partial<GateRequest>): Promise<BuiltPlan> {
     const { engine } = this;
     const find = resourceFinder(await engine.exportState());
-    const removed = await this.run({ mode: "plan", keepDrift });
+    const removed = await this.run({ mode: "plan", ...request });
     const removals = removed.map(([{ urn, id }, cause]) => ({ ...find(urn, id)!, cause, isRetained: false }));
     const { records, accounts } = sortEntries(this.entries);
     const preview = {
