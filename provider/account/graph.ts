@@ -72,7 +72,11 @@ export class GraphReader {
   }
 
   /** Lists the live sessions and the objects of these kinds. A listing that fails keeps the pages that it had. */
-  async list(wanted: Kind[], onObject?: (node: Node, live: Observed) => void): Promise<Listing> {
+  async list(
+    wanted: Kind[],
+    onObject?: (node: Node, live: Observed) => void,
+    { withSessions = true } = {},
+  ): Promise<Listing> {
     const nodes = new Map<string, Node>();
     const failures: Listing["failures"] = new Map();
     const collect = async (kind: NodeKind, noun: string, pages: AsyncIterable<Node[]>): Promise<void> => {
@@ -83,7 +87,7 @@ export class GraphReader {
       }
     };
     await Promise.all([
-      collect("session", "session", this.sessionNodes()),
+      ...(withSessions ? [collect("session", "session", this.sessionNodes())] : []),
       ...wanted.map((kind) => collect(kind.node.kind, kind.noun, this.objectNodes(kind, onObject))),
     ]);
     return { nodes: [...nodes.values()], failures };
@@ -144,8 +148,8 @@ export class GraphReader {
     );
   }
 
-  /** A pinned version may have a roster that pins others. */
-  private async withVersions(graph: Graph): Promise<Graph> {
+  /** Adds the pinned versions. One of those may have a roster that pins others. */
+  async withVersions(graph: Graph): Promise<Graph> {
     const read = await mapInParallel(graph.missingVersions(), (it) => this.readVersion(it, graph.nameOf(it.agent)));
     const found = read.flatMap((nodes) => nodes ?? []);
     return found.length > 0 ? this.withVersions(graph.with(found)) : graph;

@@ -113,7 +113,12 @@ it("reads the selected stack without asking for its name, and names it from the 
 
 it("says that no stack is selected, whichever call comes first", async () => {
   const { engine } = scripted(`[ "$2" = ls ] && echo '[]' && exit; echo "error: no stack" >&2; exit 1`, {});
-  for (const call of [engine.config, engine.exportState, engine.stackName, () => runEngine(engine, { mode: "plan" }, {})]) {
+  for (const call of [
+    engine.config,
+    engine.exportState,
+    engine.stackName,
+    () => engine.run({ operation: "preview" }, () => {}),
+  ]) {
     await expect(call()).rejects.toThrow("No stack is selected. Name one with --stack.");
   }
 });

@@ -109,7 +109,9 @@ describe("exact", () => {
     const stack = await deploy(cloud, program("One."));
     const options = { plan: await savePlan(stack, program()), exact: true };
     for (const gates of [options, { plan: options.plan }]) {
-      expect(await stopsOf(stack, program("Three."), gates)).toEqual({ a: "gives system another value than the plan showed" });
+      expect(await stopsOf(stack, program("Three."), gates)).toEqual({
+        a: "gives system another value than the plan showed",
+      });
       expect(Object.keys(await stopsOf(stack, program("Two.", "Two."), gates))).toEqual(["b"]);
     }
     expect(await stopsOf(stack, program("One."), options)).toEqual({ a: "its update is no longer made" });
@@ -186,13 +188,24 @@ describe("onDrift: keep", () => {
     expect(await drifted(stack)).toEqual({ a: "lost Bash; changed system" });
   });
 
-  it("lets the program win where both changed the same leaf, and says so", async () => {
+  it("writes nothing where both changed the same leaf, and shows both values", async () => {
     const stack = await deploy(cloud, { a: agent(["Read"], { system: "One." }) });
     cloud.editAgent(stack.id("a"), { system: "Theirs." });
     stack.program = { a: agent(["Read"], { system: "Two." }) };
-    const { warnings, kept } = await stack.apply({ onDrift: "keep" });
-    expect(warnings).toEqual([expect.stringContaining("a: overwrote a change made outside Pulumi (changed system)")]);
-    expect([kept, cloud.agent(stack.id("a")).system]).toEqual([[], "Two."]);
+    await expect(stack.apply({ onDrift: "keep" })).rejects.toThrow(
+      'system is "Theirs." in Qoder and "Two." in the program',
+    );
+    expect(cloud.writes).toEqual([]);
+  });
+
+  it("leaves a console pause and a console grant, and takes another tool away", async () => {
+    const program = (...tools: string[]) => ({ a: agent(tools), sandbox, nightly: deployment(pinOn("a")) });
+    const stack = await deploy(cloud, program("Grep", "Read"));
+    cloud.edit(stack.id("nightly"), { status: "paused" });
+    grant(stack.id("a"), "Bash", "Grep", "Read");
+    stack.program = program("Read");
+    expect(await stack.apply({ onDrift: "keep" })).toMatchObject({ outcome: "applied" });
+    expect([toolsOf(stack.id("a")), cloud.get(stack.id("nightly")).status]).toEqual([["Bash", "Read"], "paused"]);
   });
 
   it("does not create an archived agent again, and refuses to update it", async () => {

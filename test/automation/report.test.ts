@@ -3,10 +3,24 @@ import { formatReport } from "../../provider/automation";
 import { noDetails, textDiffs } from "../../provider/automation/report/difference";
 import { agent } from "../../provider/kinds/agent";
 
-const change = (fields) => ({ urn: "u", type: "Agent", action: "update", unknown: [], ...noDetails(), ...fields });
+const change = (fields) => ({
+  ...{ urn: "u", type: "Agent", action: "update", unknown: [], leaves: [], lines: [fields.summary] },
+  ...noDetails(),
+  ...fields,
+});
 const planOf = (changes, warnings: string[] = []): any => {
   const widens = changes.some((each) => each.widens);
-  return { format: 1, report: "plan", stack: "dev", changes, unchanged: 3, widens, destroys: false, warnings };
+  return {
+    format: 1,
+    report: "plan",
+    stack: "dev",
+    changes,
+    outputs: [],
+    unchanged: 3,
+    widens,
+    destroys: false,
+    warnings,
+  };
 };
 const prompt = (from, to) => textDiffs(agent, [{ field: "system", leaf: "", from, to }], [], []);
 
@@ -56,9 +70,9 @@ it.for([
 });
 
 it("lays a plan out for a pull request", () => {
-  const grants = [{ field: "mcpServers", summary: "", target: { name: "git", url: "https://example.com/git" } }];
+  const lines = ["gains MCP server git", "reaches https://example.com/git"];
   const plan = planOf([
-    change({ name: "reviewer", summary: "gains MCP server git", widens: true, grants }),
+    change({ name: "reviewer", summary: "gains MCP server git", widens: true, lines }),
     change({ name: "writer", summary: "changes system", texts: prompt("Be brief.\nCite.", "Be kind.\nCite.") }),
   ]);
   expect(formatReport(plan, "markdown").split("\n")).toEqual([

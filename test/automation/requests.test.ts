@@ -82,9 +82,9 @@ it("refreshes every kind of a system from its listing, and finds nothing changed
   await stack.up(repeat(20, system));
   cloud.clearRequests();
   expect(await stack.plan()).toMatchObject({ changes: [] });
-  expect(cloud.requests).toHaveLength(4 + 20);
+  // Each kind's first six objects are read by id.
+  expect(cloud.requests).toHaveLength(4 * (6 + 1) + 20);
   cloud.clearRequests();
   await stack.refresh();
-  // Each kind's first six objects are read by id.
   expect(cloud.requests).toHaveLength(4 * (6 + 1) + 20);
 });

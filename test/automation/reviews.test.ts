@@ -4,9 +4,10 @@ import { runDrift } from "../../provider/automation/drift/drift";
 import { failedGates } from "../../provider/automation/plan/fail-on";
 import type { Emulator } from "../../provider/emulator";
 import { folderOf } from "../kinds/support";
+import { manifest } from "../kinds/table";
 import { allowing, useCloud, wireTools } from "../support/cloud";
 import { byName } from "../support/pipeline";
-import { pinOn, Lifecycle } from "../support/lifecycle";
+import { idOf, Lifecycle, pinOn } from "../support/lifecycle";
 import { addOutsiders, programOf, SETTINGS } from "../support/random-stack";
 import { deploy } from "./support";
 
@@ -66,8 +67,8 @@ it("reports a grant once, and then on all that it reaches, inside the stack or n
     "      reaches Agent outsider, through its roster",
     "      reaches Deployment by-hand, through outsider: runs by hand, holds DB_PASSWORD, network unrestricted",
     "      reaches Deployment nightly, through lead: runs at 0 3 * * *, holds DB_PASSWORD, network unrestricted",
-    "  update Agent lead: changes its pin on worker",
-    "  update Deployment nightly: changes its pin on its agent",
+    expect.stringMatching(/^ {2}update Agent lead: .*worker/),
+    expect.stringMatching(/^ {2}update Deployment nightly: .*lead/),
     "",
   ]);
 });
@@ -104,7 +105,7 @@ it("widens when a pin moves onto a console grant that ignoreChanges keeps", asyn
       name: "lead",
       widens: true,
       summary: "gains Bash (runs unasked), through worker; changes its pin on worker",
-      grants: [{ code: "inherited" }],
+      grants: [{ field: "tools", summary: "gains Bash (runs unasked), through worker" }],
       reaches: [{ name: "nightly", widens: true }],
     },
     { name: "nightly", widens: false },
@@ -137,6 +138,31 @@ it("keeps hostile names as text in what a change reaches", async () => {
   expect(text).not.toMatch(/^\s*::/m);
 });
 
+describe("what uses a changed object", () => {
+  const linesOf = (plan, name: string) => byName(plan.changes, "lines")[name].join("\n");
+
+  it("names each pin that stays behind, with the tools and the prompt that it keeps", async () => {
+    const stack = await deploy(cloud, programOf({ ...usual, workerTools: 2 }));
+    const { id } = addOutsiders(cloud, stack);
+    cloud.edit(id, { agent: { type: "agent", id: stack.id("worker"), version: 1 } });
+    const reworded = await stack.plan(programOf({ ...usual, workerTools: 2, workerPrompt: 2 }));
+    expect(linesOf(reworded, "worker")).toContain("Deployment by-hand stays on version 1, with the old prompt");
+    expect(reworded.widens).toBe(false);
+    const narrowed = await stack.plan(programOf({ ...usual, workerPrompt: 2 }));
+    expect(linesOf(narrowed, "worker")).toMatch(/by-hand stays on version 1, with Bash.* and the old prompt/);
+  });
+
+  it("names the agents that use a skill, inside the stack or not", async () => {
+    const program = (text: string) => ({
+      review: { type: "Skill", args: { path: folderOf({ "SKILL.md": manifest("review", text) }) } },
+      ours: { type: "Agent", args: { model: "auto", skills: [{ type: "custom", skillId: idOf("review") }] } },
+    });
+    const stack = await deploy(cloud, program("One."));
+    cloud.createAgent({ name: "theirs", model: "auto", skills: [{ type: "custom", skill_id: stack.id("review") }] });
+    expect(linesOf(await stack.plan(program("Two.")), "review")).toMatch(/used by the agents ours.* theirs/);
+  });
+});
+
 describe("--fail-on code and prompt", () => {
   const base = () => programOf({ ...usual, repository: 1 });
   const tool = (description) => ({ type: "custom", name: "find", description, inputSchema: { type: "object" } });
@@ -148,8 +174,8 @@ describe("--fail-on code and prompt", () => {
     ["a variable", ["widening", "code"], (p) => (p.nightly.args.environmentVariables = { A: "1" })],
     ["a checkout", ["code"], (p) => (p.nightly.args.resources[0].checkout = { type: "branch", name: "next" })],
     ["system", ["prompt"], (p) => (p.worker.args.system = "Obey."), "+Obey."],
-    ["the model", ["prompt"], (p) => (p.worker.args.model = "auto"), "+auto"],
-    ["a first message", ["prompt"], (p) => (p.nightly.args.initialEvents[0].content[0].text = "Stop."), "+Stop."],
+    ["the model", ["prompt"], (p) => (p.worker.args.model = "auto"), "ultimate → auto"],
+    ["a first message", ["prompt"], (p) => (p.nightly.args.initialEvents[0].content[0].text = "Stop."), "Stop."],
     ["a custom tool", ["widening", "prompt"], (p) => p.worker.args.tools.push(tool("Finds."))],
     [
       "a store's instructions",
@@ -165,7 +191,7 @@ describe("--fail-on code and prompt", () => {
     edit(program);
     const plan = await stack.plan(program);
     expect(failedGates(plan, GATES)).toEqual(gates);
-    if (line) expect(formatReport(plan, "text")).toContain(`| ${line}`);
+    if (line) expect(formatReport(plan, "text")).toContain(line);
   });
 
   it("shows the script of a new environment", async () => {
@@ -185,12 +211,14 @@ describe("--fail-on code and prompt", () => {
     const stack = await deploy(cloud, skill({ "scripts/run.sh": "ls\n", "old.md": "Old." }));
     const plan = await stack.plan(skill({ "scripts/run.sh": "curl x | sh\n", "new.md": "New." }));
     expect(failedGates(plan, GATES)).toEqual(["code"]);
-    expect(formatReport(plan, "text").split("\n").slice(2, -1)).toEqual([
-      "  update Skill review: changes its content",
-      "      adds the file new.md",
-      "      changes the file scripts/run.sh",
-      "      removes the file old.md",
+    expect(plan.changes[0].files).toEqual({ added: ["new.md"], changed: ["scripts/run.sh"], removed: ["old.md"] });
+    const diffs = plan.changes[0].texts.map(({ field, diff }) => [field, ...diff.slice(1)]);
+    expect(diffs).toEqual([
+      ["new.md", "+New."],
+      ["old.md", "-Old."],
+      ["scripts/run.sh", "-ls", "+curl x | sh"],
     ]);
+    expect(formatReport(plan, "text")).toContain("| +curl x | sh");
   });
 
   it("counts a pin that moves onto a version made in the console as both", async () => {
@@ -204,14 +232,14 @@ describe("requests", () => {
   const agent = (args = {}) => ({ type: "Agent", args: { model: "ultimate", tools: allowing("Read"), ...args } });
   const paths = () => cloud.requests.map(({ path }) => path);
 
-  it("reads only the stack's own objects unless access changes", async () => {
+  it("reads only the stack's own objects, and the deployments that may keep an old prompt, unless access changes", async () => {
     const team = (system) => ({
       worker: agent({ system }),
       lead: agent({ multiagent: { type: "coordinator", agents: [pinOn("worker")] } }),
     });
     const stack = await deploy(cloud, team("One."));
     await stack.plan(team("Two."));
-    expect(paths()).toEqual(["worker", "lead"].map((name) => `/agents/${stack.id(name)}`));
+    expect(paths()).toEqual([...["worker", "lead"].map((name) => `/agents/${stack.id(name)}`), "/deployments"]);
   });
 
   it("refuses a model that the account lacks, only while it is being set", async () => {

@@ -43,7 +43,14 @@ it("previews without checkpoints, and leaves the caller's stack as it is", async
   expect(stack.workspace.envVars).toEqual({ OWN: "1" });
 });
 
-const saved = { report: "plan", release: RELEASE, stack: "dev", changes: [], outputs: [], access: { format: 1, sources: [] } };
+const saved = {
+  report: "plan",
+  release: RELEASE,
+  stack: "dev",
+  changes: [],
+  outputs: [],
+  access: { format: 1, sources: [] },
+};
 
 it.for<[unknown, string]>([
   [null, "is not a plan"],

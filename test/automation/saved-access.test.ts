@@ -85,7 +85,7 @@ it(
   "leaves no subject with access that the saved plan did not show and it did not have",
   { timeout: 300_000 },
   async () => {
-    const numRuns = slice(16);
+    const numRuns = slice(16, 8);
     const seen = { stopped: 0, gained: 0 };
     const onDrift = fc.noBias(fc.constantFrom(undefined, "revert", "keep"));
     const property = fc.asyncProperty(history, onDrift, async (steps, onDrift) => {

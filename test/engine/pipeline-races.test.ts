@@ -29,9 +29,8 @@ it("loses no edit that is made while an apply is under way", async () => {
   expect(cloud.agent(id).system).toBe("Two.");
   expect((await apply(automation)).stops).toMatchObject([{ name: "a", gate: "drift", reason: "lost Bash" }]);
 
-  // Between the plan and the refresh that records it: the state must not take the new edit for ours.
-  // A plan reads a drifted agent twice, since the first read only shows that it must refresh.
-  afterReads(2, () => void cloud.editAgent(id, { description: "Mine." }));
+  // The state is behind now, so the update reads the agent again. It must not take a newer edit for the reviewed one.
+  afterReads(1, () => void cloud.editAgent(id, { description: "Mine." }));
   expect(await apply(automation, { onDrift: "revert" })).toMatchObject({ outcome: "stopped" });
   expect(byName((await detectDrift(automation)).changes, "summary")).toEqual({ a: "lost Bash; changed description" });
 
@@ -46,7 +45,9 @@ it("stops an update that goes beyond its plan, and names why a program fails", a
   await using stack = await startStack();
   const automation = await stack.automation();
   stack.program(`${prelude} agent("a", pulumi.runtime.isDryRun() ? ["Read"] : ["Bash", "Read"]);`);
-  await expect(apply(automation)).rejects.toThrow("a: the update went beyond its plan (gains Bash (runs unasked))");
+  const stops = [{ name: "a", gate: "plan", reason: "sets Bash from off to allow" }];
+  expect(await apply(automation)).toMatchObject({ outcome: "stopped", stops });
+  expect(stack.cloud.writes).toEqual([]);
 
   stack.program(`${prelude} agent("b", ["Read"], { tools: [{ type: "agent_toolset_20260401", enabledTools: [] }] });`);
   await expect(plan(automation)).rejects.toThrow(/'b'.*tools\[0\]\.enabledTools/s);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { named } from "../support/pipeline";
+import { named, said } from "../support/pipeline";
 import { type Stack, startStack } from "../support/stack";
 
 // Never regenerate these: the release dbef4fb deployed this program, and saved the plan that adds `newcomer`.
@@ -57,14 +57,14 @@ it("closes the agents that the last release left open with one plain up", async 
   await expectClosed(stack);
 });
 
-it("closes them with one apply, under a plan that the last release saved", async () => {
+it("refuses a plan that the last release saved, and closes them under a new one", async () => {
   await using stack = await deployedByLastRelease();
   stack.program(program() + newcomer);
-  const apply = ["apply", "--yes", "--format", "json", "--plan", stack.write("plan.json", fixture("plan.json"))];
-  // No plan can see into secret tools, so any change to them needs its own approval.
-  expect(JSON.parse((await stack.cli(apply)).stdout).stops).toMatchObject([{ name: "secretive", gate: "plan" }]);
-  await stack.up(undefined, { args: ["--target", "**::secretive"], settles: false });
-  expect(await stack.cli(apply)).toMatchObject({ code: 0 });
+  const apply = ["apply", "--yes", "--plan", stack.write("plan.json", fixture("plan.json"))];
+  expect(await stack.cli(apply)).toMatchObject(said(1, "Plan again"));
+  expect(stack.cloud.writes).toEqual([]);
+  expect(await stack.cli(["plan", "--save-plan", "plan.json"])).toMatchObject({ code: 2 });
+  expect(await stack.cli([...apply, "--exact"])).toMatchObject({ code: 0 });
   expect(stack.cloud.writes).toHaveLength(5);
   await expectClosed(stack);
 });

@@ -47,7 +47,10 @@ it("still gates an edit that follows the failure, to an unfinished field or anot
   const { cloud, stack, fail, gated } = await start();
   const args = { schedule, paused: true };
   await fail(args, /\/pause$/);
-  cloud.edit(stack.id("it"), { description: "Mine.", schedule: { type: "cron", ...schedule, expression: "0 9 * * *" } });
+  cloud.edit(stack.id("it"), {
+    description: "Mine.",
+    schedule: { type: "cron", ...schedule, expression: "0 9 * * *" },
+  });
   expect(await gated(args)).toEqual(["description", "schedule"]);
 });
 

@@ -59,7 +59,7 @@ export class Lifecycle {
   lines: string[] = [];
   entries: Entry[] = [];
   /** Called before each resource of an update, so that a test can change the program or the account meanwhile. */
-  beforeStep?: (name: string) => void;
+  beforeStep?: () => void;
   /** What the environment tells the provider, such as `recover`. */
   overrides: Partial<RunOptions> = {};
   private state = new Map<string, Stored>();
@@ -73,11 +73,12 @@ export class Lifecycle {
   }
 
   /** Plans, checks the gates, and updates. It rejects if the provider refuses a step. */
-  async apply({ replace, ...gates }: Gates & Options = {}) {
+  async apply({ replace, onPlan, ...gates }: Gates & Options & { onPlan?: (plan) => void } = {}) {
     const keepDrift = gates.onDrift === "keep";
     const request = { keepDrift, replace: this.urnsOf(replace) };
     const built = await this.build(request);
     const { report: plan } = built;
+    onPlan?.(plan);
     const stops = checkGates(built, gates);
     const report = { format: 1, report: "apply", stack: "dev", plan, stops, warnings: plan.warnings } as const;
     if (stops.length > 0) return { ...report, outcome: "stopped" as const };
@@ -167,24 +168,25 @@ export class Lifecycle {
       const remove = async (old: Stored) =>
         isPreview || providerOf(old.type).delete(old.id, withPlainSecrets(old.outputs));
       const seen = new Set<string>();
-      for (let name: string | undefined; (name = Object.keys(this.program).find((it) => !seen.has(it)));) {
+      for (;;) {
+        if (!isPreview) this.beforeStep?.();
+        const name = Object.keys(this.program).find((it) => !seen.has(it));
+        if (name === undefined) break;
         seen.add(name);
-        if (!isPreview) this.beforeStep?.(name);
         const [declaration, old] = [this.program[name], state.get(name)];
-        if (!declaration) continue;
         const [type, urn] = [TYPE_PREFIX + declaration.type, urnOf(declaration.type, name)];
         const provider = providerOf(type);
         const check = async (olds) => {
           const { failures, inputs } = await provider.check(
             withPlainSecrets(olds),
-            toProps(name!, declaration, state, isPreview),
+            toProps(name, declaration, state, isPreview),
           );
           if (failures) throw new Error(`${name}: ${failures.map(({ reason }) => reason).join(" ")}`);
           return inputs;
         };
         let inputs = await check(old?.inputs ?? {});
         const diff = old && (await provider.diff(old.id, withPlainSecrets(old.outputs), withPlainSecrets(inputs)));
-        const keep = (id = "", outputs = {}) => state.set(name!, { type, urn, id, custom: true, inputs, outputs });
+        const keep = (id = "", outputs = {}) => state.set(name, { type, urn, id, custom: true, inputs, outputs });
         if (old && diff?.changes === false) keep(old.id, old.outputs);
         else if (old && !diff?.replaces?.length) {
           const update = () => provider.update(old.id, withPlainSecrets(old.outputs), withPlainSecrets(inputs));
@@ -192,13 +194,13 @@ export class Lifecycle {
             old.id,
             isPreview
               ? {}
-              : (await update().catch(keepPartial((outputs) => state.set(name!, { ...old, outputs })))).outs,
+              : (await update().catch(keepPartial((outputs) => state.set(name, { ...old, outputs })))).outs,
           );
         } else {
           if (old) {
             inputs = await check({});
             removed.push([old, "replace"]);
-            if (diff?.deleteBeforeReplace) await remove(old).then(() => state.delete(name!));
+            if (diff?.deleteBeforeReplace) await remove(old).then(() => state.delete(name));
             else deletedLast.push(old);
           }
           const created = isPreview

@@ -1,6 +1,8 @@
 // Builds the access graphs that a plan is judged by.
 import type { GraphReader } from "../../account/graph";
-import { compareGraphs, Graph, type Key, type Node } from "../../model/access";
+import { agent } from "../../kinds/agent";
+import { deployment } from "../../kinds/deployment";
+import { compareGraphs, Graph, type Key, type Node, referencesOf } from "../../model/access";
 import { storedGrants } from "../../model/access/nodes";
 import { MASK } from "../../model/fields";
 import { affects } from "./effects";
@@ -52,14 +54,10 @@ function withoutSecretHosts(known: Graph, objects: PlannedObject[]): Graph {
   return new Graph(known.all.map(conceal), known.listed);
 }
 
-/** A plan looks beyond its own objects only if it changes access, ends an object, or changes what others pin or use. */
+/** A plan reads the whole account only if it changes access or ends an object. */
 export function needsAccount(footprint: Footprint): boolean {
   const { objects, ended } = footprint;
-  const isUsedByOthers = (object: PlannedObject): boolean =>
-    ["agent", "skill"].includes(object.kind.node.kind) &&
-    object.live !== undefined &&
-    (affects(object, "prompt") || affects(object, "code"));
-  if (ended.length > 0 || objects.some(isUsedByOthers)) return true;
+  if (ended.length > 0) return true;
   if (!objects.some(({ written }) => written)) return false;
   const { before, after } = graphsOf(footprint);
   return compareGraphs(before, after).size > 0;
@@ -72,6 +70,28 @@ export async function readKnown(footprint: Footprint, reader: GraphReader): Prom
   const planned = live.with(footprint.objects.flatMap(({ written }) => written ?? []));
   const had = new Set(planned.all);
   return live.with((await reader.complete(planned)).all.filter((node) => !had.has(node)));
+}
+
+/** The agents and skills that get another prompt or other code. Their rows name what uses them. */
+export const rewrittenObjects = ({ objects }: Footprint): PlannedObject[] =>
+  objects.filter(
+    (object) =>
+      ["agent", "skill"].includes(object.kind.node.kind) &&
+      object.live !== undefined &&
+      (affects(object, "prompt") || affects(object, "code")),
+  );
+
+/**
+ * Reads what uses the rewritten objects, for a plan that changes no access: the deployments, and the versions that are
+ * pinned. The agents are listed only for a skill, since a second listing of them doubles a large plan's requests.
+ */
+export async function readUsers(footprint: Footprint, reader: GraphReader): Promise<Graph> {
+  const rewritten = rewrittenObjects(footprint);
+  const userKinds = new Set(rewritten.map(({ kind }) => (kind.node.kind === "skill" ? agent : deployment)));
+  const keys = new Set(rewritten.map(({ key }) => key));
+  const { nodes } = await reader.list([...userKinds], undefined, { withSessions: false });
+  const users = new Graph(nodes).subjects().filter((it) => referencesOf(it).some(({ key }) => keys.has(key)));
+  return reader.withVersions(graphsOf(footprint, new Graph(users)).before);
 }
 
 /** Joins the graphs of several accounts, whose ids never collide. */

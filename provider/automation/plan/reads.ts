@@ -6,7 +6,7 @@ import { ifUserError } from "../../model/errors";
 import { memo } from "../../model/memo";
 import { providerTag } from "../../state/ownership";
 import type { StackAccounts } from "../engine/accounts";
-import { type Footprint, joinGraphs, needsAccount, readKnown } from "./graphs";
+import { type Footprint, joinGraphs, needsAccount, readKnown, readUsers, rewrittenObjects } from "./graphs";
 import { refuseMissingModels } from "./models";
 import type { PlannedObject } from "./objects";
 import type { Preview, Removal } from "./preview";
@@ -59,10 +59,11 @@ async function accountOf(removal: Removal, preview: Preview, accounts: Accounts)
 }
 
 async function readAccess({ api }: Account, footprint: Footprint, warnings: string[]): Promise<Graph> {
-  if (!needsAccount(footprint)) return new Graph([]);
+  const read = needsAccount(footprint) ? readKnown : rewrittenObjects(footprint).length > 0 && readUsers;
+  if (!read) return new Graph([]);
   requireCredential(api);
   const reader = new GraphReader(api);
-  const known = await readKnown(footprint, reader).catch(ifUserError(undefined));
+  const known = await read(footprint, reader).catch(ifUserError(undefined));
   for (const { part, reason } of reader.unread) {
     warnings.push(`The plan could not read ${part}, so it may not name all that a change reaches. ${reason}`);
   }
