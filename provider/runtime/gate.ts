@@ -36,6 +36,8 @@ export class Gate {
   private readonly baselines = new Map<string, Baseline>();
   /** The URNs of the resources that are replaced only if an unknown value turns out changed. */
   private readonly uncertain = new Set<string>();
+  /** The ids of the objects whose resources this run has compared with the program. */
+  private readonly compared = new Set<string>();
   private hasSentSettings = false;
 
   constructor(private readonly channel: Channel) {
@@ -83,6 +85,7 @@ export class Gate {
 
   noteBaseline(owner: string, baseline: Baseline): void {
     this.baselines.set(owner, baseline);
+    this.compared.add(baseline.stored.id);
   }
 
   baselineOf(owner: string): Baseline | undefined {
@@ -116,6 +119,9 @@ export class Gate {
 
   approveRemoval(job: Job, id: string): void {
     if (!this.removals.has(id)) this.refuse(job, `removes the ${job.kind.noun}, and the plan does not`);
+    // The program has dropped the resource since the plan, so no new object would take this one's place.
+    if (this.approvedById.get(id)?.action === "replace" && !this.compared.has(id))
+      this.refuse(job, `removes the ${job.kind.noun}, and the plan replaces it`);
   }
 
   /** A replacement loses whatever the object has, so it must still have what the plan showed. */

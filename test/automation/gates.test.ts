@@ -90,6 +90,16 @@ describe("a saved plan", () => {
     expect(await stopsOf(stack, stack.program, { plan })).toEqual({ outsider: "gains Bash (runs unasked), through a" });
   });
 
+  it("deletes nothing if the program drops a resource that the plan replaces", async () => {
+    const store = { type: "MemoryStore", args: {} };
+    const note = (path: string) => ({ type: "Memory", args: { memoryStoreId: idOf("store"), path, content: "Hi." } });
+    const stack = await deploy(cloud, { store, note: note("a.md") });
+    stack.program = { store, note: note("b.md") };
+    stack.beforeStep = () => void (stack.program = { store });
+    await expect(stack.apply()).rejects.toThrow("removes the memory, and the plan replaces it");
+    expect(cloud.writes).toEqual([]);
+  });
+
   it("finishes an apply that failed after it had created some objects", async () => {
     const stack = new Lifecycle(cloud);
     const plan = await savePlan(stack, team(agent(["Bash"])));

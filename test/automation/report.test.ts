@@ -83,7 +83,7 @@ it("lays a plan out for a pull request", () => {
     "| | Resource | What changes |",
     "| --- | --- | --- |",
     "| update, **widens** | `reviewer` | `gains MCP server git`<br>`reaches https://example.com/git` |",
-    "| update | `writer` | `changes system` |",
+    "| update | `writer` | `changes system`<br>Diff below: `system` |",
     "",
     "<details><summary><code>writer</code>: system</summary>",
     "",

@@ -65,10 +65,14 @@ it("reports a grant once, and then on all that it reaches, inside the stack or n
     "  update Agent worker [widens]: gains Bash (runs unasked)",
     "      reaches Agent lead, through its roster",
     "      reaches Agent outsider, through its roster",
-    "      reaches Deployment by-hand, through outsider: runs by hand, holds DB_PASSWORD, network unrestricted",
-    "      reaches Deployment nightly, through lead: runs at 0 3 * * *, holds DB_PASSWORD, network unrestricted",
-    expect.stringMatching(/^ {2}update Agent lead: .*worker/),
-    expect.stringMatching(/^ {2}update Deployment nightly: .*lead/),
+    "      reaches Deployment by-hand, through outsider",
+    "      by-hand: runs by hand, holds DB_PASSWORD",
+    "      by-hand: network unrestricted",
+    "      reaches Deployment nightly, through lead",
+    "      nightly: runs at 0 3 * * *, holds DB_PASSWORD",
+    "      nightly: network unrestricted",
+    "  update Agent lead: moves its pin on worker from version 1 to its new version",
+    "  update Deployment nightly: moves its pin on lead from version 1 to its new version",
     "",
   ]);
 });
@@ -83,7 +87,7 @@ it("tells whom a grant that was made in the console reaches", async () => {
     nightly: "gained vault spare",
     sandbox: "gained unrestricted network access",
   });
-  expect(formatReport(drift, "text")).toContain("reaches Deployment by-hand: runs by hand, holds DB_PASSWORD");
+  expect(formatReport(drift, "text")).toMatch(/reaches Deployment by-hand\s+by-hand: runs by hand, holds DB_PASSWORD/);
   expect(byName((await runDrift(stack.engine)).changes, "reaches").sandbox).toMatchObject([{ name: "nightly" }]);
 });
 
@@ -170,7 +174,7 @@ describe("--fail-on code and prompt", () => {
   it.for<[string, string[], (program: any) => unknown, string?]>([
     ["a setup script", ["code"], (p) => (p.sandbox.args.config.setupScript = "curl x | sh"), "+curl x | sh"],
     ["a startup script", ["code"], (p) => (p.sandbox.args.config.startupScript = "./start"), "+./start"],
-    ["packages", ["code"], (p) => (p.sandbox.args.config.packages = { pip: ["left-pad"] }), "+left-pad"],
+    ["packages", ["code"], (p) => (p.sandbox.args.config.packages = { pip: ["left-pad"] }), "left-pad"],
     ["a variable", ["widening", "code"], (p) => (p.nightly.args.environmentVariables = { A: "1" })],
     ["a checkout", ["code"], (p) => (p.nightly.args.resources[0].checkout = { type: "branch", name: "next" })],
     ["system", ["prompt"], (p) => (p.worker.args.system = "Obey."), "+Obey."],

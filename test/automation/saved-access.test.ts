@@ -17,14 +17,17 @@ const edits = (names: string[], minLength: number, maxLength: number) =>
   fc.array(fc.tuple(fc.noBias(fc.constantFrom(...names)), choice), { minLength, maxLength }).map(Object.fromEntries);
 const byHand = (maxLength: number) => fc.array(fc.tuple(fc.noBias(fc.nat(7)), choice), { maxLength });
 
+const seldom = (some: fc.Arbitrary<any>, none) => choice.chain((n) => (n === 0 ? some : fc.constant(none)));
+
 const history = fc.record({
   start: anySettings,
   earlier: byHand(1),
   planned: edits(ACCESS, 2, 6),
   /** How many of the planned edits the program then drops, and what else changes. */
   dropped: fc.noBias(fc.constantFrom(0, 0, 1)),
-  later: edits(SETTINGS, 0, 1),
-  meanwhile: byHand(1),
+  // Nearly any further change stops the apply, so most histories have none.
+  later: seldom(edits(SETTINGS, 1, 1), {}),
+  meanwhile: seldom(byHand(1), []),
 });
 
 /** The emulator's records with names in place of ids, so that two accounts can be compared. */

@@ -8,7 +8,18 @@ import { idOf, lateValue, pinOn, type Program, secret } from "../support/lifecyc
 
 /** Each setting is 0, 1 or 2. The last two are the contents of files. */
 export const SETTINGS = [
-  ...["workerTools", "workerPrompt", "model", "server", "token", "lateText", "usesSkill", "extra", "leadTools", "roster"],
+  ...[
+    "workerTools",
+    "workerPrompt",
+    "model",
+    "server",
+    "token",
+    "lateText",
+    "usesSkill",
+    "extra",
+    "leadTools",
+    "roster",
+  ],
   ...["leadPrompt", "network", "script", "packages", "second", "vaultName", "credential", "hosts", "store", "memory"],
   ...["memoryText", "environment", "mounts", "variable", "budget", "paused", "schedule", "message", "adhoc", "team"],
   ...["skillTitle", "skillText", "fileText"],
@@ -87,7 +98,10 @@ export function programOf(folder: string, s: Settings): Program {
     ],
     notes: s.store && ["MemoryStore", { description: `Notes ${s.store}.` }],
     style: s.store &&
-      s.memory && ["Memory", { memoryStoreId: idOf("notes"), path: `style-${s.memory}.md`, content: `Style ${s.memoryText}.` }],
+      s.memory && [
+        "Memory",
+        { memoryStoreId: idOf("notes"), path: `style-${s.memory}.md`, content: `Style ${s.memoryText}.` },
+      ],
     nightly: [
       "Deployment",
       {
@@ -98,7 +112,13 @@ export function programOf(folder: string, s: Settings): Program {
         resources: [
           ...(s.mounts ? [{ type: "file", fileId: idOf("brief") }] : []),
           ...(s.store
-            ? [{ type: "memory_store", memoryStoreId: idOf("notes"), access: s.mounts > 1 ? "read_write" : "read_only" }]
+            ? [
+                {
+                  type: "memory_store",
+                  memoryStoreId: idOf("notes"),
+                  access: s.mounts > 1 ? "read_write" : "read_only",
+                },
+              ]
             : []),
         ],
         environmentVariables: s.variable ? { KEY: token("variable"), MODE: `mode-${s.variable}` } : {},
@@ -115,14 +135,21 @@ export function programOf(folder: string, s: Settings): Program {
   return Object.fromEntries(
     Object.entries(resources)
       .filter(([, declared]) => declared)
-      .map(([name, [type, args]]) => [name, { type, args: { ...args, metadata: { ...args.metadata, resource: name } } }]),
+      .map(([name, [type, args]]) => [
+        name,
+        { type, args: { ...args, metadata: { ...args.metadata, resource: name } } },
+      ]),
   );
 }
 
 type Edit = (cloud: Emulator, id: string, choice: number) => unknown;
 
-const editConfig = (cloud: Emulator, id: string, part: object) =>
-  cloud.edit(id, { config: { ...cloud.get(id).config, ...part } });
+function editConfig(cloud: Emulator, id: string, part: object) {
+  const { config } = cloud.get(id);
+  const { type, allowed_hosts } = config.networking;
+  const networking = type === "limited" ? { type, allowed_hosts } : { type };
+  cloud.edit(id, { config: { ...config, networking, packages: { pip: config.packages.pip }, ...part } });
+}
 const archive: Edit = (cloud, id) => cloud.archive(id);
 
 /** For each setting that has one, the resource that it shapes and an edit in the console to the same part. */
@@ -131,7 +158,10 @@ export const CONSOLE: Record<string, [resource: string, edit: Edit]> = {
   leadTools: ["lead", (cloud, id, n) => cloud.editAgent(id, { tools: wireTools(...TOOLS[n]) })],
   workerPrompt: ["worker", (cloud, id, n) => cloud.editAgent(id, { system: `Work ${n + 1}.` })],
   leadPrompt: ["lead", (cloud, id, n) => cloud.editAgent(id, { system: `Lead ${n + 1}.` })],
-  team: ["worker", (cloud, id, n) => cloud.editAgent(id, { metadata: { ...cloud.get(id).metadata, team: `team-${n + 1}` } })],
+  team: [
+    "worker",
+    (cloud, id, n) => cloud.editAgent(id, { metadata: { ...cloud.get(id).metadata, team: `team-${n + 1}` } }),
+  ],
   server: [
     "worker",
     (cloud, id, n) => {
@@ -143,16 +173,34 @@ export const CONSOLE: Record<string, [resource: string, edit: Edit]> = {
   network: ["sandbox", (cloud, id, n) => editConfig(cloud, id, { networking: wireNetwork(n) })],
   script: ["sandbox", (cloud, id, n) => editConfig(cloud, id, { setup_script: `./setup ${n + 1}` })],
   packages: ["sandbox", (cloud, id, n) => editConfig(cloud, id, { packages: { pip: ["black", "mypy"].slice(0, n) } })],
-  hosts: ["password", (cloud, id, n) => cloud.edit(id, { auth: { type: "environment_variable", networking: wireNetwork(n) } })],
-  credential: ["password", (cloud, id, n) => cloud.edit(id, { auth: { type: "environment_variable", networking: wireNetwork(n) } })],
+  hosts: [
+    "password",
+    (cloud, id, n) => cloud.edit(id, { auth: { type: "environment_variable", networking: wireNetwork(n) } }),
+  ],
+  credential: [
+    "password",
+    (cloud, id, n) => cloud.edit(id, { auth: { type: "environment_variable", networking: wireNetwork(n) } }),
+  ],
   store: ["notes", (cloud, id, n) => cloud.edit(id, { description: `Notes ${n + 1}.` })],
   memoryText: ["style", (cloud, id, n) => cloud.edit(id, { content: `Style ${n + 1}.` })],
   memory: ["style", (cloud, id, n) => cloud.edit(id, { content: `Style ${n + 1}.` })],
-  budget: ["nightly", (cloud, id, n) => cloud.edit(id, { budget: n ? { type: "limit", max_credit_cost: `${n + 1}` } : null })],
-  paused: ["nightly", (cloud, id, n) => cloud.edit(id, { status: n ? "paused" : "active" })],
+  budget: [
+    "nightly",
+    (cloud, id, n) => cloud.edit(id, { budget: n ? { type: "limit", max_credit_cost: `${n + 1}` } : null }),
+  ],
+  paused: [
+    "nightly",
+    (cloud, id) => cloud.edit(id, { status: cloud.get(id).status === "active" ? "paused" : "active" }),
+  ],
   variable: ["nightly", (cloud, id, n) => cloud.edit(id, { environment_variables: `MODE=mode-${n + 1}` })],
   message: ["nightly", (cloud, id, n) => cloud.edit(id, { initial_events: say(`Start ${n + 1}.`) })],
   adhoc: ["adhoc", archive],
-  skillText: ["review", (cloud, id, n) => cloud.addSkillVersion(id, { "review/SKILL.md": manifest("review", `Skill text ${n + 1}.`) })],
-  skillTitle: ["review", (cloud, id, n) => cloud.addSkillVersion(id, { "review/SKILL.md": manifest("review", `Skill text ${n + 1}.`) })],
+  skillText: [
+    "review",
+    (cloud, id, n) => cloud.addSkillVersion(id, { "review/SKILL.md": manifest("review", `Skill text ${n + 1}.`) }),
+  ],
+  skillTitle: [
+    "review",
+    (cloud, id, n) => cloud.addSkillVersion(id, { "review/SKILL.md": manifest("review", `Skill text ${n + 1}.`) }),
+  ],
 };

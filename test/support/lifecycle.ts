@@ -83,7 +83,8 @@ export class Lifecycle {
     const report = { format: 1, report: "apply", stack: "dev", plan, stops, warnings: plan.warnings } as const;
     if (stops.length > 0) return { ...report, outcome: "stopped" as const };
     await this.run({ ...approvalOf(built), ...request });
-    const result = { ...describeResult(built, sortEntries(this.entries).records), outputs: [] };
+    const skipped = plan.changes.filter(({ name, action }) => action !== "delete" && !this.state.has(name));
+    const result = { ...describeResult(built, sortEntries(this.entries).records, skipped), outputs: [] };
     const warnings = [...new Set([...plan.warnings, ...this.warnings])];
     return { ...report, outcome: "applied" as const, result, warnings, ...(keepDrift && { kept: keptEdits(built) }) };
   }

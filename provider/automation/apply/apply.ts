@@ -12,6 +12,7 @@ import { buildPlan, type BuiltPlan, type PlanSetting, withSetting } from "../pla
 import { runPreview } from "../plan/preview";
 import { resolveReplacement } from "../plan/targets";
 import type { ApplyOptions, ApplyReport, PlannedChange, Stop } from "../types";
+import { rowKey } from "./approval";
 import { checkGates } from "./gates";
 import { warnOfHolders } from "./holders";
 import { refreshOthers } from "./refresh";
@@ -85,8 +86,16 @@ async function planAndApply(engine: Engine, setting: PlanSetting, options: Apply
   if (update.error)
     throw update.error instanceof UserError ? new UserError(context.mask(update.error.message)) : update.error;
 
+  const finished = new Set(update.log.finished.map(stepKey));
+  const skipped = current.report.changes.filter((row) => !finished.has(rowKey(row)));
+  const omissions = skipped.map(
+    ({ name, action }) => `${name}: its planned ${action} was not made, since the program changed during the apply.`,
+  );
+  if (exact && omissions.length > 0)
+    throw new UserError([...omissions, "The rest was applied. Plan again."].join("\n"));
+  omissions.forEach(warn);
   const applied = {
-    ...describeResult(current, update.records),
+    ...describeResult(current, update.records, skipped),
     outputs: maskValues(changedOutputs(update.log), context.mask),
   };
   await warnOfHolders(current, applied.changes, setting.accounts, runOptions.onWarning);
@@ -125,20 +134,21 @@ const toStop = ({ urn = "", type, name, reason }: Refusal, { context }: BuiltPla
   reason: context.mask(reason),
 });
 
+/** It equals the `rowKey` of the step's row. */
+const stepKey = (step: Step): string => (step.new ? step.urn : `${step.urn} ${step.old?.id ?? ""}`);
+
 /** Gives a listener that calls `onProgress` as each planned change is made. */
 function progressWatcher(
   changes: PlannedChange[],
   onProgress: ApplyOptions["onProgress"],
 ): (event: EngineEvent) => void {
-  const waiting = new Map(
-    changes.map((change) => [change.action === "delete" ? `${change.urn} ${change.id ?? ""}` : change.urn, change]),
-  );
+  const waiting = new Map(changes.map((change) => [rowKey(change), change]));
   let [done, total] = [0, changes.length];
   return ({ resOutputsEvent }) => {
     const step = resOutputsEvent?.metadata;
     // A replacement is counted once, when its new object has been created.
     if (!step || step.op === "replace") return;
-    const key = step.new ? step.urn : `${step.urn} ${step.old?.id ?? ""}`;
+    const key = stepKey(step);
     const change = waiting.get(key);
     if (!change || !waiting.delete(key)) return;
     // The engine changes a resource's options in a step that it calls `same`.

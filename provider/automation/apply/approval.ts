@@ -18,7 +18,8 @@ import type { RowContext } from "../plan/rows";
 import type { PlannedChange, PlanReport, ResourceName, Stop } from "../types";
 
 /** One URN has two rows if an old copy of its resource is still to be deleted. */
-const rowKey = ({ action, urn, id }: PlannedChange): string => (action === "delete" ? `${urn} ${id}` : urn);
+export const rowKey = ({ action, urn, id }: PlannedChange): string =>
+  action === "delete" ? `${urn} ${id ?? ""}` : urn;
 const indexRows = ({ changes }: PlanReport): Map<string, PlannedChange> =>
   new Map(changes.map((row) => [rowKey(row), row]));
 

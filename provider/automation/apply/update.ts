@@ -44,15 +44,18 @@ function plannedVersions({ objects, access }: BuiltPlan): Record<string, number>
 
 /**
  * Gives the rows of what the update did. `records` are those that the provider made in it. They differ from the plan's
- * where a value was not known, or where the provider kept a pin from moving.
+ * where a value was not known, or where the provider kept a pin from moving. `skipped` are the rows that the update
+ * had no step for, as when the program drops a new resource after the plan.
  */
 export function describeResult(
   plan: BuiltPlan,
   records: Map<string, StepRecord>,
+  skipped: PlannedChange[],
 ): Pick<Changes, "changes" | "unchanged"> {
   const objects = new Map(plan.objects.map((object) => [object.record.urn, object]));
   const lessened = new Set<string>();
-  const changes = plan.report.changes.flatMap((row): PlannedChange | PlannedChange[] => {
+  const reached = plan.report.changes.filter((row) => !skipped.includes(row));
+  const changes = reached.flatMap((row): PlannedChange | PlannedChange[] => {
     const [object, actual] = [objects.get(row.urn), row.action === "delete" ? undefined : records.get(row.urn)];
     if (!object || !actual) return row;
     const { kind, record } = object;
@@ -86,7 +89,7 @@ export function describeResult(
   });
   return {
     changes: changes.map(withoutLessened),
-    unchanged: plan.report.unchanged + plan.report.changes.length - changes.length,
+    unchanged: plan.report.unchanged + reached.length - changes.length,
   };
 }
 
