@@ -9,12 +9,14 @@ export type { CheckAgentOptions } from "./resources/check-agent";
 export type { BuiltInToolName, Tool } from "./resources/tool-args";
 export { getToolCatalog, getToolCatalogOutput } from "./data/catalog";
 export type { CatalogTool, GetToolCatalogArgs, GetToolCatalogOutputArgs, ToolCatalog } from "./data/catalog";
-export { agentsFromDirectory, fromDirectory, loadAgent } from "./resources/directory";
+export { agentsFromDirectory, fromDirectory, loadAgent, loadDirectory } from "./resources/directory";
 export type {
   AgentsFromDirectoryOptions,
+  DirectoryArguments,
   DirectoryResources,
   FromDirectoryOptions,
   LoadAgentOptions,
+  LoadDirectoryOptions,
 } from "./resources/directory";
 export { Credential } from "./resources/credential";
 export type { CredentialArgs } from "./resources/credential";

@@ -18,6 +18,7 @@ const calls: Record<string, () => unknown> = {
   loadAgent: () => qoder.loadAgent("a.yaml", typo),
   agentsFromDirectory: () => qoder.agentsFromDirectory("agents", typo),
   fromDirectory: () => qoder.fromDirectory("qoder", typo),
+  loadDirectory: () => qoder.loadDirectory("qoder", typo),
   checkAgent: () => qoder.checkAgent({ model: "auto" }, typo),
   Provider: () => new qoder.Provider("other", typo),
   "Credential.get": () => qoder.Credential.get("a", "id", typo),

@@ -13,17 +13,24 @@ import type { Reference } from "./load/reference";
 import { OPTION_KEYS } from "./load/schema";
 import { resolveReferences } from "./load/template";
 import { shortFormNames } from "./load/tool-names";
-import { missingVariable, variableValue, type Vars } from "./load/variables";
-import { collectFaults, throwIfAny } from "./yaml/faults";
+import { readPlainConfig, readProject, unknownStack } from "./load/stack-files";
+import { ConfigVars, missingVariable, variableValue, type Vars } from "./load/variables";
+import { collectFaults, fail, throwIfAny } from "./yaml/faults";
+
+export { ConfigVars, variableValue, type Vars };
 
 /** One resource, as one stack declares it. */
 export interface Declaration extends Pick<DeclaredFile, "kind" | "stem" | "address" | "options"> {
+  /** The path of its file. */
+  file: string;
   /** The key under which `fromDirectory` returns the resources of this kind. */
   group: string;
   /** These apply only if a `transform` leaves the file's tools unchanged. */
   toolWarnings: string[];
   /** `resourceAt` gives the resource that a `$ref` names, which is always declared earlier. */
   argsWith(resourceAt: (reference: Reference) => unknown, closeServers?: CloseServers): JsonObject;
+  /** Gives the arguments with no resource and no adoption. `resolve` gives the value of each `$ref` and `$var`. */
+  argsBy(resolve: (reference: Reference) => unknown, closeServers?: CloseServers): JsonObject;
 }
 
 /** Denies the tools of each MCP server that has no toolset. Only a program can, where a variable names the servers. */
@@ -40,6 +47,18 @@ export function loadTree(directory: string, stack: string, vars: Vars): Declarat
   const adoptions = readStackAdoptions({ directory }, stack);
   const external = [...adoptions.keys()].filter((address) => adoptions.get(address)?.external);
   return declareAll(readFolder({ directory }, vars, external), vars, adoptions);
+}
+
+/** Gives the plain config of a stack from its file, for a caller that has no engine. */
+export function plainConfigVars(directory: string, stack: string): ConfigVars {
+  const project = readProject(directory);
+  return new ConfigVars(String(project?.settings.name), project ? readPlainConfig(project, stack) : {});
+}
+
+/** Refuses a stack that the project does not have, since a misspelt one would silently get no patch. */
+export function checkStack(directory: string, stack: string): void {
+  const fault = unknownStack(readProject(directory), stack);
+  if (fault) fail(directory, `The option stack ${fault}`);
 }
 
 /** Reads a folder of agent files. */
@@ -87,9 +106,11 @@ function declareAll({ files, faults }: Reading, vars: Vars, adoptions = new Map<
       stem,
       address,
       options,
+      file: source.file,
       group: camelCase(subfolderOf(kind)),
       toolWarnings: toolWarnings(file),
       argsWith: (resourceAt, closeServers) => withServersClosed(file, resolved(resourceAt), closeServers),
+      argsBy: (resolve, closeServers) => withServersClosed(file, resolveReferences(file.args, resolve), closeServers),
     };
   });
   throwIfAny(faults);

@@ -1,28 +1,32 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Declaration } from "../files";
+import type { Declaration, Vars } from "../files";
+import type { Reference } from "../files/load/reference";
 import { UserError } from "../model/errors";
-import { asList, asObject, asObjects, type JsonObject } from "../model/json";
-import { CALLBACK, checkOptions, OBJECT, orNull } from "../model/options";
+import { asList, asObject, asObjects, type JsonObject, UNKNOWN } from "../model/json";
+import { CALLBACK, checkOptions, OBJECT, orNull, TEXT } from "../model/options";
 import { serverNames } from "../model/permissions/toolbox";
 import { printable } from "../model/text";
 import { Agent } from "./agent";
 import type { AgentArgs } from "./agent-args";
 import type { Folder } from "./copies";
-import { Credential } from "./credential";
+import { Credential, type CredentialArgs } from "./credential";
 import { Deployment } from "./deployment";
-import { Environment } from "./environment";
-import { File } from "./file";
-import { isPlain } from "./inputs";
-import { Memory } from "./memory";
-import { MemoryStore } from "./memory-store";
-import { Skill } from "./skill";
+import type { DeploymentArgs } from "./deployment-args";
+import { Environment, type EnvironmentArgs } from "./environment";
+import { File, type FileArgs } from "./file";
+import { isPlain, REFERENCE } from "./inputs";
+import { Memory, type MemoryArgs } from "./memory";
+import { MemoryStore, type MemoryStoreArgs } from "./memory-store";
+import { Skill, type SkillArgs } from "./skill";
 import { mcp } from "./tools";
-import { Vault } from "./vault";
+import { Vault, type VaultArgs } from "./vault";
 
 export interface LoadAgentOptions {
   /**
    * The values of `{ $var: name }`, in the form that a program would pass them. A value may be an `Output` or a
    * resource, and a secret stays secret.
+   *
+   * @default the project's own config keys, each secret or plain as it was set
    */
   vars?: Record<string, unknown>;
 }
@@ -52,6 +56,34 @@ export interface DirectoryResources {
   vaults: Record<string, Vault>;
 }
 
+export interface LoadDirectoryOptions {
+  /**
+   * The stack whose `stacks` patches and `only_in` apply. It must have a `Pulumi.<stack>.yaml`.
+   *
+   * @default no stack: every file, with no patch
+   */
+  stack?: string;
+  /**
+   * The values of `{ $var: name }`.
+   *
+   * @default the plain values in the stack's `Pulumi.<stack>.yaml`
+   */
+  vars?: Record<string, unknown>;
+}
+
+/** The arguments that a folder's files give, by stem. */
+export interface DirectoryArguments {
+  agents: Record<string, AgentArgs>;
+  credentials: Record<string, CredentialArgs>;
+  deployments: Record<string, DeploymentArgs>;
+  environments: Record<string, EnvironmentArgs>;
+  files: Record<string, FileArgs>;
+  memories: Record<string, MemoryArgs>;
+  memoryStores: Record<string, MemoryStoreArgs>;
+  skills: Record<string, SkillArgs>;
+  vaults: Record<string, VaultArgs>;
+}
+
 type ResourceClass = new (name: string, args: never, opts: pulumi.CustomResourceOptions) => pulumi.CustomResource;
 
 const classes: Record<string, ResourceClass> = {
@@ -64,7 +96,7 @@ const classes: Record<string, ResourceClass> = {
   memories: Memory,
   files: File,
   deployments: Deployment,
-} satisfies Record<keyof DirectoryResources, ResourceClass>;
+} satisfies Record<keyof DirectoryResources | keyof DirectoryArguments, ResourceClass>;
 
 /** This is loaded on first use, so that a program without files does not load yaml and zod. */
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- its callers are synchronous
@@ -74,6 +106,13 @@ const MAP = orNull(OBJECT);
 
 const warn = (line: string): void => void pulumi.log.warn(line);
 
+function configVars(): Vars {
+  // Every supported SDK has this function, and leaves it out of its types.
+  const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret: (key: string) => boolean };
+  const keepSecret = (key: string, value: unknown): unknown => (isConfigSecret(key) ? pulumi.secret(value) : value);
+  return new (files().ConfigVars)(pulumi.getProject(), pulumi.runtime.allConfig(), keepSecret);
+}
+
 /**
  * Reads one agent file: YAML, JSON, or Markdown with front matter, in the API's own snake_case.
  *
@@ -82,7 +121,7 @@ const warn = (line: string): void => void pulumi.log.warn(line);
  */
 export function loadAgent(path: string, options: LoadAgentOptions = {}): AgentArgs {
   checkOptions("loadAgent", options, { vars: MAP });
-  return files().loadArguments(path, options.vars ?? {}, warn, closeServers) as unknown as AgentArgs;
+  return files().loadArguments(path, options.vars ?? configVars(), warn, closeServers) as unknown as AgentArgs;
 }
 
 /**
@@ -98,7 +137,7 @@ export function agentsFromDirectory(
 ): Record<string, Agent> {
   checkOptions("agentsFromDirectory", options, { vars: MAP, transform: CALLBACK, opts: MAP });
   const { vars, transform = (args) => args, opts } = options;
-  const declarations = files().loadDeclarations(directory, pulumi.getStack(), vars ?? {});
+  const declarations = files().loadDeclarations(directory, pulumi.getStack(), vars ?? configVars());
   return createAll({ directory, type: "Agent" }, declarations, opts ?? {}, (declared, stem) => {
     const args = transform(declared as AgentArgs, stem);
     if (!args) throw new UserError(printable(`${stem}: transform returned nothing. Return the arguments.`));
@@ -116,7 +155,36 @@ export function agentsFromDirectory(
 export function fromDirectory(directory: string, options: FromDirectoryOptions = {}): DirectoryResources {
   checkOptions("fromDirectory", options, { vars: MAP, opts: MAP });
   const { vars, opts } = options;
-  return createAll({ directory }, files().loadTree(directory, pulumi.getStack(), vars ?? {}), opts ?? {});
+  return createAll({ directory }, files().loadTree(directory, pulumi.getStack(), vars ?? configVars()), opts ?? {});
+}
+
+/**
+ * Reads a folder as `fromDirectory` does, and returns each file's arguments by kind and stem. It needs no engine, no
+ * mocks and no network, so it suits unit tests. It throws an error that lists every fault.
+ *
+ * A `{ $ref }` stays as it is written, and so does a `{ $var }` that has no value. `checkAgent` accepts both.
+ *
+ * @example
+ * const { agents } = qoder.loadDirectory("qoder", { stack: "production" });
+ * assert.equal(qoder.checkAgent(agents.refunds).Bash, "ask");
+ */
+export function loadDirectory(directory: string, options: LoadDirectoryOptions = {}): DirectoryArguments {
+  checkOptions("loadDirectory", options, { stack: TEXT, vars: MAP });
+  const { checkStack, loadTree, plainConfigVars, variableValue } = files();
+  const { stack = "" } = options;
+  if (options.stack !== undefined) checkStack(directory, stack);
+  const vars = options.vars ?? plainConfigVars(directory, stack);
+  const declarations = loadTree(directory, stack, "unknown");
+  return byGroup<DirectoryArguments>(declarations, (declaration) =>
+    declaration.argsBy((reference) => variableValue(vars, reference) ?? asWritten(reference), closeServers),
+  );
+}
+
+/** Gives a reference as its file has it. `checkAgent` sees an id of the right kind there, or an unknown value. */
+function asWritten({ kind, name, address, pin, latest }: Reference): JsonObject {
+  const written = kind ? { $ref: address, ...(latest && { version: "latest" }) } : { $var: name };
+  const id = kind ? kind.idPrefix + Buffer.from(name).toString("hex") : UNKNOWN;
+  return Object.defineProperty(written, REFERENCE, { value: () => (pin ? pin(id, undefined) : id) });
 }
 
 /** Denies the tools of each server that has no toolset. The servers come from a variable, which may be an `Output`. */
@@ -152,9 +220,13 @@ function createAll(
   }
   if (pulumi.runtime.isDryRun())
     void import("./copies.js").then((it) => it.warnOfCopies({ ...folder, resources, opts }));
+  return byGroup<DirectoryResources>(declarations, ({ address }) => resources.get(address));
+}
+
+function byGroup<Groups>(declarations: Declaration[], valueOf: (declaration: Declaration) => unknown): Groups {
   const entries = Object.keys(classes).map((group) => {
     const members = declarations.filter((declaration) => declaration.group === group);
-    return [group, Object.fromEntries(members.map(({ stem, address }) => [stem, resources.get(address)]))] as const;
+    return [group, Object.fromEntries(members.map((member) => [member.stem, valueOf(member)]))] as const;
   });
-  return Object.fromEntries(entries) as unknown as DirectoryResources;
+  return Object.fromEntries(entries) as Groups;
 }

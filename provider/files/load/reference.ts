@@ -5,7 +5,7 @@ import type { JsonObject } from "../../model/json";
 import type { Path } from "../yaml/source";
 import { addressOf, parseAddress, subfolderOf, withArticle } from "./layout";
 import { readProjectText } from "./project";
-import { referencePlace, type ReferencePlace, takesText } from "./shape";
+import { referencePlace, type ReferencePlace, takesText, typesAt } from "./shape";
 
 /** `{ $var: name }`, `{ $file: path }`, or `{ $ref: address }`, of which `{ $agent: stem }` is a case. */
 export class Reference {
@@ -15,6 +15,8 @@ export class Reference {
   /** This is set if a `$ref` stands for an id with a version, and not for the id alone. */
   readonly pin?: ReferencePlace["pin"];
   readonly latest: boolean = false;
+  /** The JSON types that the place of a `$var` takes. */
+  readonly types: readonly string[] = [];
   /** The absolute path and the content of a `$file`. */
   readonly target?: string;
   readonly text?: string;
@@ -51,7 +53,7 @@ export function readReference(
       const escape = key === "$var" ? ", or write $$var for a key named $var" : "";
       return `stands for the whole value. Remove the keys beside it${escape}.`;
     }
-    if (key === "$var") return new Reference("var", text, path);
+    if (key === "$var") return new Reference("var", text, path, { types: typesAt(kind, path) });
     if (!takesText(kind, path)) return "stands only for a text. Write this value in the file itself.";
     if (path[0] === kind.inputs.localContent?.argument) return "is not needed here. Write the path itself.";
     const content = readProjectText(file, text);

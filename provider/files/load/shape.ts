@@ -1,6 +1,6 @@
 import { findKind } from "../../kinds";
 import type { Kind } from "../../kinds/kind";
-import { asList, asObject, asObjects, isEmpty, isObject, type JsonObject, ownValue } from "../../model/json";
+import { asList, asObject, asObjects, asTexts, isEmpty, isObject, type JsonObject, ownValue } from "../../model/json";
 import { camelCase, snakeCase } from "../../model/text";
 import type { Path } from "../yaml/source";
 import { argumentsSchema } from "./schema";
@@ -30,6 +30,8 @@ function formsAt(kind: Kind, path: Path): JsonObject[] {
 }
 
 const hasType = ({ type }: JsonObject, ...types: string[]): boolean => types.some((it) => [type].flat().includes(it));
+
+export const typesAt = (kind: Kind, path: Path): string[] => asTexts(formsAt(kind, path).flatMap(({ type }) => type));
 
 export const takesText = (kind: Kind, path: Path): boolean => formsAt(kind, path).some((it) => hasType(it, "string"));
 

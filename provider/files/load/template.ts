@@ -76,7 +76,7 @@ function convert(value: unknown, path: Path, mode: Mode, template: Template): un
   if (value === UNKNOWN) return fault("is the engine's mark for a value that is not known. Change it.");
   if (typeof value === "number" && !Number.isFinite(value)) return fault("is not a number that JSON has. Give one.");
   if (value !== null && isSecretPlace(kind, path) && !("$var" in asObject(value))) {
-    return fault("is a secret, which must not be in a file. Write { $var: name }, and add it to the program's vars.");
+    return fault("is a secret, which must not be in a file. Write { $var: name }, and set that variable.");
   }
   if (typeof value === "string" && parseAddress(value) && referencePlace(kind, path)) {
     return fault(`names a file, and is not an id. Write it as { $ref: ${value} }.`);

@@ -1,16 +1,51 @@
 import type { Fault, Kind } from "../../kinds/kind";
-import { hasUnknown, mapChildren, UNKNOWN } from "../../model/json";
+import { hasUnknown, isObject, mapChildren, ownValue, parseJson, UNKNOWN } from "../../model/json";
 import { camelCase } from "../../model/text";
 import type { Reference } from "./reference";
 import { OPTION_KEYS } from "./schema";
 import { isSecretPlace, keepsLiveValue, secretKeysIn } from "./shape";
 
-/** The program's variables by name, or "unknown" when a file is read without a program. */
-export type Vars = Readonly<Record<string, unknown>> | "unknown";
+/** The program's variables by name, the stack's config, or "unknown" when a file is read without a program. */
+export type Vars = Readonly<Record<string, unknown>> | ConfigVars | "unknown";
+
+/** In a project that is named `qoder`, the provider's credentials look like the project's own keys. */
+const CREDENTIAL_KEYS = ["qoder:token", "qoder:serviceAccountKey"];
+
+/** The project's own config keys. A file cannot name any other, such as `aws:secretKey`. */
+export class ConfigVars {
+  private readonly texts = new Map<string, string>();
+
+  /** `config` has every key of the stack in full. `keepSecret` marks a key's value if it was set as a secret. */
+  constructor(
+    private readonly project: string,
+    config: Readonly<Record<string, string>>,
+    private readonly keepSecret = (_key: string, value: unknown): unknown => value,
+  ) {
+    for (const [key, text] of Object.entries(config)) {
+      const name = key.slice(project.length + 1);
+      if (key === `${project}:${name}` && !name.includes(":") && !CREDENTIAL_KEYS.includes(key))
+        this.texts.set(name, text);
+    }
+  }
+
+  get names(): string[] {
+    return [...this.texts.keys()].sort();
+  }
+
+  /** Config is always text, so a number, a list or a map is parsed where the file needs one. */
+  valueFor({ name, types }: Reference): unknown {
+    const text = this.texts.get(name);
+    if (text === undefined) return undefined;
+    const parsed = parseJson(text);
+    const isJson = !types.includes("string") || (isObject(parsed) && types.includes("object"));
+    return this.keepSecret(`${this.project}:${name}`, isJson && types.length > 0 ? (parsed ?? text) : text);
+  }
+}
 
 /** Gives `undefined` for a variable that has no value. */
-export function variableValue(vars: Vars, { to, name }: Reference): unknown {
-  return (to === "var" && vars !== "unknown" && Object.hasOwn(vars, name) ? vars[name] : undefined) ?? undefined;
+export function variableValue(vars: Vars, reference: Reference): unknown {
+  if (reference.to !== "var" || vars === "unknown") return undefined;
+  return vars instanceof ConfigVars ? vars.valueFor(reference) : (ownValue(vars, reference.name) ?? undefined);
 }
 
 /** Gives as much of a reference's value as can be checked before a preview. */
@@ -30,14 +65,21 @@ function plainPart(value: unknown, secretKeys: string[], depth = 0): unknown {
 }
 
 export function missingVariable(vars: Vars, { name, path }: Reference): Fault {
-  const given = Object.entries(vars).flatMap(([key, value]) => (value == null ? [] : [key]));
+  const given =
+    vars instanceof ConfigVars ? vars.names : Object.entries(vars).flatMap(([key, it]) => (it == null ? [] : [key]));
+  const others = given.length > 0 ? `, or use one of: ${given.join(", ")}` : "";
   const quoted = JSON.stringify(name);
   const needs = `needs the variable ${quoted}, which has no value.`;
+  if (vars instanceof ConfigVars) {
+    const remedy = name.includes(":")
+      ? "A file can read only the project's own config keys. Use a name with no colon"
+      : `Set it in this stack with \`pulumi config set --secret ${quoted}\` (without --secret if it is not one)`;
+    return { path, message: `${needs} ${remedy}${others}.` };
+  }
   if (vars !== "unknown" && Object.hasOwn(vars, name)) {
     const remedy = `If the program reads it from the config, run: pulumi config set --secret ${quoted}`;
     return { path, message: `${needs} It is in the program's vars, but unset. ${remedy}` };
   }
-  const others = given.length > 0 ? `, or use one of: ${given.join(", ")}` : "";
   const example = `${quoted}: new pulumi.Config().requireSecret(${quoted})`;
   return { path, message: `${needs} Add it to vars in the program, as in { ${example} }${others}.` };
 }
