@@ -6,7 +6,7 @@ const CORE = ["model", "api", "kinds", "state", "records", "account"];
 
 /** What each folder above the core may import besides the core. Nothing imports runtime/ or cli/. */
 const ABOVE_THE_CORE = {
-  runtime: [],
+  runtime: ["files/project"],
   policy: [],
   files: [],
   operations: [],
@@ -17,7 +17,7 @@ const ABOVE_THE_CORE = {
 };
 
 const importsOnly = (folder, allowed) => ({
-  name: `${folder}-imports-only-${allowed.join("-") || "itself"}`,
+  name: `${folder}-imports-only-${allowed.join("-").replaceAll("/", "-") || "itself"}`,
   from: { path: within(folder) },
   to: { path: "^provider/", pathNot: within(folder, ...allowed) },
 });

@@ -39,6 +39,7 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
 
   return withCachedReads({
     env: pulumi.env,
+    workDir: pulumi.workDir,
     stackName: async () => (await fullName()).replace(/.*\//, ""),
     projectName: () => readProjectName(pulumi.workDir),
     async run(request, onEvent, signal) {

@@ -27,6 +27,8 @@ export interface RunRequest {
 export interface Engine {
   /** The environment that the engine runs in. */
   env: Environment;
+  /** The folder of the Pulumi project. */
+  workDir: string;
   /** The stack's name as its program sees it, with no organization or project. */
   stackName: () => Promise<string>;
   projectName: () => Promise<string>;

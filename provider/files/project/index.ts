@@ -14,6 +14,12 @@ export function findProject(folder: string): string | undefined {
   return here === dirname(here) ? undefined : findProject(dirname(here));
 }
 
+/** Finds a file such as `qoder.lock.json`, beside the Pulumi.yaml of the project that `folder` is in. */
+export function findBesideProject(folder: string, name: string): string | undefined {
+  const project = findProject(folder);
+  return project !== undefined && existsSync(join(project, name)) ? join(project, name) : undefined;
+}
+
 export async function readProjectName(folder: string): Promise<string> {
   const file = findProjectFile(folder);
   if (!file) throw new UserError(`There is no Pulumi.yaml in ${folder}.`);
