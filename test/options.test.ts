@@ -53,3 +53,9 @@ it("names the options that exist", () => {
     "agentsFromDirectory: provider is not an option. Use one of vars, transform, opts.",
   );
 });
+
+it("refuses an unknown format, and an argument among the resource options", () => {
+  expect(() => automation.formatAudit({} as any, "html" as any)).toThrow("format must be one of: text, markdown");
+  expect(() => automation.formatRevoke({} as any, "markdown" as any)).toThrow("format must be one of: text, json");
+  expect(() => new qoder.Vault("keys", {}, { adoptId: "vault_1" })).toThrow("keys: adoptId is an argument");
+});

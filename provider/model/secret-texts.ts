@@ -97,6 +97,10 @@ export async function loadMasker(secrets: readonly string[] | ReadonlySet<string
 /** A report's own words are under these keys. They stay, or the secret "deployment" would make it unreadable. */
 const WORD_KEYS = new Set(["report", "kind", "type", "status", "outcome", "severity", "code", "level", "result"]);
 
+/** Masks a key of a map, such as a capability. A report's own keys, such as `managedBy`, stay. */
+export const maskKey = (key: string, masker: Masker): string =>
+  /^[a-z]{1,12}([A-Z][a-z]+)*$/.test(key) ? key : masker(key);
+
 /** Copies a report with every text masked, the keys of its maps included. */
 export function maskReport<T>(report: T, masker: Masker): T {
   const masked = new Map<string, string>();
@@ -105,8 +109,9 @@ export function maskReport<T>(report: T, masker: Masker): T {
     if (typeof value === "string") return WORD_KEYS.has(key) && /^[a-z_ -]*$/i.test(value) ? value : maskText(value);
     if (Array.isArray(value)) return value.map((item) => visit(item, key));
     if (!isObject(value)) return value;
-    const maskKey = (name: string): string => (/^[a-z]{1,12}([A-Z][a-z]+)*$/.test(name) ? name : maskText(name));
-    return Object.fromEntries(Object.entries(value).map(([name, item]) => [maskKey(name), visit(item, name)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [maskKey(name, maskText), visit(item, name)]),
+    );
   };
   return visit(report, "") as T;
 }

@@ -25,6 +25,8 @@ const OTHER_FORMS = [
   /\b(?:Bearer|Basic) ([\w+/.~-]{16,2048}={0,2})/g,
   // A literal that is given to a name such as API_TOKEN, in a script, a header or a URL's query.
   /(?:token|secret|passw(?:or)?d|(?:api|access|secret)[_-]?key|[?&](?:key|sig))[\\"']{0,4}\s{0,4}[=:]\s{0,4}[\\"']{0,4}([\w+/.~-]{12,2048}={0,2})/gi,
+  // secretlint misses a 1Password token that a slash follows, as in a capability's name.
+  /\b(ops_eyJ[a-zA-Z\d+/]{100,2048}={0,2})/g,
   // secretlint skips Ed25519 keys, which are short.
   /(-----BEGIN PRIVATE KEY-----\s{1,64}MC4C[\w+/]{60}\s{1,64}-----END PRIVATE KEY-----)/g,
   // Hosted MCP servers often have their token in the path.

@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import type * as Files from "../files";
 import type { Declaration, Vars } from "../files";
 import type { Reference } from "../files/load/reference";
-import { UserError } from "../model/errors";
+import { asUserError, UserError } from "../model/errors";
 import { asList, asObject, asObjects, type JsonObject, UNKNOWN } from "../model/json";
 import { CALLBACK, checkOptions, OBJECT, orNull, TEXT } from "../model/options";
 import { serverNames } from "../model/permissions/toolbox";
@@ -100,7 +101,16 @@ const classes: Record<string, ResourceClass> = {
 
 /** This is loaded on first use, so that a program without files does not load yaml and zod. */
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- its callers are synchronous
-const files = (): typeof import("../files") => require("../files") as typeof import("../files");
+const files = (): typeof Files => require("../files") as typeof Files;
+
+/** Pulumi prints an error's first line twice, so this puts a heading above the faults. */
+function load<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new UserError(`${printable(path)} cannot be loaded:\n${asUserError(error).message}`);
+  }
+}
 
 const MAP = orNull(OBJECT);
 
@@ -121,7 +131,8 @@ function configVars(): Vars {
  */
 export function loadAgent(path: string, options: LoadAgentOptions = {}): AgentArgs {
   checkOptions("loadAgent", options, { vars: MAP });
-  return files().loadArguments(path, options.vars ?? configVars(), warn, closeServers) as unknown as AgentArgs;
+  const vars = options.vars ?? configVars();
+  return load(path, () => files().loadArguments(path, vars, warn, closeServers)) as unknown as AgentArgs;
 }
 
 /**
@@ -137,7 +148,9 @@ export function agentsFromDirectory(
 ): Record<string, Agent> {
   checkOptions("agentsFromDirectory", options, { vars: MAP, transform: CALLBACK, opts: MAP });
   const { vars, transform = (args) => args, opts } = options;
-  const declarations = files().loadDeclarations(directory, pulumi.getStack(), vars ?? configVars());
+  const declarations = load(directory, () =>
+    files().loadDeclarations(directory, pulumi.getStack(), vars ?? configVars()),
+  );
   return createAll({ directory, type: "Agent" }, declarations, opts ?? {}, (declared, stem) => {
     const args = transform(declared as AgentArgs, stem);
     if (!args) throw new UserError(printable(`${stem}: transform returned nothing. Return the arguments.`));
@@ -155,7 +168,8 @@ export function agentsFromDirectory(
 export function fromDirectory(directory: string, options: FromDirectoryOptions = {}): DirectoryResources {
   checkOptions("fromDirectory", options, { vars: MAP, opts: MAP });
   const { vars, opts } = options;
-  return createAll({ directory }, files().loadTree(directory, pulumi.getStack(), vars ?? configVars()), opts ?? {});
+  const declarations = load(directory, () => files().loadTree(directory, pulumi.getStack(), vars ?? configVars()));
+  return createAll({ directory }, declarations, opts ?? {});
 }
 
 /**

@@ -122,6 +122,10 @@ function buildProps(
         "The engine cannot import a dynamic resource. Use the argument adoptId instead of the option import.",
       );
     }
+    // The other options are Pulumi's, which adds new ones, so only these can be known to be misplaced.
+    const misplaced = ["adoptId", "onConflict", "onDelete", "forceDestroy"].find((key) => key in opts);
+    if (misplaced)
+      throw new UserError(`${misplaced} is an argument, and not a resource option. Move it to the arguments.`);
     const given = args as JsonObject;
     if (opts.id && shape.parentField && !given[shape.parentField]) {
       throw new UserError(`${shape.type}.get needs { ${shape.parentField} } after the id.`);

@@ -143,7 +143,7 @@ describe("import --account", () => {
     const { warnings, lines } = await run();
     expect(warnings).toEqual(
       [
-        "d.yaml: a text or URL in resources may",
+        "d.yaml: resources[0].url contains a key",
         ...["a", "b", "c"].map((stem) => `${stem}.yaml: a text or URL in config may`),
         "run.sh may hold a secret",
         ".env was not written",

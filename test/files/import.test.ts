@@ -164,8 +164,8 @@ it("warns of what a file cannot say, and of URLs that may hold a secret, without
   const { warnings } = await run();
   expect(warnings).toEqual(
     [
+      "mcp_servers[2].url contains a key",
       "server s1 may",
-      "server s2 may",
       "server s3 may",
       "names skill_1",
       "add Teleport",

@@ -58,7 +58,7 @@ it("prints no token, credential or secret of the stack that was typed in the con
     expect.soft(await cli(command), command).toContain("[secret]");
   }
   expect(await cli("import --account --out qoder")).toContain("so it is a $var");
-  expect(await cli("doctor")).toContain("pass");
+  expect(await cli("doctor")).toContain("0 failed");
 
   const page = `<html>${typed.map(({ text }) => text.replace(/[&<>]/g, (c) => `&#${c.charCodeAt(0)};`)).join("<br>")}`;
   cloud.fault({ status: 403, body: page, times: Infinity });

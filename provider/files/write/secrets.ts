@@ -68,11 +68,22 @@ export async function loadSecretFinder(
   );
   const verdicts = new Map<string, boolean>();
   const isSecret = (text: string): boolean =>
-    memo(verdicts, text, () => hasStackSecret(text) || (!plain.has(text) && findTokens(text).length > 0));
+    memo(
+      verdicts,
+      text,
+      () => hasStackSecret(text) || (!plain.has(text) && (findTokens(text).length > 0 || isUrlWithCredential(text))),
+    );
   return (value) =>
     nestedValues(value).some((part) =>
       (typeof part === "string" ? [part] : Object.keys(asObject(part))).some(isSecret),
     );
+}
+
+/** For a value that is only a URL, such as a server's, a `$var` costs little. So a weak password counts too. */
+function isUrlWithCredential(text: string): boolean {
+  if (!/^https?:\/\/\S+$/i.test(text) || !URL.canParse(text)) return false;
+  const { username, password, search } = new URL(text);
+  return Boolean(username || password) || urlTokens(`https://host/${search}`).length > 0;
 }
 
 /** Whether a URL has a user name, a query, a fragment, or a token in its path. */

@@ -1,4 +1,5 @@
 import { asList } from "../../model/json";
+import { checkOptions, oneOf } from "../../model/options";
 import { printableJson } from "../../model/render";
 import { toCsv } from "./csv";
 import { toMarkdown } from "./markdown";
@@ -29,5 +30,7 @@ export const FORMATS: Record<AuditFormat, (report: AuditReport) => Iterable<stri
 };
 
 /** Gives the report as `pulumi-qoder audit --format` prints it. */
-export const formatAudit = (report: AuditReport, format: AuditFormat = "text"): string =>
-  [...FORMATS[format](report)].join("");
+export function formatAudit(report: AuditReport, format: AuditFormat = "text"): string {
+  checkOptions("formatAudit", { format }, { format: oneOf(...Object.keys(FORMATS)) });
+  return [...FORMATS[format](report)].join("");
+}

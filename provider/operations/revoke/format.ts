@@ -1,4 +1,5 @@
 import { nameOfCapability } from "../../model/access/sentences";
+import { checkOptions, oneOf } from "../../model/options";
 import { count, printableJson } from "../../model/render";
 import { printable } from "../../model/text";
 import { groupBy } from "../../model/memo";
@@ -10,6 +11,7 @@ const MAX_SESSIONS = 10;
 
 /** Writes the report of `revoke` for a terminal, or as JSON. */
 export function formatRevoke(report: RevokeReport, format: "text" | "json"): string {
+  checkOptions("formatRevoke", { format }, { format: oneOf("text", "json") });
   return format === "json" ? printableJson(report) : `${textLines(report).map(printable).join("\n")}\n`;
 }
 
