@@ -192,3 +192,10 @@ function parseCredentialUrl(setting: Setting | undefined): string | undefined {
 function normalizeUrl(url: URL): string {
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
+
+/** Reads `QODER_ON_DRIFT`. A misspelt `keep` must not pass for the default, which undoes most drift. */
+export function onDriftIn(env: Record<string, string | undefined>): "keep" | "revert" | undefined {
+  const value = env.QODER_ON_DRIFT?.trim() || undefined;
+  if (value === undefined || value === "keep" || value === "revert") return value;
+  throw new UserError("QODER_ON_DRIFT is neither keep nor revert. Set it to one of those, or unset it.");
+}

@@ -134,8 +134,9 @@ export interface Stop extends ResourceName {
   /**
    * `drift`: it would undo a change made outside Pulumi. `plan`: the saved, confirmed or own plan does not have this
    * change. `exact`: a change of the saved plan is left out, or a value is not known. `fail-on`: see `failOn`.
+   * `removal`: it would lose what the stack does not declare.
    */
-  gate: "drift" | "plan" | "exact" | "fail-on";
+  gate: "drift" | "plan" | "exact" | "fail-on" | "removal";
   reason: string;
 }
 

@@ -27,6 +27,8 @@ export interface Declaration extends Pick<DeclaredFile, "kind" | "stem" | "addre
   group: string;
   /** These apply only if a `transform` leaves the file's tools unchanged. */
   toolWarnings: string[];
+  /** What `import` saw of the object that is adopted. */
+  seen?: string;
   /** `resourceAt` gives the resource that a `$ref` names, which is always declared earlier. */
   argsWith(resourceAt: (reference: Reference) => unknown, closeServers?: CloseServers): JsonObject;
   /** Gives the arguments with no resource and no adoption. `resolve` gives the value of each `$ref` and `$var`. */
@@ -105,6 +107,7 @@ function declareAll({ files, faults }: Reading, vars: Vars, adoptions = new Map<
       kind,
       stem,
       address,
+      seen: adoption?.seen,
       options,
       file: source.file,
       group: camelCase(subfolderOf(kind)),

@@ -193,6 +193,8 @@ export interface Removal {
   guards?: "contents" | "edits" | "users";
   /** The text that agents edit. Its field must list `appliedHash` in `repeatedBy`. */
   editedField?: string;
+  /** Removing it takes access away, so a refresh records that it is gone and does not drop it from the state. */
+  revokes?: boolean;
   /** Only `--replace` replaces it. */
   replaceOnlyOnRequest?: boolean;
 }

@@ -76,6 +76,8 @@ export interface GateRequest {
   approved?: StepRecord[];
   /** The ids of the objects that the update may archive or delete. */
   removals?: string[];
+  /** The markers of the resources whose create the state has pending. */
+  pendingCreates?: string[];
   /** By id, the version at which the plan saw each pinned agent that the state lacks. */
   plannedVersions?: Record<string, number>;
 }

@@ -18,6 +18,7 @@ import { File, type FileArgs } from "./file";
 import { isPlain, REFERENCE } from "./inputs";
 import { Memory, type MemoryArgs } from "./memory";
 import { MemoryStore, type MemoryStoreArgs } from "./memory-store";
+import { type ImportedOptions, SEEN } from "./resource";
 import { Skill, type SkillArgs } from "./skill";
 import { mcp } from "./tools";
 import { Vault, type VaultArgs } from "./vault";
@@ -219,7 +220,7 @@ function createAll(
   folder: Pick<Folder, "directory" | "type">,
   declarations: Declaration[],
   opts: pulumi.CustomResourceOptions,
-  transform = (args: { tools?: unknown }, _stem: string): typeof args => args,
+  transform = (args: { tools?: unknown; adoptId?: unknown }, _stem: string): typeof args => args,
 ): DirectoryResources {
   const resources = new Map<string, pulumi.CustomResource>();
   for (const declaration of declarations) {
@@ -230,7 +231,10 @@ function createAll(
     const own = { ...options, aliases: options.aliases.map((name) => ({ name })) };
     const Class = classes[group];
     if (!Class) throw new Error(`resources/directory.ts does not list ${group}.`);
-    resources.set(address, new Class(stem, args as never, pulumi.mergeOptions(opts, own)));
+    // A transform may adopt another object than the import saw.
+    const seen = args.adoptId === declared.adoptId ? declaration.seen : undefined;
+    const merged: ImportedOptions = { ...pulumi.mergeOptions(opts, own), [SEEN]: seen };
+    resources.set(address, new Class(stem, args as never, merged));
   }
   if (pulumi.runtime.isDryRun())
     void import("./copies.js").then((it) => it.warnOfCopies({ ...folder, resources, opts }));

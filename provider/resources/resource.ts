@@ -61,6 +61,12 @@ export type Shape<F, Args, Class> = BaseShape & {
 /** @internal */
 export type Forbid<Problem extends string, Names> = Record<`${Problem}: ${Names & string}`, never>;
 
+/** @internal The option under which a folder's loader passes on what `import` saw of an adopted object. */
+export const SEEN = Symbol("seen");
+
+/** @internal */
+export type ImportedOptions = pulumi.CustomResourceOptions & { [SEEN]?: string };
+
 /** What all resources of this package share. */
 export abstract class QoderResource extends pulumi.CustomResource {
   /** What an update does about other people's edits. */
@@ -160,6 +166,7 @@ function buildProps(
         parentToken,
         links,
         keepsPrior: opts.retainOnDelete || opts.deleteBeforeReplace === false ? true : undefined,
+        seen: (opts as ImportedOptions)[SEEN],
         retained: opts.retainOnDelete ? true : undefined,
         lookupAccounts: sharesAccount ? lookupAccountsAfter(Object.values(secret ?? {})) : undefined,
         lookup: opts.id ? true : undefined,

@@ -1,22 +1,26 @@
 import { completeObject } from "../account/complete";
 import { changesThatReplace } from "../kinds/fields";
 import type { Kind, Observed } from "../kinds/kind";
-import { markerStack } from "../kinds/observe";
+import { markerStack, parseObject } from "../kinds/observe";
 import { currentVersion, pinsIn } from "../kinds/references";
-import { changePath, diffSpecs } from "../model/changes";
+import { applyChanges, changePath, diffSpecs } from "../model/changes";
 import { UserError } from "../model/errors";
 import { MASK, type Spec } from "../model/fields";
-import { asText, hasUnknown, type JsonObject, UNKNOWN } from "../model/json";
+import { asText, hasUnknown, type JsonObject, UNKNOWN, withoutEmpty } from "../model/json";
 import { summarize } from "../model/summary";
+import { editsSinceImport, seenVersion } from "../state/imported";
 import { belongsToStack, describeOwner, ownedElsewhere } from "../state/ownership";
 import { type ResourceRecord, secretFields, specFromProps } from "../state/record";
 import { ADOPTS_UNKNOWN, joinClauses, OVERWRITES_SECRET } from "../state/review";
-import { reviewAdoption, reviewApply, reviewContext } from "../state/review";
+import { reviewAdoption, reviewApply, reviewContext, shownPaths } from "../state/review";
+import { updateTarget } from "./keep-drift";
 import { refuseResend } from "./omitted";
 import { noteAdoption } from "./pins";
 import { requireLive } from "./read";
+import { refuseRegrant } from "./regrants";
+import { withoutRevertedEdits } from "./reverts";
 import { type Job, printPreview, warn } from "./run";
-import { submitAdoption, submitCreate, writeApproval } from "./steps";
+import { type AdoptionTarget, submitAdoption, submitCreate, writeApproval } from "./steps";
 import { toWriteResult, type WriteResult } from "./update";
 import { write } from "./write";
 
@@ -38,13 +42,16 @@ export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDe
   const keptName = nameIsDefault && kind.fields[field]?.replaces ? { [field]: live.spec[field] } : {};
   const spec = specFromProps(kind, { ...record.spec, ...keptName });
   refuseReplacement(kind, { ...record, spec }, live);
-  refuseResend(job, owner, diffSpecs(kind.fields, live.spec, spec, reviewContext(kind, record)), live.spec);
+  // In a plan, this has a placeholder for each id and version that the engine does not know yet.
+  const linked = run.gate && withoutEmpty({ ...run.gate.declarationOf(owner).record.spec, ...keptName });
+  const target = await adoptionTarget(job, { ...record, spec: linked ?? withAdoptedVersions(job, spec) }, live);
+  refuseResend(job, owner, diffSpecs(kind.fields, live.spec, target.spec, reviewContext(kind, record)), live.spec);
   if (run.gate) {
-    await submitAdoption(job, run.gate, owner, live, keptName);
+    await submitAdoption(job, run.gate, live, target);
     return keptName;
   }
 
-  const review = reviewAdoption(kind, { ...record, spec: withAdoptedVersions(job, spec) }, live.spec);
+  const review = reviewAdoption(kind, target, live.spec);
   const line = joinClauses(summarize(review), review.overwritesSecret ? OVERWRITES_SECRET : "");
   const shownId = secretFields(record.header).includes("adoptId") ? MASK : id;
   printPreview(job, parentName, line ? `${line} (adopting ${shownId})` : `adopts ${shownId} as it is`);
@@ -53,6 +60,45 @@ export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDe
   const keepsMarker = kind.fixedMarker || (live.marker ?? owner) === owner;
   if (!line && pinnable !== undefined && keepsMarker) run.adoptedVersions.set(id, pinnable);
   return keptName;
+}
+
+/** Gives what an adoption writes. A change to the object since `import` saw it is drift, which is kept, refused or undone. */
+async function adoptionTarget(job: Job, desired: ResourceRecord, live: Observed): Promise<AdoptionTarget> {
+  const { kind, run } = job;
+  const seen = run.checked.get(desired.header.owner)?.seen;
+  if (!seen) return desired;
+  const imported = await importedSpec(job, seen, desired, live);
+  const prior = { ...live, controls: desired.controls, header: { ...desired.header, ...run.account.identity() } };
+  const target = updateTarget(job, prior, desired, { ...desired, spec: imported });
+  await refuseRegrant(job, imported, prior, target);
+  return { ...target, withoutEdits: withoutRevertedEdits(kind, imported, prior, target) };
+}
+
+/** Gives the object as `import` saw it. Where only a hash is left of a value, the program's takes its place. */
+async function importedSpec({ kind, run }: Job, seen: string, desired: ResourceRecord, live: Observed): Promise<Spec> {
+  const version = seenVersion(seen);
+  if (version !== undefined) {
+    const found = version === live.computed.version ? live : await run.account.get(kind, live, version);
+    if (found) return found.spec;
+    throw new UserError(
+      `${live.id} has no version ${version}, which the adopt file names under seen. Correct or remove that key.`,
+    );
+  }
+  const context = reviewContext(kind, desired);
+  const { overwriting, contested } = editsSinceImport(
+    kind,
+    seen,
+    parseObject(kind, live.reply!),
+    desired.spec,
+    context,
+  );
+  if (contested.length > 0 && run.options.keepDrift) {
+    throw new UserError(
+      `Since the import, ${shownPaths(kind, contested, context).join(" and ")} was changed both outside Pulumi and in the file. ` +
+        "Nothing was written. Run `pulumi-qoder import --update`, then make the file's change again.",
+    );
+  }
+  return applyChanges(kind.fields, live.spec, overwriting, [desired.spec]);
 }
 
 /** Fills in the pins on objects that are adopted without a write. The engine cannot know that their versions stay. */
@@ -66,11 +112,12 @@ function withAdoptedVersions({ kind, run }: Job, spec: Spec): Spec {
 
 export async function adopt(job: Job, record: ResourceRecord, id: string): Promise<WriteResult> {
   const { kind, run } = job;
-  const { spec: desired, controls } = record;
+  const { controls } = record;
   const { owner } = record.header;
   run.claims.claim(id, owner);
-  const base = await requireAdoptable(job, record, id, await run.account.get(kind, { id, spec: desired }));
+  const base = await requireAdoptable(job, record, id, await run.account.get(kind, { id, spec: record.spec }));
   refuseReplacement(kind, record, base);
+  const { spec: desired } = await adoptionTarget(job, record, base);
 
   if (base.marker && !belongsToStack(base.marker, markerStack(owner))) {
     const caveat = kind.fixedMarker

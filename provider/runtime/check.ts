@@ -82,13 +82,14 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   warnOfCollision(job, spec, header);
   warn(job, ...(kind.inputs.warnings?.(spec, Object.keys(header.secret), omit(args, ignored)) ?? []));
 
-  const { keepsPrior, retained, parentName } = header;
+  const { keepsPrior, retained, parentName, seen } = header;
   run.checked.set(header.owner, {
     isNew,
     inputsDiffer: engineSeesChange(olds, inputs),
     keepsPrior,
     retained,
     parentName,
+    seen,
   });
   if (!isNew) run.applied.set(header.owner, old);
   run.gate?.declare(job, header, args, local.content, (linked) =>

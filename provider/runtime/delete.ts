@@ -12,6 +12,7 @@ import { type Job, warn } from "./run";
 export async function remove(job: Job, prior: PriorRecord): Promise<void> {
   const { run } = job;
   const { id } = prior;
+  if (prior.header.gone) return;
   if (run.claims.isClaimed(id)) return warn(job, `left ${id} in place, since the program still manages it.`);
   run.gate?.approveRemoval(job, id);
   // The engine deletes in parallel, and an object that is being deleted is no dependent to warn of.

@@ -7,13 +7,20 @@ import { summarize } from "../model/summary";
 import { hasStaleHash } from "../state/applied-text";
 import { HIDDEN_INPUT } from "../state/hidden-input";
 import { ownedElsewhere } from "../state/ownership";
-import { addressMismatch, decodeInputs, type PriorRecord, type ResourceRecord } from "../state/record";
+import {
+  addressMismatch,
+  decodeInputs,
+  hasExpectedMarker,
+  type PriorRecord,
+  type ResourceRecord,
+} from "../state/record";
 import { reviewApply, reviewContext, reviewDrift } from "../state/review";
 import { refuseResend } from "./omitted";
 import { refuseWriteToRemoved, updateTarget } from "./keep-drift";
 import { refuseLossyReplacement } from "./losses";
 import { noteDiff } from "./pins";
-import { type Baseline, readBaseline } from "./read";
+import { readBaseline, storedBaseline } from "./read";
+import { refuseRecreation, refuseRegrant } from "./regrants";
 import { type Job, printPreview, warn } from "./run";
 import { submitUpdate } from "./steps";
 
@@ -39,31 +46,34 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
 
   const mismatch = (checked ?? gate) && addressMismatch(stored.header, run.api.settings.baseUrl);
   if (mismatch) throw new UserError(mismatch);
-  const baseline: Baseline = gate?.mustRead(stored.id)
-    ? await readBaseline(job, stored, desired.spec)
-    : { prior: stored, stored };
+  const baseline = gate?.mustRead(stored.id) ? await readBaseline(job, stored, desired.spec) : storedBaseline(stored);
   gate?.noteBaseline(owner, baseline);
   if (!checked) return diffForDependency(job, stored, desired);
   const { prior, isGone, isStale } = baseline;
-  if (isGone && !run.options.keepDrift) return replacement(kind, [HIDDEN_INPUT]);
+  if (isGone && !run.options.keepDrift) {
+    refuseRecreation(job, prior, desired);
+    return replacement(kind, [HIDDEN_INPUT]);
+  }
   warn(job, ...(kind.remote.unconfirmedLimits?.(prior.spec, desired.spec) ?? []));
 
   // In a plan, this has a placeholder for each id and version that the engine does not know yet.
   const linked = gate?.declarationOf(owner).record ?? desired;
-  const target = updateTarget(job, prior, linked);
+  const isRequested = gate?.isReplacementRequested(owner) === true;
+  const wanted = updateTarget(job, prior, linked);
+  if (isGone) refuseWriteToRemoved(job, prior, wanted, isRequested);
+  const target = isGone ? { ...wanted, spec: prior.spec } : wanted;
   const changes = diffSpecs(kind.fields, prior.spec, target.spec, reviewContext(kind, target, prior));
   const writes = changes.length > 0;
   const replacing = changesThatReplace(kind, changes);
-  const isRequested = gate?.isReplacementRequested(owner) === true;
   const isReplaced = isRequested || replacing.length > 0;
   if (!checked.isNew && !isReplaced) run.claims.claim(prior.id, owner);
   refuseUnsafeUpdate(job, prior, desired, writes);
-  if (isGone && (writes || isReplaced)) refuseWriteToRemoved(job, prior.id);
-  noteDiff(job, prior, desired, linked === desired ? target : updateTarget(job, prior, desired));
+  noteDiff(job, prior, desired, linked === desired || isGone ? target : updateTarget(job, prior, desired));
   // A value that is not known yet may turn out the same. The apply asks again.
   const certain = replacing.filter(({ to }) => !hasUnknown(to) && !gate?.mayStayTheSame(to));
   if (certain.length > 0) refuseReplacement(kind, desired, certain, checked.isNew || isRequested);
   refuseResend(job, owner, changes, prior.spec);
+  if (writes) await refuseRegrant(job, run.applied.get(owner)?.spec, prior, target);
 
   if (certain.length > 0 || isRequested) await refuseLossyReplacement(job, prior, desired, checked.retained);
 
@@ -111,6 +121,7 @@ function mustReplaceWithDependency(kind: Kind, { controls }: ResourceRecord, { f
 /** A refresh passes the object that it has just read as the old side, and the recorded inputs as the new. */
 function diffAfterRefresh(job: Job, live: PriorRecord, applied: ResourceRecord): DiffResult {
   warn(job, ...(job.kind.remote.unconfirmedLimits?.(live.spec, applied.spec) ?? []));
+  if (live.header.gone) return { changes: true };
   const review = reviewDrift(job.kind, applied, live.spec);
   if (review.changes.length === 0) return { changes: false };
   const isOwn = review.changes.every(({ field }) => live.header.unfinished?.includes(field));
@@ -131,7 +142,8 @@ function recordDiffers(kind: Kind, prior: PriorRecord, { spec, controls, header 
   );
 }
 
-function refuseUnsafeUpdate(job: Job, { id, header }: PriorRecord, desired: ResourceRecord, writes: boolean): void {
+function refuseUnsafeUpdate(job: Job, prior: PriorRecord, desired: ResourceRecord, writes: boolean): void {
+  const { id, header, marker } = prior;
   const { adoptId, onConflict } = desired.controls;
   if (adoptId && adoptId !== id && adoptId !== UNKNOWN) {
     throw new UserError(
@@ -139,10 +151,9 @@ function refuseUnsafeUpdate(job: Job, { id, header }: PriorRecord, desired: Reso
         "other one with a resource of its own.",
     );
   }
-  // The holder is this resource itself if a run that renamed it was interrupted.
-  if (writes && header.holder && header.holder !== desired.header.owner && onConflict !== "overwrite") {
-    throw ownedElsewhere(id, header.holder, header.owner);
-  }
+  // The object has this resource's new marker if a run that renamed it was interrupted.
+  const isTaken = marker && !hasExpectedMarker(prior) && marker !== desired.header.owner;
+  if (writes && isTaken && onConflict !== "overwrite") throw ownedElsewhere(id, marker, header.owner);
 }
 
 function refuseReplacement(kind: Kind, { controls }: ResourceRecord, causes: Change[], requested: boolean): void {

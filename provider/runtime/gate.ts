@@ -111,6 +111,11 @@ export class Gate {
     return this.approvedByUrn.get(urn);
   }
 
+  /** Whether the plan has a step for this object, or removes it. */
+  hasPlanned(id: string): boolean {
+    return this.approvedById.has(id) || this.removals.has(id);
+  }
+
   /** Throws unless the plan has this step. */
   approve(job: Job, actual: StepRecord): void {
     const reason = findDeparture(job.kind, this.approvedFor(actual.urn), actual);

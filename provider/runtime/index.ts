@@ -9,22 +9,26 @@ import { overridesIn, Run } from "./run";
 
 // The engine starts a provider process for each operation, even for an inline program, so all kinds can share these.
 let config: dynamic.Config | undefined;
-const run = new Run({
-  settings: () => resolveSettings((key) => config?.get(`qoder:${key}`), process.env),
-  channel: openChannel(process.env),
-  ...overridesIn(process.env),
-  print: (line) => process.stderr.write(`${line}\n`),
-});
+let run: Run | undefined;
 
-// A plan and an apply are sure to make requests.
-if (run.gate) preloadTransport();
+function startRun(): Run {
+  const started = new Run({
+    settings: () => resolveSettings((key) => config?.get(`qoder:${key}`), process.env),
+    channel: openChannel(process.env),
+    ...overridesIn(process.env),
+    print: (line) => process.stderr.write(`${line}\n`),
+  });
+  // A plan and an apply are sure to make requests.
+  if (started.gate) preloadTransport();
+  return started;
+}
 
 /** The provider of one kind. Every stack's state names this export, so it can never change. Programs do not call it. */
 export function providerFor(type: string): dynamic.ResourceProvider {
   const kind = findKind(type);
   if (!kind) throw new UserError(`This release of pulumi-qoder has no resource ${type}. Install a newer one.`);
   return {
-    ...createProvider(kind, run),
+    ...createProvider(kind, (run ??= startRun())),
     // Parallel calls do not wait for this, so it only stores.
     configure(request) {
       config = request.config;

@@ -1,12 +1,13 @@
-// Under `apply --on-drift keep`, an update aims at the live object with the program's own changes merged in.
+// Under `--on-drift keep` or `QODER_ON_DRIFT=keep`, an update aims at the live object with the program's own changes merged in.
 import { findPins } from "../kinds/references";
 import { dropUndeclared } from "../model/changes";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
 import { hasUnknown, nestedValues, UNKNOWN, withoutEmpty } from "../model/json";
+import { widens } from "../model/review";
 import { summarize } from "../model/summary";
 import type { PriorRecord, ResourceRecord } from "../state/record";
-import { joinClauses, reviewContext, reviewDrift } from "../state/review";
+import { joinClauses, reviewApply, reviewContext, reviewDrift } from "../state/review";
 import { withOwnWrites } from "../state/unfinished";
 import { decideKeepingDrift } from "./conflict";
 import { withCaughtUpPins, withLivePins } from "./pins";
@@ -19,9 +20,13 @@ export interface Target extends ResourceRecord {
 }
 
 /** Gives the desired record, unless drift is kept or a pin is held. */
-export function updateTarget(job: Job, prior: PriorRecord, desired: ResourceRecord): Target {
+export function updateTarget(
+  job: Job,
+  prior: PriorRecord,
+  desired: ResourceRecord,
+  applied = job.run.applied.get(desired.header.owner),
+): Target {
   const { run } = job;
-  const applied = run.applied.get(desired.header.owner);
   if (!run.options.keepDrift || !applied) return withLivePins(job, desired, prior);
   const { spec, kept, warnings } = withDrift(job, applied, desired, prior);
   warn(job, ...warnings);
@@ -69,9 +74,20 @@ function withDrift(job: Job, applied: ResourceRecord, desired: ResourceRecord, l
   };
 }
 
-export function refuseWriteToRemoved({ kind }: Job, id: string): never {
+/**
+ * Nothing is written to an object that is kept as gone. A change that only takes access away, or moves a pin along with
+ * its agent, is no reason to hold up the rest of the stack.
+ */
+export function refuseWriteToRemoved({ kind }: Job, prior: PriorRecord, target: Target, isReplaced: boolean): void {
+  const pinnedVersions = new Map(findPins(kind, prior.spec).map(({ id, entry }) => [id, entry.version]));
+  const spec = structuredClone(target.spec);
+  for (const { id, entry } of findPins(kind, spec)) {
+    if (target.header.follows?.includes(id)) entry.version = pinnedVersions.get(id) ?? entry.version;
+  }
+  const review = reviewApply(kind, { ...target, spec }, prior);
+  if (!isReplaced && !widens(review) && review.other.length + review.rotated.length === 0) return;
   throw new UserError(
-    `The ${kind.noun} ${id} was archived or deleted outside Pulumi, so it cannot be both kept that way and updated. ` +
-      "Remove it from the program, or apply with `--on-drift revert` to create it again.",
+    `The ${kind.noun} ${prior.id} was archived or deleted outside Pulumi, so it cannot be both kept that way and updated. ` +
+      "Remove it from the program, or choose `revert` instead of `keep` to create it again.",
   );
 }

@@ -37,7 +37,8 @@ function scopeBeforeReplacement({ run }: Job, { header }: PriorRecord, live: Obs
   const stacks = [header.owner, expectedMarker(header)].map(markerStack);
   const wasAdopted = live.marker === undefined;
   return {
-    isManaged: ({ marker }) => (marker ? stacks.some((stack) => belongsToStack(marker, stack)) : wasAdopted),
+    isManaged: ({ id, marker }) =>
+      run.gate?.hasPlanned(id) ?? (marker ? stacks.some((stack) => belongsToStack(marker, stack)) : wasAdopted),
     listings: run.referrers.beforeReplacement,
   };
 }
@@ -50,7 +51,8 @@ export async function refuseLossyReplacement(
   isRetained = false,
 ): Promise<void> {
   const { kind, run } = job;
-  if (!kind.removal.guards) return;
+  // A plan makes both checks itself, once it knows all that the stack declares.
+  if (!kind.removal.guards || run.options.planning) return;
   // The prior object may be deleted first, so a create that is bound to fail must be found now.
   if (!kind.remote.collection(spec).includes(UNKNOWN)) {
     await kind.remote.refuseIfTaken?.(run.api, spec, (id) => id === prior.id || run.removing.has(id));
@@ -62,13 +64,13 @@ export async function refuseLossyReplacement(
 }
 
 /**
- * `--replace` calls no `diff`. A kind that creates the new object first can tell the prior one only by its marker, so
+ * Plain `--replace` calls no `diff`. A kind that creates the new object first can tell the prior one only by its marker, so
  * `create` calls this with the objects that it found by that.
  */
 export async function refuseLossySuccessor(job: Job, record: ResourceRecord, marked: Observed[]): Promise<void> {
   const { kind, run } = job;
   const { owner } = record.header;
-  if (!kind.fixedMarker || run.priors.has(owner) || run.checked.get(owner)?.retained) return;
+  if (!kind.fixedMarker || run.gate || run.priors.has(owner) || run.checked.get(owner)?.retained) return;
   // With several, some were retained or left behind, and nothing says which one the state has.
   const [live, ...more] = marked;
   if (!live || more.length > 0) return;

@@ -163,6 +163,16 @@ async function targetSpec(run: Run, id: string, version: unknown): Promise<Spec>
 const specAt = async (run: Run, id: string, version: number): Promise<Spec> =>
   (await run.account.agentVersions.at({ agent: id, version })).spec;
 
+/** Like `gainsOfMove`, for two values of the pin's `version`. */
+export async function gainsOfPin(job: Job, id: string, from: unknown, to: unknown): Promise<string[]> {
+  return gainsOfMove(
+    job,
+    id,
+    { spec: await targetSpec(job.run, id, from) },
+    { spec: await targetSpec(job.run, id, to) },
+  );
+}
+
 /** Names what the job's resource gains if its pin on the agent `id` moves between two versions. */
 async function gainsOfMove({ kind, run }: Job, id: string, from: Version, to: Version): Promise<string[]> {
   const role = kind.type === agent.type ? "member" : "agent";

@@ -1,14 +1,23 @@
 import { completeObject } from "../account/complete";
 import { ApiError } from "../api/errors";
+import { findKind } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { markerStack } from "../kinds/observe";
 import { currentVersion } from "../kinds/references";
 import { declaredPaths } from "../model/changes";
 import { UserError } from "../model/errors";
 import { recordedOnlyNames, type Spec } from "../model/fields";
-import { jsonEqual, type JsonObject, omit } from "../model/json";
+import { asText, jsonEqual, type JsonObject, omit } from "../model/json";
+import { memo } from "../model/memo";
 import { describeOwner } from "../state/ownership";
-import { decodeOutputs, encodeOutputs, expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
+import {
+  decodeOutputs,
+  encodeOutputs,
+  expectedMarker,
+  type PriorRecord,
+  type ResourceRecord,
+  type StateHeader,
+} from "../state/record";
 import { refreshedOutputs } from "../state/unfinished";
 import { type Job, warn } from "./run";
 
@@ -27,18 +36,32 @@ async function liveOrGone(
   return found && !found.archived ? completeObject(kind, run.api, found, { source: "state", ...seen }) : undefined;
 }
 
-/** Gives the new outputs, or none if the object is archived or deleted. */
+/** Gives the new outputs, or none if the resource leaves the state. */
 export async function refresh(job: Job, prior: PriorRecord): Promise<JsonObject | undefined> {
   const { kind, run } = job;
   const { header } = prior;
   const found = await run.account.getBatched(kind, prior, markerStack(expectedMarker(header)));
   const live = await liveOrGone(job, prior, found);
-  if (!live) {
-    run.print(`${job.name} was ${found ? "archived" : "deleted"} outside Pulumi`);
-    return undefined;
-  }
+  if (!live || (await hasLostParent(job, prior))) return recordAsGone(job, prior, found ? "archived" : "deleted");
   warnOfOtherOwner(job, prior, live);
   return refreshedOutputs(kind, prior, live, run.account.identity());
+}
+
+/** Gives the outputs that keep the removal as drift, or none if the object may simply be created again. */
+function recordAsGone({ kind, run, name }: Job, prior: PriorRecord, gone: StateHeader["gone"]): JsonObject | undefined {
+  const { controls, header } = prior;
+  run.print(`${name} was ${gone} outside Pulumi`);
+  if (!kind.removal.revokes || header.lookup || run.options.revertDrift) return undefined;
+  return encodeOutputs(kind, prior, controls, { ...header, gone, ...run.account.identity() });
+}
+
+/** Qoder may still answer for a credential whose vault is gone. Moving it to a new vault would give its access back. */
+async function hasLostParent({ kind, run }: Job, { spec, header }: PriorRecord): Promise<boolean> {
+  const { parent } = kind.remote;
+  if (!parent || !kind.removal.revokes || header.lookup) return false;
+  const id = asText(spec[parent.field]);
+  const found = await memo(run.parents, id, () => run.account.get(findKind(parent.type)!, { id, spec: {} }));
+  return found?.archived !== false;
 }
 
 function warnOfOtherOwner(job: Job, { id, header }: PriorRecord, { marker }: Observed): void {
@@ -58,10 +81,17 @@ export interface Baseline {
   isStale?: boolean;
 }
 
+export const storedBaseline = (stored: PriorRecord): Baseline => ({
+  prior: stored,
+  stored,
+  isGone: stored.header.gone !== undefined,
+});
+
 /** Reads the record that a refresh would save. It includes the optional leaves that `desired` newly declares. */
 export async function readBaseline(job: Job, stored: PriorRecord, desired: Spec): Promise<Baseline> {
   const { kind, run } = job;
   const { id, header } = stored;
+  if (header.gone) return storedBaseline(stored);
   // A listing is shared with other resources, so in an update it may be older than a write of this run.
   const found = await (run.options.planning
     ? run.account.getBatched(kind, stored, markerStack(expectedMarker(header)))

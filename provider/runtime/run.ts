@@ -2,7 +2,7 @@ import { Account } from "../account/account";
 import { MarkerIndex } from "../account/markers";
 import { forcedIdsIn, type ReferrerListings } from "../account/removals";
 import { QoderClient } from "../api/client";
-import { credentialTexts, type Settings } from "../api/settings";
+import { credentialTexts, onDriftIn, type Settings } from "../api/settings";
 import type { Kind, Observed, OmittedValue } from "../kinds/kind";
 import { loadMasker, type Masker } from "../model/secret-texts";
 import { printable } from "../model/text";
@@ -27,15 +27,23 @@ export interface RunOptions {
   channel?: Channel;
   /** The operation is the preview that `pulumi-qoder plan` runs. */
   planning?: boolean;
-  /** The operation is part of `pulumi-qoder apply --on-drift keep`. */
+  /** The run keeps every outside edit: `--on-drift keep`, or `QODER_ON_DRIFT=keep`. */
   keepDrift?: boolean;
+  /** The run may give back access that was taken away outside Pulumi: `QODER_ON_DRIFT=revert`. */
+  revertDrift?: boolean;
   /** By id, the version at which the plan of `pulumi-qoder apply` saw each pinned agent that the state lacks. */
   plannedVersions?: Record<string, number>;
 }
 
 /** Reads the variables with which a user lets one run go past a refusal. */
 export function overridesIn(env: Record<string, string | undefined>): Partial<RunOptions> {
-  return { forceDestroy: forcedIdsIn(env), recover: ["1", "true"].includes(env.QODER_RECOVER ?? "") };
+  const onDrift = onDriftIn(env);
+  return {
+    forceDestroy: forcedIdsIn(env),
+    recover: ["1", "true"].includes(env.QODER_RECOVER ?? ""),
+    keepDrift: onDrift === "keep",
+    revertDrift: onDrift === "revert",
+  };
 }
 
 /** What `check` learned, for the `diff` or `create` that follows it. */
@@ -46,6 +54,7 @@ export interface Checked {
   keepsPrior?: boolean;
   retained?: boolean;
   parentName?: string;
+  seen?: string;
 }
 
 /** What all resources of one engine operation share. A provider process serves exactly one operation. */
@@ -62,6 +71,8 @@ export class Run {
   readonly removing = new Set<string>();
   /** The ids that a refresh has just read. Their next `diff` has its sides swapped. */
   readonly justRead = new Set<string>();
+  /** By id, the vaults that a refresh has read for their credentials. */
+  readonly parents = new Map<string, Promise<Observed | undefined>>();
   readonly pins = new PinRecords();
   readonly claims = new Claims();
   /** The first resource that declared each `uniqueKey`. */
@@ -95,8 +106,10 @@ export class Run {
 
   constructor(options: RunOptions) {
     const request = options.channel?.request;
-    const { mode, keepDrift = options.keepDrift, plannedVersions } = request ?? {};
-    this.options = request ? { ...options, planning: mode === "plan", keepDrift, plannedVersions } : options;
+    const { mode, keepDrift, plannedVersions, pendingCreates } = request ?? {};
+    // The command gates all drift itself, before the update.
+    const requested = { planning: mode === "plan", keepDrift, revertDrift: true, plannedVersions, pendingCreates };
+    this.options = request ? { ...options, ...requested } : options;
     this.gate = options.channel && new Gate(options.channel);
   }
 

@@ -9,7 +9,7 @@ import { changedLeaves, splitLeaf } from "../records/leaves";
 import { versionPlaceholder } from "../records/placeholders";
 import { hasToken, redactor, secrecyOf } from "../records/redact";
 import type { Leaf, StepRecord } from "../records/types";
-import { type PriorRecord, readControls, type ResourceRecord, secretFields } from "../state/record";
+import { hasExpectedMarker, type PriorRecord, readControls, type ResourceRecord, secretFields } from "../state/record";
 import { reviewContext } from "../state/review";
 import { findClash } from "./collisions";
 import type { Gate } from "./gate";
@@ -55,16 +55,19 @@ export function submitUpdate(
   return submit(job, gate, target.header.owner, { action: "update", after, kept, ...history });
 }
 
-/** `keptName` has the name that the object keeps, if the program gives none. */
-export function submitAdoption(job: Job, gate: Gate, owner: string, live: Observed, keptName: Spec): Promise<void> {
+/** What an adoption aims at. `withoutEdits` is the object without the edits since its import that this reverts. */
+export type AdoptionTarget = Target & Pick<Step, "withoutEdits">;
+
+export function submitAdoption(job: Job, gate: Gate, live: Observed, target: AdoptionTarget): Promise<void> {
   const { kind } = job;
-  const { urn, record } = gate.declarationOf(owner);
-  const approved = gate.approvedFor(urn);
-  if (approved?.action === "adopt" && !approved.id) return submitCreate(job, gate, owner);
-  const [desired, scope] = [withoutEmpty({ ...record.spec, ...keptName }), reviewContext(kind, record)];
+  const { spec: desired, header, kept } = target;
+  const approved = gate.approvedFor(gate.declarationOf(header.owner).urn);
+  if (approved?.action === "adopt" && !approved.id) return submitCreate(job, gate, header.owner);
+  const scope = reviewContext(kind, target);
   const before = managedPart(kind, live.spec, scope);
   const after = specAfter(kind.fields, before, desired, diffSpecs(kind.fields, before, desired, scope));
-  return submit(job, gate, owner, { action: "adopt", before, after, object: live });
+  const withoutEdits = target.withoutEdits && managedPart(kind, target.withoutEdits, scope);
+  return submit(job, gate, header.owner, { action: "adopt", before, after, withoutEdits, kept, object: live });
 }
 
 /** Gives the check that `write` makes before each attempt. After a conflict, the object is not the one that `diff` saw. */
@@ -200,7 +203,9 @@ async function withPlanDetails(
   const writes = after !== undefined && (!before || action === "replace" || !jsonEqual(before, after));
   // Rewriting the ownership marker, as a rename does, adds a version too.
   const keepsMarker =
-    kind.fixedMarker === true || (object?.marker ?? owner) === owner || baseline?.prior.header.holder !== undefined;
+    kind.fixedMarker === true ||
+    (object?.marker ?? owner) === owner ||
+    (baseline && !hasExpectedMarker(baseline.prior));
   if (object && !writes && keepsMarker)
     gate.knownValues.set(versionPlaceholder(record.urn), currentVersion(kind, object));
   if (!after || !writes) return record;

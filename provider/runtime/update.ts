@@ -6,6 +6,7 @@ import {
   type AccountIdentity,
   encodeOutputs,
   expectedMarker,
+  hasExpectedMarker,
   type PriorRecord,
   type ResourceRecord,
 } from "../state/record";
@@ -13,6 +14,7 @@ import { reviewContext } from "../state/review";
 import { unfinishedByWrite } from "../state/unfinished";
 import { updateTarget } from "./keep-drift";
 import { noteVersion } from "./pins";
+import { storedBaseline } from "./read";
 import { type Job, warn } from "./run";
 import { writeApproval } from "./steps";
 import { WriteNotAppliedError } from "./verify";
@@ -27,12 +29,19 @@ export interface WriteResult {
 
 export async function update(job: Job, stored: PriorRecord, desired: ResourceRecord): Promise<WriteResult> {
   const { kind, run } = job;
-  const prior = run.gate?.baselineOf(desired.header.owner)?.prior ?? stored;
-  const { address, account, holder } = prior.header;
+  const { prior, isGone } = run.gate?.baselineOf(desired.header.owner) ?? storedBaseline(stored);
+  const { address, account } = prior.header;
   const context = reviewContext(kind, desired, prior);
   const marker = kind.fixedMarker ? expectedMarker(prior.header) : desired.header.owner;
-  const renamed = marker !== expectedMarker(prior.header) && holder === undefined;
+  const renamed = marker !== expectedMarker(prior.header) && hasExpectedMarker(prior);
 
+  if (isGone) {
+    // The run keeps the removal, so only the record changes.
+    const header = { ...desired.header, gone: prior.header.gone };
+    return toWriteResult(job, { ...desired, header }, expectedMarker(prior.header), prior, {
+      identity: { address, account },
+    });
+  }
   const { spec } = updateTarget(job, prior, desired);
 
   if (!renamed && diffSpecs(kind.fields, prior.spec, spec, context).length === 0) {

@@ -154,9 +154,10 @@ async function readOrThrow(job: Job, seen: Observed): Promise<Observed> {
 const droppedSetting = ({ computed }: Observed): string =>
   `rewrote an entry that had a setting which this package cannot express. Version ${computed.version} still holds it.`;
 
-const goneError = ({ noun }: Kind, id: string): UserError =>
+const goneError = ({ noun, removal }: Kind, id: string): UserError =>
   new UserError(
-    `The ${noun} ${id} was archived or deleted outside Pulumi. Run \`pulumi up --refresh\` to create it again.`,
+    `The ${noun} ${id} was archived or deleted outside Pulumi. Remove it from the program, or run ` +
+      `\`pulumi up --refresh\`${removal.revokes ? " with QODER_ON_DRIFT=revert" : ""} to create it again.`,
   );
 
 const tooManyConflicts = (last: ApiError): ApiError =>

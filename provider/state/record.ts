@@ -33,15 +33,21 @@ export interface AccountIdentity {
 export interface StateHeader extends HiddenInput, AccountIdentity {
   /** The marker that we expect on the object, if that is not `owner`. A fixed marker survives a rename. */
   marker?: string;
-  /** The marker that the object has instead of the expected one, or "" if it has none. */
-  holder?: string;
   /** The optional leaves that the program declared. */
   declared?: string[];
   /** The fields whose recorded value is what a failed write of ours left. They differ from the inputs by nobody's edit. */
   unfinished?: string[];
+  /** A refresh found that the object was removed outside Pulumi. The other outputs are those that it last had. */
+  gone?: "archived" | "deleted";
   /** The hash of the text that the program applied. It is stored as an output of its own, which is secret if the text is. */
   appliedHash?: string;
-  /** The stored name of `Observed.hasUnsupportedSettings`. */
+}
+
+/** The header as it is stored, with two facts about the object. The names of its keys can never change. */
+interface StoredHeader extends StateHeader {
+  /** `Observed.marker`, if that is not the expected one. It is "" if the object has no marker. */
+  holder?: string;
+  /** `Observed.hasUnsupportedSettings`. */
   unfamiliar?: true;
 }
 
@@ -64,7 +70,8 @@ export function decodeInputs(kind: Kind, inputs: JsonObject): ResourceRecord {
 
 export function decodeOutputs(kind: Kind, id: string, stored: JsonObject): PriorRecord {
   const outputs = migrate(stored);
-  const header = { ...(outputs[STATE_HEADER] as StateHeader), ...pick(outputs, [APPLIED_HASH]) };
+  const { holder: foundMarker, unfamiliar, ...rest } = outputs[STATE_HEADER] as StoredHeader;
+  const header = { ...rest, ...pick(outputs, [APPLIED_HASH]) };
   return {
     id,
     spec: specFromProps(kind, outputs),
@@ -78,9 +85,9 @@ export function decodeOutputs(kind: Kind, id: string, stored: JsonObject): Prior
       STATE_HEADER,
       "__provider",
     ]),
-    marker: header.holder === undefined ? expectedMarker(header) : header.holder || undefined,
+    marker: foundMarker === undefined ? expectedMarker(header) : foundMarker || undefined,
     archived: false,
-    hasUnsupportedSettings: header.unfamiliar === true,
+    hasUnsupportedSettings: unfamiliar === true,
   };
 }
 
@@ -107,7 +114,7 @@ export function encodeInputs(kind: Kind, { spec, controls, header }: ResourceRec
   };
 }
 
-/** Gives the outputs for a live object. The header's `holder` and `unfamiliar` are taken from the object. */
+/** Gives the outputs for a live object. */
 export function encodeOutputs(kind: Kind, live: Observed, controls: Controls, header: StateHeader): JsonObject {
   const marker = expectedMarker(header);
   const spec = dropUndeclared(kind.fields, live.spec, managedScope(header), (field) => !field.filled);
@@ -151,6 +158,9 @@ export const secretFields = ({ secret }: Pick<HiddenInput, "secret">): string[] 
   Object.keys(secret ?? {}).filter((key) => secret?.[key] === true);
 
 export const expectedMarker = (header: Pick<StateHeader, "marker" | "owner">): string => header.marker ?? header.owner;
+
+/** This is false for an object that was adopted without a write, and for one that another stack has taken over. */
+export const hasExpectedMarker = ({ marker, header }: PriorRecord): boolean => marker === expectedMarker(header);
 
 /** Gives the error message for a resource that was deployed at another address than `baseUrl`. */
 export function addressMismatch({ address }: StateHeader, baseUrl: string): string | undefined {

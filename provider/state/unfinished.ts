@@ -32,7 +32,13 @@ function stillUnfinished(kind: Kind, { spec, header }: PriorRecord, live: Spec):
 export function refreshedOutputs(kind: Kind, prior: PriorRecord, live: Observed, seenBy: AccountIdentity): JsonObject {
   const unfinished = stillUnfinished(kind, prior, live.spec);
   const appliedHash = hashAfterRefresh(kind, prior, live);
-  return encodeOutputs(kind, live, prior.controls, { ...prior.header, unfinished, appliedHash, ...seenBy });
+  return encodeOutputs(kind, live, prior.controls, {
+    ...prior.header,
+    unfinished,
+    appliedHash,
+    gone: undefined,
+    ...seenBy,
+  });
 }
 
 /** Gives the object as this stack last wrote it: the applied spec, with what a failed write left. */

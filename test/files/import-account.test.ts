@@ -86,7 +86,9 @@ describe("import --account", () => {
     await run();
     expect(filesBelow(directory)).toEqual({
       ...before,
-      "_adopt.dev.yaml": `${before["_adopt.dev.yaml"]}environments/prod-3: ${id}\n`,
+      "_adopt.dev.yaml": expect.stringContaining(
+        `${before["_adopt.dev.yaml"]}environments/prod-3:\n  id: ${id}\n  seen: `,
+      ),
       "environments/prod-3.yaml": expect.stringContaining("name: PROD"),
     });
   });
@@ -107,7 +109,12 @@ describe("import --account", () => {
     });
 
     await run({ ids: [environment] });
-    expect(adoptions()["environments/shared"]).toEqual({ id: environment, pins: {}, external: false });
+    expect(adoptions()["environments/shared"]).toEqual({
+      id: environment,
+      pins: {},
+      seen: expect.any(String),
+      external: false,
+    });
   });
 
   it("leaves what this stack has marked, unless it has read the state", async () => {

@@ -116,7 +116,7 @@ it("keeps stems and edits when it imports again", async () => {
 
   expect((await run()).counts).toEqual({ written: 2, updated: 0, kept: 1, skipped: 0 });
   expect(contentsOf(directory)).toEqual({
-    "_adopt.dev.yaml": `${adopt}a-2: ${third}\r\n`,
+    "_adopt.dev.yaml": `# mine\r\nb:\r\n  id: ${second}\r\n  seen: v2\r\n  # why\r\na: ${first}\r\na-2:\r\n  id: ${third}\r\n  seen: v1\r\n`,
     "a.yaml": "half: [edited",
     "a-2.yaml": "name: A\nmodel: auto\n",
     "b.yaml": "name: renamed\nmodel: auto\n",

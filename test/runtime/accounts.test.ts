@@ -63,7 +63,7 @@ it("believes a 404 under a rotated token if the account has another object of th
   subject.options.config = config("staging", "pt-rotated");
   expect((await subject.preview(args)).changed).toBe(false);
   await subject.refresh();
-  expect(subject.id).toBe("");
+  expect(subject.outputs.__state.gone).toBe("deleted");
 });
 
 it("keeps the object when it gets a provider of the same account", async () => {

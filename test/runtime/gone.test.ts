@@ -12,13 +12,13 @@ async function deployed(name = "reviewer", more = {}, meta = {}) {
   return subject;
 }
 
-it.for(["archive", "delete"])("refresh drops, and destroy accepts, an agent that met %s", async (end) => {
+it.for(["archive", "delete"])("refresh records, and destroy accepts, an agent that met %s", async (end) => {
   const [a, b] = [await deployed("a"), await deployed("b")];
   for (const { id } of [a, b]) cloud[end](id);
   cloud.clearRequests();
   await a.refresh();
   await b.destroy();
-  expect([a.id, cloud.writes]).toEqual(["", []]);
+  expect([a.outputs.__state.gone, cloud.writes]).toEqual([`${end}d`, []]);
 });
 
 it("believes a 404 under a rotated token only if the account shows this stack", async () => {
@@ -28,7 +28,7 @@ it("believes a 404 under a rotated token only if the account shows this stack", 
   await expect(subject.refresh()).rejects.toThrow("pulumi state delete");
   cloud.archive((await deployed("sibling")).id);
   await subject.refresh();
-  expect(subject.id).toBe("");
+  expect(subject.outputs.__state.gone).toBe("deleted");
 });
 
 it.for([{}, { data: [] }, { id: "agent_other", version: 1 }])(

@@ -72,7 +72,7 @@ it("gives up on a listing that does not pay", async () => {
 });
 
 it.for(["oldest", "newest"])(
-  "drops only what is gone, whatever happens while paging, if the %s is read first",
+  "marks only what is gone, whatever happens while paging, if the %s is read first",
   async (first) => {
     const byId = (await deploy(350)).sort((a, b) => (a.id < b.id ? -1 : 1));
     const made = first === "oldest" ? byId : byId.toReversed();
@@ -95,7 +95,7 @@ it.for(["oldest", "newest"])(
     cloud.fault({ path: "/agents", skip: 1, before: meddle });
 
     const kept = new Map((await refresh(made)).map(({ id, props }) => [id, props]));
-    const dropped = made.map(({ id }) => id).filter((id) => !kept.has(id));
+    const dropped = made.map(({ id }) => id).filter((id) => kept.get(id).__state.gone);
     expect(dropped.sort()).toEqual([archived.id, deleted.id].sort());
     expect(kept.get(edited.id).description).toBe("Edited");
     expect(cloud.requests.map(({ path }) => path)).toContain(`/agents/${lost.id}`);

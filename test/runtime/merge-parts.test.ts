@@ -12,6 +12,7 @@ async function start(type: string) {
   const base = argumentsFor(type, cloud);
   return {
     cloud,
+    revert: (args) => subject.revert({ ...base, ...args }),
     up: (args) => subject.up({ ...base, ...args }),
     edit: (patch) => cloud.edit(subject.id, patch),
     live: (): any => cloud.get(subject.id),
@@ -46,13 +47,13 @@ describe("a deployment", () => {
     expect(live().resources).toMatchObject([{ access: "read_only", instructions: "Theirs." }]);
   });
 
-  it("does not get back a removed mount that the program only edits, unless it overwrites", async () => {
-    const { up, edit, live, said, mount } = await withStore();
+  it("does not get back a removed mount that the program only edits, unless it reverts", async () => {
+    const { up, revert, edit, live, said, mount } = await withStore();
     edit({ resources: [] });
     await up(mount({ instructions: "Two." }));
     expect(live().resources).toEqual([]);
     expect(said()).toContain("kept a change made outside Pulumi");
-    await up({ ...mount({ instructions: "Two." }), onConflict: "overwrite" });
+    await revert(mount({ instructions: "Two." }));
     expect(live().resources).toMatchObject([{ instructions: "Two." }]);
   });
 

@@ -26,6 +26,8 @@ export interface Declaration {
   args: object;
   /** The paths of `ignoreChanges`. */
   ignore?: string[];
+  /** What the adopt file has under `seen`. */
+  seen?: string;
   /** The arguments that are one secret output. `auth` and `repositoryTokens` always are secret. */
   secret?: string[];
 }
@@ -156,7 +158,12 @@ export class Lifecycle {
       unchanged: 0,
     };
     return withAccounts(engine, (accounts) =>
-      buildPlan(preview, { stack: "dev", accounts, readSecrets: () => readSecrets(engine) }),
+      buildPlan(preview, {
+        stack: "dev",
+        accounts,
+        forcedIds: this.overrides.forceDestroy?.slice(),
+        readSecrets: () => readSecrets(engine),
+      }),
     );
   }
 
@@ -246,7 +253,7 @@ const keepPartial = (keep: (outputs, id: string) => void) => (error) => {
 
 /** What the resource's class would send. */
 function toProps(name: string, declaration: Declaration, state: Map<string, Stored>, isPreview: boolean) {
-  const { type, args, ignore, secret = [] } = declaration;
+  const { type, args, ignore, seen, secret = [] } = declaration;
   const links: object[] = [];
   const secretPaths = secret.map((field) => [field]);
   const resolve = (value, path: string[]) => {
@@ -265,7 +272,7 @@ function toProps(name: string, declaration: Declaration, state: Map<string, Stor
   const always = ["auth", "repositoryTokens"].filter((field) => Object.keys(values[field] ?? {}).length);
   const secrets = [...secretPaths.map(([field]) => field), ...always];
   const header = {
-    ...{ name, urn: urnOf(type, name), owner: ownerOf(name), ignore, links, secretPaths },
+    ...{ name, urn: urnOf(type, name), owner: ownerOf(name), ignore, seen, links, secretPaths },
     secret: Object.fromEntries(secrets.map((it) => [it, true])),
   };
   return JSON.parse(JSON.stringify({ ...values, __qoder: header }));

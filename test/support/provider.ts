@@ -116,11 +116,21 @@ export class Subject {
   }
 
   /** Runs `up` with `QODER_RECOVER=1`. */
-  async recover(args, meta = {}) {
+  recover(args, meta = {}) {
+    return this.withEnv({ QODER_RECOVER: "1" }, () => this.up(args, meta));
+  }
+
+  /** Runs `up` with `QODER_ON_DRIFT=revert`. */
+  revert(args, meta = {}) {
+    return this.withEnv({ QODER_ON_DRIFT: "revert" }, () => this.up(args, meta));
+  }
+
+  /** Sets variables for one operation. */
+  async withEnv<T>(more: Record<string, string | undefined>, operation: () => Promise<T>): Promise<T> {
     const { env } = this.options;
-    this.options.env = { ...env, QODER_RECOVER: "1" };
+    this.options.env = { ...env, ...more };
     try {
-      return await this.up(args, meta);
+      return await operation();
     } finally {
       this.options.env = env;
     }

@@ -1,3 +1,4 @@
+import { onDriftIn } from "../../api/settings";
 import { UserError } from "../../model/errors";
 import { asObjects, hasUnknown, jsonEqual, type JsonObject } from "../../model/json";
 import type { Refusal } from "../../records/types";
@@ -5,6 +6,7 @@ import type { Engine, EngineEvent } from "../engine/engine";
 import type { Step } from "../engine/events";
 import { isImplicit } from "../engine/names";
 import { type EngineRun, runEngine } from "../engine/run";
+import { pendingCreatesIn } from "../engine/state";
 import { hasChanges } from "../plan/fail-on";
 import { maskValues } from "../plan/masking";
 import { changedOutputs } from "../plan/others";
@@ -23,7 +25,8 @@ export async function runApply(engine: Engine, given: ApplyOptions = {}): Promis
   if (given.exact && given.plan === undefined)
     throw new UserError("exact needs the saved plan to compare with. Give plan too.");
   if (given.plan !== undefined) (await import("./saved-plan.js")).checkSavedPlan(given.plan, await engine.stackName());
-  const options = { ...given, target: scopeOption("target", given), replace: scopeOption("replace", given) };
+  const onDrift = given.onDrift ?? onDriftIn(engine.env);
+  const options = { ...given, onDrift, target: scopeOption("target", given), replace: scopeOption("replace", given) };
   return withSetting(engine, options, (setting) => planAndApply(engine, setting, options));
 }
 
@@ -69,11 +72,12 @@ async function planAndApply(engine: Engine, setting: PlanSetting, options: Apply
   }
   const { scope, context } = current;
   const runOptions = { ...options, ...scope, onWarning: (warning: string) => warn(context.mask(warning)) };
+  const pendingCreates = pendingCreatesIn(await engine.exportState());
   if (stops.length === 0) stops = await refreshOthers(engine, current.log, runOptions);
   if (stops.length > 0) return result("stopped", stops);
 
   // The update runs even if no resource changes, since the state may be behind or the config may have changed.
-  const gate = { ...approvalOf(current), keepDrift: onDrift === "keep", replace: scope.replaceOurs };
+  const gate = { ...approvalOf(current), pendingCreates, keepDrift: onDrift === "keep", replace: scope.replaceOurs };
   const update = await runEngine(engine, gate, {
     ...runOptions,
     watch: progressWatcher(current.report.changes, onProgress),

@@ -11,7 +11,7 @@ export function checkGates(current: BuiltPlan, { plan, exact, onDrift, failOn }:
   const stops = [...reverts(current, onDrift, plan), ...(plan ? beyondPlan(plan, current) : [])];
   const stopped = new Set(stops.map(({ urn }) => urn));
   const omissions = plan && exact ? inexact(plan, current).filter(({ urn }) => !stopped.has(urn)) : [];
-  return [...stops, ...omissions, ...refusedRows(current.report, failOn)];
+  return [...stops, ...refusedRemovals(current), ...omissions, ...refusedRows(current.report, failOn)];
 }
 
 function reverts({ report, objects }: BuiltPlan, onDrift: Gates["onDrift"], saved?: PlanReport): Stop[] {
@@ -21,10 +21,16 @@ function reverts({ report, objects }: BuiltPlan, onDrift: Gates["onDrift"], save
   return report.changes.flatMap(({ urn, type, name, action, reverts }): Stop[] => {
     if (!reverts || onDrift === "revert") return [];
     // The provider has merged the edit, so what is left is an edit that the program narrows further.
-    if (onDrift === "keep" && action === "update" && ours.has(urn)) return [];
+    if (onDrift === "keep" && ["update", "adopt"].includes(action) && ours.has(urn)) return [];
     const wasApproved = !onDrift && jsonEqual(identify(approved.get(urn)), identify(reverts));
     return wasApproved ? [] : [{ urn, type, name, gate: "drift", reason: reverts.summary }];
   });
+}
+
+function refusedRemovals({ removals, context }: BuiltPlan): Stop[] {
+  return removals.flatMap(({ resource, refusal }) =>
+    refusal ? { ...resource, gate: "removal", reason: context.mask(refusal) } : [],
+  );
 }
 
 function refusedRows(report: PlanReport, failOn: Gates["failOn"]): Stop[] {

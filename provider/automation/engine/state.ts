@@ -5,6 +5,7 @@ import { liveNode } from "../../kinds/node";
 import { asObject, asObjects, asText, type JsonObject } from "../../model/json";
 import { hasWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { unescapeReservedKeys } from "../../model/reserved-keys";
+import { HIDDEN_INPUT } from "../../state/hidden-input";
 import { decodeInputs, decodeOutputs, type PriorRecord, type ResourceRecord, secretFields } from "../../state/record";
 import type { ResourceName } from "../types";
 import { findKindByType, resourceName } from "./names";
@@ -53,6 +54,14 @@ export const stackObject = ({ kind, resource, prior }: ManagedResource): StackOb
   spec: prior.spec,
   lastSeenBy: prior.header.account,
 });
+
+/** Gives the markers of our resources whose create a killed run began. Only the state proves that those were its own. */
+export function pendingCreatesIn(state: JsonObject): string[] {
+  return asObjects(state.pending_operations)
+    .filter(({ type }) => type === "creating")
+    .map(({ resource }) => asText(asObject(plainProperties(asObject(resource).inputs)[HIDDEN_INPUT]).owner))
+    .filter(Boolean);
+}
 
 /** Gives a function that finds one of our resources in a state, even an old copy that is still to be deleted. */
 export function resourceFinder(state: JsonObject): (urn: string, id: string) => ManagedResource | undefined {

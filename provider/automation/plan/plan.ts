@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { forcedIdsIn } from "../../account/removals";
 import { compareGraphs, type Key, saveAccess, type SavedAccess } from "../../model/access";
 import { hasUnknown, withoutEmpty } from "../../model/json";
 import { loadMasker, type Masker } from "../../model/secret-texts";
@@ -36,6 +37,8 @@ export interface BuiltPlan extends Reads {
 export interface PlanSetting extends Pick<PlanOptions, "target" | "replace"> {
   stack: string;
   accounts: Pick<StackAccounts, "open" | "ofStored">;
+  /** The ids in `QODER_FORCE_DESTROY`. */
+  forcedIds?: string[];
   /** Gives the texts that are secret in the stack's state and config. */
   readSecrets: () => Promise<string[]>;
 }
@@ -51,7 +54,14 @@ export function withSetting<T>(
   work: (setting: PlanSetting) => Promise<T>,
 ): Promise<T> {
   return withAccounts(engine, async (accounts) =>
-    work({ stack: await engine.stackName(), target, replace, accounts, readSecrets: () => readSecrets(engine) }),
+    work({
+      stack: await engine.stackName(),
+      target,
+      replace,
+      accounts,
+      forcedIds: forcedIdsIn(engine.env),
+      readSecrets: () => readSecrets(engine),
+    }),
   );
 }
 
@@ -59,7 +69,7 @@ export function withSetting<T>(
 export async function buildPlan(preview: Preview, setting: PlanSetting): Promise<BuiltPlan> {
   const objects = plannedObjects(preview.records);
   const [reads, mask] = await Promise.all([
-    readForPlan(preview, objects, setting.accounts),
+    readForPlan(preview, objects, setting.accounts, setting.forcedIds),
     maskerFor(preview, setting),
   ]);
   refuseClashes(objects, reads.removals);

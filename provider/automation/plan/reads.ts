@@ -10,7 +10,7 @@ import { type Footprint, joinGraphs, needsAccount, readKnown, readUsers, rewritt
 import { refuseMissingModels } from "./models";
 import type { PlannedObject } from "./objects";
 import type { Preview, Removal } from "./preview";
-import { endedNodes, type PlannedRemoval, readRemovals, requireCredential } from "./removals";
+import { endedNodes, type PlannedRemoval, readRemovals, requireCredential, withRefusals } from "./removals";
 
 export interface Reads {
   /** What is known of the accounts, as they are now. */
@@ -21,7 +21,12 @@ export interface Reads {
 
 type Accounts = Pick<StackAccounts, "open" | "ofStored">;
 
-export async function readForPlan(preview: Preview, objects: PlannedObject[], accounts: Accounts): Promise<Reads> {
+export async function readForPlan(
+  preview: Preview,
+  objects: PlannedObject[],
+  accounts: Accounts,
+  forcedIds?: string[],
+): Promise<Reads> {
   type Part = { objects: PlannedObject[]; removals: Removal[] };
   const parts = new Map<Account, Part>();
   const partOf = (account: Account): Part => memo(parts, account, () => ({ objects: [], removals: [] }));
@@ -32,7 +37,10 @@ export async function readForPlan(preview: Preview, objects: PlannedObject[], ac
   const warnings: string[] = [];
   const reads = await Promise.all(
     [...parts].map(async ([account, part]) => {
-      const removals = await readRemovals(account, part.removals, objects);
+      const removals = await withRefusals(await readRemovals(account, part.removals, objects), objects, forcedIds);
+      for (const { resource, refusal } of removals) {
+        if (refusal) warnings.push(`${resource.name}: an apply would stop here. ${refusal}`);
+      }
       const footprint = { objects: part.objects, ended: endedNodes(removals) };
       const [known] = await Promise.all([
         readAccess(account, footprint, warnings),

@@ -1,5 +1,7 @@
 // A preview asks no provider about a delete, so the plan reads those objects itself, and says what will really happen.
 import type { Account } from "../../account/account";
+import { mapInParallel } from "../../account/parallel";
+import { type ReferrerListings, type RemovalScope, whyRemovalIsRefused } from "../../account/removals";
 import type { QoderClient } from "../../api/client";
 import type { Observed } from "../../kinds/kind";
 import { liveNode } from "../../kinds/node";
@@ -23,6 +25,8 @@ export interface PlannedRemoval extends Removal {
   fate: "removed" | "gone" | "retained" | "renamed" | "taken";
   live?: Observed;
   account: Account;
+  /** Why the provider would refuse the removal. */
+  refusal?: string;
 }
 
 export function requireCredential({ settings }: QoderClient): void {
@@ -39,7 +43,9 @@ export async function readRemovals(
   objects: PlannedObject[],
 ): Promise<PlannedRemoval[]> {
   const adopted = new Set(objects.filter(({ record }) => record.action === "adopt").map(({ record }) => record.id));
-  const toRead = removals.filter(({ isRetained, prior }) => !isRetained && !adopted.has(prior.id));
+  const toRead = removals.filter(
+    ({ isRetained, prior }) => !isRetained && !prior.header.gone && !adopted.has(prior.id),
+  );
   if (toRead.length > 0) requireCredential(account.api);
   const found = await account.getMany(toRead.map(({ kind, prior }) => ({ kind, ...prior })));
   for (const { kind, prior } of toRead) if (!found.has(prior.id)) await account.confirmDeleted(kind, prior);
@@ -54,6 +60,28 @@ export async function readRemovals(
       return live.marker && live.marker !== expectedMarker(header) ? "taken" : "removed";
     })();
     return { ...removal, fate, live, account };
+  });
+}
+
+/** Asks of each removal what the provider will ask at the delete. `objects` are all that stay in the stack. */
+export async function withRefusals(
+  removals: PlannedRemoval[],
+  objects: PlannedObject[],
+  forcedIds: string[] | undefined,
+): Promise<PlannedRemoval[]> {
+  const removed = new Set(removals.filter(({ fate }) => fate === "removed").map(({ prior }) => prior.id));
+  const records = new Map(objects.map(({ record }) => [record.id, record]));
+  const listings: ReferrerListings = new Map();
+  return mapInParallel(removals, async (removal) => {
+    const { kind, prior, live, fate, account } = removal;
+    // A replacement that may not happen is left to the update, which checks before it writes.
+    if (fate !== "removed" || !live || records.get(prior.id)?.uncertain) return removal;
+    const isManaged: RemovalScope["isManaged"] = ({ id }) =>
+      removed.has(id) || (kind.removal.guards === "users" && records.has(id));
+    return {
+      ...removal,
+      refusal: await whyRemovalIsRefused(account, { kind, prior, live }, { isManaged, forcedIds, listings }),
+    };
   });
 }
 

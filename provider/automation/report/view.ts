@@ -126,6 +126,7 @@ const REMEDIES: Record<Stop["gate"], string> = {
     "With `--exact`, all of the saved changes are made, and no value that could grant may be unknown. Plan again, and have " +
     "the new plan reviewed. To make a value known, first apply the resource that it comes from, with `--target`.",
   plan: "To apply what the plan lacks, plan again and have the new plan reviewed.",
+  removal: "Nothing in Qoder can be unarchived or undeleted.",
   "fail-on": "To apply this, have the plan reviewed, and apply without that gate of `--fail-on`.",
 };
 
@@ -146,6 +147,7 @@ function applyView({ outcome, plan, result = plan, kept = [], stops, warnings }:
     drift: "would revert a change made outside Pulumi",
     plan: "is not in the plan",
     exact: "differs from the plan",
+    removal: "is not removed",
     "fail-on": "is refused by --fail-on",
   };
   return {

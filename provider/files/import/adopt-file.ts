@@ -9,6 +9,7 @@ import { type IsTyped, parseSource, readText } from "../yaml/source";
 
 const HEADER = `# What is true of this stack's account only: the id of each object that it takes over instead of creating it.
 # \`pins\` hold a $ref at an old version. An \`external\` object has no file, and is only referred to.
+# \`seen\` is what the import saw, so that the first apply notices a change made since.
 `;
 
 /** A skill's version is a text of digits. */
@@ -19,8 +20,8 @@ export function writeAdoptions(folder: Folder, adoptions: ReadonlyMap<string, Ad
   const path = folder.adoptFile;
   const changed = [...adoptions].filter(([address, adoption]) => !jsonEqual(folder.adoptions.get(address), adoption));
   if (changed.length === 0) return [];
-  const entries = sortedBy(changed, ([address]) => address).map(([address, { id, pins, external }]) => {
-    const more = { ...(!isEmpty(pins) && { pins }), ...(external && { external }) };
+  const entries = sortedBy(changed, ([address]) => address).map(([address, { id, seen, pins, external }]) => {
+    const more = { ...(seen && { seen }), ...(!isEmpty(pins) && { pins }), ...(external && { external }) };
     return [localName(folder, address), isEmpty(more) ? id : { id, ...more }] as const;
   });
   if (!existsSync(path)) {

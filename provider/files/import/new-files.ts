@@ -6,6 +6,7 @@ import type { Spec } from "../../model/fields";
 import { isEmpty, type JsonObject, mapValues, omit } from "../../model/json";
 import { formatPath, snakeCase } from "../../model/text";
 import { readDeclaration } from "../load/declaration";
+import { describeSeen } from "../../state/imported";
 import { entryAt } from "../load/entries";
 import { holdsFolders, stemOf } from "../load/layout";
 import { contentWarnings, textFilesWhere } from "../write/content";
@@ -61,7 +62,8 @@ export function otherOwner({ marker }: Observed, { project, stack }: StackSnapsh
 }
 
 /** Adds one object's file to the plan, and gives its data. A skill gets a folder, and a file only if it needs one. */
-export function planNewFile(live: LiveObject, planning: Planning): JsonObject {
+export function planNewFile(current: LiveObject, planning: Planning): JsonObject {
+  const live = planning.older ?? current;
   const { plan, folder, containsSecret, looksSecret } = planning;
   const { kind, id, content } = live;
   const [address = "", links] = [planning.addresses.get(id), planning.linksOf(id)];
@@ -95,7 +97,7 @@ export function planNewFile(live: LiveObject, planning: Planning): JsonObject {
 
   const oldPins = followedPins(kind, live.spec, links).filter((pin) => pin.version !== links.versions.get(pin.id));
   const pins = Object.fromEntries(oldPins.map((pin) => [pin.address, pin.version]));
-  planning.adoptions.set(address, { id, pins, external: false });
+  planning.adoptions.set(address, { id, pins, external: false, seen: describeSeen(kind, current) });
   const variables = valuesOf("$var", data);
   const listed = variables.length > 0 ? `, with the variables ${variables.join(", ")}` : "";
   plan.lines.push(`wrote ${content ? base : path} (${id})${listed}`);

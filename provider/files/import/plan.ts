@@ -103,7 +103,7 @@ export async function planImport(request: ImportRequest): Promise<ImportPlan> {
     adoptions: new Map(),
   };
 
-  const data = sortedBy(toAdd, ({ id }) => addresses.get(id) ?? "").map((live) => planNewFile(older ?? live, planning));
+  const data = sortedBy(toAdd, ({ id }) => addresses.get(id) ?? "").map((live) => planNewFile(live, planning));
   if (update) data.push(...(await planUpdates(withFile, planning)));
   else counts.kept = withFile.length;
   if (update && selection !== "named") plan.warnings.push(...missingObjectWarnings(request));

@@ -1,4 +1,5 @@
 import { type JsonObject, jsonEqual } from "../../model/json";
+import { describeSeen } from "../../state/imported";
 import { holdsFolders } from "../load/layout";
 import { pullContent } from "../pull/content";
 import { pull } from "../pull/pull";
@@ -22,7 +23,7 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
     looksSecret,
     containsSecret: await loadSecretFinder(planning, folder, older),
   };
-  const pinsById = new Map([...folder.adoptions.values()].map(({ id, pins }) => [id, pins]));
+  const adoptionsById = new Map([...folder.adoptions.values()].map((adoption) => [adoption.id, adoption]));
   const faults: FileFault[] = [];
   const undecided: string[] = [];
   const updated: JsonObject[] = [];
@@ -33,7 +34,8 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
       faults.push(...folder.faults.filter((fault) => fault.file === path));
       return "skipped";
     }
-    const [deployed, oldPins = {}] = [planning.deployed.find(({ id }) => id === live.id), pinsById.get(live.id)];
+    const deployed = planning.deployed.find(({ id }) => id === live.id);
+    const { pins: oldPins = {}, seen: oldSeen } = adoptionsById.get(live.id) ?? {};
     const request = { ...shared, file, live, deployed, oldPins, links: planning.linksOf(live.id) };
     // Qoder can change nothing of a skill but its content.
     const pulled = holdsFolders(live.kind) ? await pullContent(request) : pull(request);
@@ -46,10 +48,11 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
     const rendered = changed.length > 0 ? collectFaults(faults, () => pulled.render()) : [];
     if (!rendered) return "skipped";
     writes.push(...rendered);
-    if (!jsonEqual(pins, oldPins)) {
-      planning.adoptions.set(address, { id: live.id, pins, external: false });
-      changed.push(`its pins in ${folder.adoptFile}`);
-    }
+    const movesPins = !jsonEqual(pins, oldPins);
+    // An edit that was not pulled must stay drift.
+    const seen = oldSeen && !deployed && pulled.isComplete ? describeSeen(live.kind, live) : oldSeen;
+    if (movesPins || seen !== oldSeen) planning.adoptions.set(address, { id: live.id, pins, external: false, seen });
+    if (movesPins) changed.push(`its pins in ${folder.adoptFile}`);
     if (changed.length === 0) return "kept";
     updated.push(pulled.data ?? {});
     lines.push(`updated ${path}: ${changed.join(", ")}`);

@@ -2,6 +2,7 @@ import { lstatSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Kind } from "../../kinds/kind";
 import { asObject, asText, isObject } from "../../model/json";
+import { SEEN_PATTERN } from "../../state/imported";
 import { collectFaults, type FileFault, throwIfAny, withFileErrors } from "../yaml/faults";
 import { parseSource, readText } from "../yaml/source";
 import { kindFolders } from "./entries";
@@ -15,6 +16,8 @@ export interface Adoption {
   pins: Record<string, number | string>;
   /** No file has to declare the object, and a `$ref` to it then gives the id. */
   external: boolean;
+  /** What `import` saw of the object. A change since then is drift. */
+  seen?: string;
 }
 
 /** Ids belong to one account, so they are kept in a file that only one stack reads. */
@@ -23,7 +26,7 @@ export const adoptFilePath = (folder: string, stack: string): string => join(fol
 export const isAdoptFile = (path: string): boolean => /^_adopt\..+\.yaml$/.test(basename(path));
 
 const NO_ADDRESS = "is not a subfolder and a stem. Write it like environments/prod.";
-const ENTRY_KEYS = ["id", "pins", "external"];
+const ENTRY_KEYS = ["id", "seen", "pins", "external"];
 
 /** Reads a tree's adopt file, by address. With a `kind` it reads that of the kind's folder, whose keys are stems. */
 export function readAdoptFile(file: string, kind?: Kind): Map<string, Adoption> {
@@ -62,7 +65,10 @@ function readEntry(kind: Kind, value: unknown, fault: (message: string, ...below
     // A skill's version has too many digits for a number.
     else pins[address.normalize("NFC")] = target.kind.concurrency.by === "version" ? Number(version) : asText(version);
   }
-  return { id, pins, external: external === true };
+  const seen = entry.seen == null ? undefined : asText(entry.seen);
+  if (seen !== undefined && !SEEN_PATTERN.test(seen))
+    fault("is not as import wrote it. Restore it, or remove it.", "seen");
+  return { id, pins, external: external === true, ...(seen && { seen }) };
 }
 
 /** A tree may have adopt files at its top, and in each kind's subfolder. */

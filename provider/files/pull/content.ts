@@ -62,6 +62,7 @@ export async function pullContent(request: PullRequest): Promise<Pulled> {
       ...contentWarnings({ ...content, files }, looksSecret),
     ],
     hasNoDrift,
+    isComplete: true,
     render: () => writes,
   };
 }

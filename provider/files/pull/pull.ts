@@ -24,6 +24,8 @@ export interface Pulled {
   warnings: string[];
   /** The object has not drifted, so a difference may be an edit to the file that is not applied yet. */
   hasNoDrift: boolean;
+  /** The file then has every change to what it manages. */
+  isComplete?: boolean;
   /** The pins that the adopt file should have for the object. */
   pins?: PullRequest["oldPins"];
   /** What the file declares after the pull, as import would write it. */
@@ -132,6 +134,7 @@ export function pull(request: PullRequest): Pulled {
     changed,
     warnings,
     hasNoDrift: deployed !== undefined && found.overwrites,
+    isComplete: [...skipped.values()].every((reason) => reason === "unmanaged"),
     pins: pullPins(request, spec, links),
     data: after,
     render: () => renderFile(request, { before, after, changed, spec, links, prefix }),

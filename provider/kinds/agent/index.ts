@@ -35,7 +35,7 @@ export const agent: Kind<AgentSpec> = {
   },
   node,
   concurrency: { by: "version", readsFirst: ({ dialect }) => dialect === "replace" },
-  removal: { routes: ["archive", "delete"] },
+  removal: { routes: ["archive", "delete"], revokes: true },
   references: [
     { path: "skills[].skillId", target: "Skill", versionKey: "version", describeNameClash },
     { path: "multiagent.agents[].id", target: "Agent", versionKey: "version" },

@@ -46,6 +46,6 @@ export const credential: Kind<CredentialSpec> = {
   },
   node,
   concurrency: { by: "read-first" },
-  removal: { routes: ["archive", "delete"] },
+  removal: { routes: ["archive", "delete"], revokes: true },
   references: [{ path: "vaultId", target: "Vault" }],
 };

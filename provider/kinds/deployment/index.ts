@@ -40,7 +40,7 @@ export const deployment: Kind<DeploymentSpec> = {
   },
   node,
   concurrency: { by: "read-first" },
-  removal: { routes: ["archive"] },
+  removal: { routes: ["archive"], revokes: true },
   references: [
     { path: "agent.id", target: "Agent", versionKey: "version" },
     { path: "environmentId", target: "Environment" },

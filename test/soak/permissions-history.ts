@@ -1,3 +1,4 @@
+// One agent whose toolsets take every form, under each `onConflict`. The oracle judges what it may call.
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect } from "vitest";
@@ -8,7 +9,7 @@ import { Subject } from "../support/provider";
 
 const word = fc.constantFrom("", "one", "two");
 const change = fc.record({ edit, system: word, description: word, team: word }, { requiredKeys: [] });
-const loss = fc.constantFrom(
+export const loss = fc.constantFrom(
   { drop: true, afterHandling: true },
   { status: 504, afterHandling: true },
   { drop: true },
@@ -17,7 +18,7 @@ const loss = fc.constantFrom(
   { status: 403 },
   { status: 503, times: Infinity },
 );
-const sometimes = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { freq: 2, nil: undefined });
+export const sometimes = <T>(arbitrary: fc.Arbitrary<T>) => fc.option(arbitrary, { freq: 2, nil: undefined });
 
 const step = fc.oneof(
   {
@@ -36,7 +37,7 @@ const step = fc.oneof(
   fc.constant({ refresh: true }),
 );
 
-export const history = fc.record({
+export const permissionsHistory = fc.record({
   settings: fc.record({
     dialect: fc.constantFrom("merge", "replace"),
     idempotency: fc.boolean(),
@@ -63,7 +64,7 @@ const LEVELS = ["off", "ask", "allow"];
 const named = (values) => Object.fromEntries(values.map((value, i) => [NAMES[i], value]));
 
 /** Plays one history against the emulator, and judges each write by the emulator's own versions. */
-export async function play(cloud, { settings, start, createLoss, killedInCreate, steps }, tally) {
+export async function playPermissions(cloud, { settings, start, createLoss, killedInCreate, steps }, tally) {
   cloud.reset();
   cloud.configure({ ...settings, extraBuiltInTools: NEWER });
   const subject = new Subject(cloud, { config: { extraBuiltInTools: NEWER } });
@@ -84,6 +85,8 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
   await subject.recover(args());
   if (subject.lines.some((line) => line.includes("interrupted"))) tally.recoveries++;
 
+  let applied = declaredLeaves(program);
+
   for (const drawn of steps) {
     if (drawn.console) editInConsole(drawn.console);
     else if (drawn.refresh) await subject.refresh();
@@ -94,7 +97,7 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
   }
 
   await subject.refresh();
-  await subject.up(args());
+  await subject.revert(args());
   expect(named(leaves(cloud.agent(subject.id)))).toEqual(named(declaredLeaves(program)));
   expect([await subject.refresh(), (await subject.preview(args())).changed]).toEqual([false, false]);
   const edited = cloud.agentVersions(subject.id).some(({ metadata }) => metadata.theirs);
@@ -104,6 +107,7 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
   expect(cloud.agents()).toEqual([namesake]);
 
   async function applyAndJudge({ onConflict, race, loss, killed }) {
+    const before = applied;
     const record = { inputs: subject.inputs, outputs: subject.outputs };
     const versionOf = (number) => cloud.agentVersions(subject.id).find(({ version }) => version === number);
     const base = versionOf(record.outputs.version);
@@ -128,7 +132,15 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
     if (cloud.writes.some(({ status }) => status === 409)) tally.conflicts++;
     if (loss?.afterHandling && cloud.writes.length > 0) tally.lostReplies++;
     expect(now.version - theirs.version, "new versions").toBeLessThanOrEqual(failure ? 0 : 1);
-    if (failure) {
+    const isLower = (level, than) => LEVELS.includes(level) && LEVELS.indexOf(level) < LEVELS.indexOf(than);
+    // "overwrite" is a request to write over an edit that the state does not show yet.
+    const isRevoked = (i) => isLower(their[i], before[i]) && (onConflict !== "overwrite" || their[i] === was[i]);
+    expect(NAMES.filter((_name, i) => isRevoked(i) && isLower(their[i], result[i]))).toEqual([]);
+    if (!failure && !killed) applied = ours;
+    if (failure?.message.includes("give that access back")) {
+      tally.regrants++;
+      expect(NAMES.some((_name, i) => isLower(was[i], before[i]) && isLower(was[i], ours[i]))).toBe(true);
+    } else if (failure) {
       tally.failures++;
       const refused = loss?.status === 403 || loss?.times === Infinity;
       if (!refused)
@@ -147,8 +159,7 @@ export async function play(cloud, { settings, start, createLoss, killedInCreate,
       const touched = (i) => their[i] !== was[i];
       if (result.some((value, i) => touched(i) && value !== their[i])) {
         expect(onConflict).not.toBe("fail");
-        const isLower = (i) => LEVELS.includes(their[i]) && LEVELS.indexOf(result[i]) < LEVELS.indexOf(their[i]);
-        const lost = NAMES.filter((_name, i) => touched(i) && result[i] !== their[i] && !isLower(i));
+        const lost = NAMES.filter((_name, i) => touched(i) && result[i] !== their[i] && !isLower(result[i], their[i]));
         if (onConflict !== "overwrite") expect(lost).toEqual([]);
         expect(said).toMatch(new RegExp(`overwrote .* Version ${theirs.version} still holds it`));
       }
