@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { credentialNode } from "../../provider/kinds/credential/node";
 import { compareGraphs, describeChanges, type Graph, type Node } from "../../provider/model/access";
-import { describeReach } from "../../provider/model/access/sentences";
+import { describeReach, describeSetting } from "../../provider/model/access/sentences";
 import { UNKNOWN } from "../../provider/model/json";
 import { account, agent, deployment, environment, limited, mount, nightly, oldAgent, partOfAccount } from "./account";
 import { roster, session, store, tools, unrestricted, variable, vault } from "./account";
@@ -11,7 +11,7 @@ function review(before: Graph, ...changed: Node[]) {
   const after = before.with(changed);
   return [...compareGraphs(before, after).values()].flatMap((row) => [
     `${row.name}${row.widens ? " [widens]" : ""}: ${describeChanges(row.changes).join("; ")}`,
-    ...row.reaches.map((reach) => describeReach(reach, after)),
+    ...row.reaches.map((reach) => [describeReach(reach), ...describeSetting(after, reach.key)].join("; ")),
   ]);
 }
 
@@ -42,7 +42,7 @@ describe("a change to an agent", () => {
     ).toEqual([
       "researcher [widens]: gains Bash (runs unasked)",
       "reaches Agent lead, through its roster",
-      "reaches Deployment nightly, through lead: runs at 0 3 * * *, holds DB_PASSWORD, network unrestricted",
+      "reaches Deployment nightly, through lead; runs at 0 3 * * *, holds DB_PASSWORD; network unrestricted",
     ]);
   });
 
@@ -116,7 +116,7 @@ describe("a pin", () => {
   it("widens when it follows its agent onto a grant that was made in the console", () => {
     expect(review(team().with([agent("researcher", 2, granted)]), ...following()).slice(0, 2)).toEqual([
       "lead [widens]: gains Bash (runs unasked), through researcher",
-      "reaches Deployment nightly: runs at 0 3 * * *, holds DB_PASSWORD, network unrestricted",
+      "reaches Deployment nightly; runs at 0 3 * * *, holds DB_PASSWORD; network unrestricted",
     ]);
   });
 
@@ -128,13 +128,13 @@ describe("a pin", () => {
 
   it("does not widen when it is moved by hand to a version that grants no more", () => {
     const before = account(oldAgent("a", 1, {}), agent("a", 2, {}), deployment("d", ["a", 1]));
-    expect(review(before, deployment("d", ["a", 2]))).toEqual(["d: moves its pin on a from version 1 to 2"]);
+    expect(review(before, deployment("d", ["a", 2]))).toEqual(["d: moves its pin on a from version 1 to version 2"]);
   });
 
   it("widens when it is set to latest, though that version grants no more today", () => {
     const before = account(agent("a", 1, {}), deployment("d", ["a", 1]));
     expect(review(before, deployment("d", ["a", "latest"]))).toEqual([
-      "d [widens]: moves its pin on a from version 1 to latest",
+      "d [widens]: moves its pin on a from version 1 to the latest version",
     ]);
   });
 
@@ -161,7 +161,7 @@ describe("a change to a deployment", () => {
 
   it.for([
     [{ paused: true }, {}, "is unpaused", "is paused"],
-    [{}, { schedule: nightly }, "is scheduled to run at 0 3 * * * (UTC)", "loses its schedule"],
+    [{}, { schedule: nightly }, "is scheduled to run at 0 3 * * * (UTC)", "loses its schedule 0 3 * * * (UTC)"],
     [budget("5"), {}, "has its budget removed", "is limited to 5 credits"],
     [
       budget("5"),
@@ -176,7 +176,7 @@ describe("a change to a deployment", () => {
       "loses write access to memory store notes",
     ],
     [{}, notes("read_only"), "gains memory store notes", "loses memory store notes"],
-    [{}, { environmentVariables: { KEY: "x" } }, "gains secret KEY", "loses secret KEY"],
+    [{}, { environmentVariables: { KEY: "x" } }, "gains variable KEY", "loses variable KEY"],
     [{}, { tunnelId: "tnl_1" }, "gains tunnel tnl_1", "loses tunnel tnl_1"],
     [
       {},
@@ -212,7 +212,7 @@ describe("a credential", () => {
     const sessions = ["a", "b"].map((name) => session(name, ["lead", 1], {}, { vaultIds: ["vault_prod"] }));
     expect(review(team().with(sessions), variable("API_KEY", "prod"))).toEqual([
       "API_KEY [widens]: gains secret API_KEY; may send API_KEY to any host",
-      "reaches Deployment nightly, through prod: runs at 0 3 * * *, holds DB_PASSWORD, API_KEY, network unrestricted",
+      "reaches Deployment nightly, through prod; runs at 0 3 * * *, holds DB_PASSWORD, API_KEY; network unrestricted",
       "reaches Session a, through prod",
       "reaches Session b, through prod",
     ]);
@@ -226,7 +226,7 @@ describe("a credential", () => {
   it("widens in a vault that is not known", () => {
     const auth = { type: "static_bearer", mcpServerUrl: "https://mcp.example/x", token: UNKNOWN };
     expect(review(account(), credentialNode({ key: "urn:c", name: "c" }, { vaultId: UNKNOWN, auth }))).toEqual([
-      "c [widens]: gains a token for mcp.example; may send a token for mcp.example to mcp.example",
+      "c [widens]: gains a token for mcp.example",
     ]);
   });
 

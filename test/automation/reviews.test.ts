@@ -41,7 +41,7 @@ it.for<[string, string, boolean, object, object]>([
   ["nightly", "has its budget lowered from 2 to 1 credits", false, {}, { budget: 0 }],
   ["nightly", "is scheduled to run at 0 3 * * * (UTC)", true, { schedule: 0 }, { schedule: 1 }],
   ["nightly", "gains write access to memory store notes", true, {}, { store: 2 }],
-  ["nightly", "gains secret REGION", true, { variables: 1 }, { variables: 2 }],
+  ["nightly", "gains variable REGION", true, { variables: 1 }, { variables: 2 }],
   ["nightly", "changes environmentVariables.MODE", false, { variables: 1, credential: 0 }, { secretValue: 2 }],
   ["nightly", "rotates a repository token", false, { repository: 2, credential: 0 }, { secretValue: 2 }],
   ["sandbox", "gains unrestricted network access", true, {}, { network: 2 }],

@@ -43,7 +43,8 @@ export function reachedSubjects({ reaches }: ResourceAccess, after: Graph): Reac
     const { kind, key, name, via, widens } = reach;
     const [first, setting] = [describeReach(reach), describeSetting(after, key)];
     const summary = setting.length > 0 ? `${first}: ${setting.join(", ")}` : first;
-    const lines = [first, ...setting.map((line) => `${name}: ${line}`)];
+    // A deployment's secrets and network matter to a reviewer only if it gains something.
+    const lines = [first, ...(widens ? setting : []).map((line) => `${name}: ${line}`)];
     // Only an object that the plan creates has its URN for a key.
     const isNew = key.startsWith("urn:pulumi:");
     return {

@@ -3,7 +3,7 @@ import { forcedIdsIn } from "../../account/removals";
 import { compareGraphs, type Key, saveAccess, type SavedAccess } from "../../model/access";
 import { hasUnknown, withoutEmpty } from "../../model/json";
 import { loadMasker, type Masker } from "../../model/secret-texts";
-import { substitute } from "../../records/placeholders";
+import { isVersionPlaceholder, substitute } from "../../records/placeholders";
 import { type StackAccounts, withAccounts } from "../engine/accounts";
 import type { Engine } from "../engine/engine";
 import { readSecrets } from "../engine/secrets";
@@ -93,7 +93,8 @@ export async function buildPlan(preview: Preview, setting: PlanSetting): Promise
     );
   }
   const rows = [...keys.keys(), ...preview.others.map((row) => withValueLines(row, mask))];
-  const stakes = (row: PlannedChange): number => (row.widens ? stakesOf(keys.get(row) ?? "", access.after) : 0);
+  const stakes = (row: PlannedChange): number =>
+    row.widens ? stakesOf(keys.get(row) ?? "", access.after) : onlyFollows(row) ? -1 : 0;
   const changes = sortForReview(rows, (row) => destroys(row) || row.reverts !== undefined, stakes).map((row) =>
     maskRow(row, mask),
   );
@@ -117,6 +118,10 @@ export async function buildPlan(preview: Preview, setting: PlanSetting): Promise
   };
   return { ...reads, report, preview, objects, access, context };
 }
+
+/** Whether a row only moves pins along with another row's change, which a reviewer should read first. */
+const onlyFollows = ({ leaves }: PlannedChange): boolean =>
+  leaves.length > 0 && leaves.every(({ to }) => isVersionPlaceholder(to));
 
 /** A plan with nothing to print reads no secret, which saves it a run of `pulumi config`. */
 async function maskerFor(preview: Preview, { readSecrets }: PlanSetting): Promise<Masker> {

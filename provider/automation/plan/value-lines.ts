@@ -2,6 +2,7 @@
 import type { Kind } from "../../kinds/kind";
 import { pinsIn } from "../../kinds/references";
 import { unreadName } from "../../model/access/graph";
+import type { Spec } from "../../model/fields";
 import { asText, textsIn } from "../../model/json";
 import { CAPABILITIES, NEW_SECRET } from "../../records/leaves";
 import { isVersionPlaceholder, nameInPlaceholder } from "../../records/placeholders";
@@ -49,6 +50,7 @@ export function describeLeaves(
         from: named(it.from),
         to: named(it.to),
         isProse: isProse(kind, it),
+        isEntry: isEntryOfSet(object, it),
       })),
   );
   const files = (record.files ?? []).map(({ path, from = "", to = "" }) => ({
@@ -58,7 +60,7 @@ export function describeLeaves(
   return { lines: [...lines, ...sentences], texts: [...texts, ...files.filter(({ diff }) => diff.length > 0)] };
 }
 
-const isAddedOrRemoved = ({ from, to }: Leaf): boolean => from === undefined || to === undefined;
+const isAddedOrRemoved = ({ from, to }: Omit<Leaf, "path">): boolean => from === undefined || to === undefined;
 
 function isToldByGrant({ fields }: Kind, leaf: Leaf, granting: ReadonlySet<string>): boolean {
   const [name = "", key = ""] = leaf.path;
@@ -99,7 +101,16 @@ function saysMore(kind: Kind, leaf: Leaf, { path, from, to }: Leaf, granting: Re
   if (!isAddedOrRemoved(leaf)) return true;
   // An MCP server's toolset has no value but its tools' levels.
   if (path.length === leaf.path.length) return !(kind.fields[name]?.reported && (from ?? to) === true);
+  if (last === "version" && leaf.to === undefined) return !granting.has(name);
   return last !== "type" && !(last === "name" && (from ?? to) === entry) && !isVersionPlaceholder(to);
+}
+
+/** Whether a leaf is one name in a list. Without a verb, `packages.pip: black` would read as the whole list. */
+function isEntryOfSet({ kind, record }: PlannedObject, { path: [name = "", key = ""], from, to }: Leaf): boolean {
+  const isList = (spec?: Spec): boolean =>
+    spec?.[name] !== undefined && Array.isArray(kind.fields[name]?.split(spec[name], spec, [spec]).get(key));
+  const entry = from ?? to;
+  return typeof entry === "string" && isList(from ? record.before : record.after) && isAddedOrRemoved({ from, to });
 }
 
 /** A prompt or a script gets a diff however short it is. */

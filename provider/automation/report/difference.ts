@@ -59,7 +59,7 @@ export const destroys = ({ action }: Pick<PlannedChange, "action">): boolean =>
   action === "delete" || action === "replace";
 
 /**
- * Puts what widens first, then what is risky in another way, then the rest. Within a group, a higher `stakes` from 0 to 9
+ * Puts what widens first, then what is risky in another way, then the rest. Within a group, a higher `stakes` from -1 to 8
  * comes first, and then the name decides.
  */
 export function sortForReview<T extends Difference>(
@@ -68,5 +68,5 @@ export function sortForReview<T extends Difference>(
   stakes: (difference: T) => number = () => 0,
 ): T[] {
   const group = (each: T): number => (each.widens ? 0 : isRisky(each) ? 1 : 2);
-  return sortedBy(differences, (each) => `${group(each)}${9 - stakes(each)}${each.name}\n${each.urn}`);
+  return sortedBy(differences, (each) => `${group(each)}${8 - stakes(each)}${each.name}\n${each.urn}`);
 }

@@ -1,6 +1,6 @@
 // These functions put old and new values into lines, such as `model: auto → ultimate`. Longer values get a diff instead.
 import { isMasked } from "../../model/fields";
-import { asList, isObject, jsonEqual, ownValue, UNKNOWN } from "../../model/json";
+import { asList, isObject, jsonEqual, ownValue, stableJson, UNKNOWN } from "../../model/json";
 import { groupBy } from "../../model/memo";
 import { nameOfPath, NEW_SECRET } from "../../records/leaves";
 import type { Difference, ValueChange } from "../types";
@@ -28,13 +28,15 @@ export function flatten(change: ValueChange): ValueChange[] {
 export interface ReportedValue extends ValueChange {
   /** It gets a diff however short it is. */
   isProse?: boolean;
+  /** It is one entry of a set, such as a package. */
+  isEntry?: boolean;
 }
 
 export function describeValues(changes: ReportedValue[]): { lines: string[]; texts: Difference["texts"] } {
   const [lines, texts]: [string[], Difference["texts"]] = [[], []];
   for (const [name, [change, ...more]] of groupBy(changes, ({ path }) => nameOfPath(path))) {
     const { from, to } = change!;
-    if (more.length > 0) lines.push(`${name}: ${describeEntries([change!, ...more])}`);
+    if (more.length > 0 || change!.isEntry) lines.push(`${name}: ${describeEntries([change!, ...more])}`);
     else if (needsDiff(change!)) {
       const diff = lineDiff(asDocument(from), asDocument(to));
       if (diff.length > 0) texts.push({ field: name, diff });
@@ -83,5 +85,8 @@ function inline(value: unknown): string {
   return (isBare ? value : JSON.stringify(value)).replaceAll(UNKNOWN, UNKNOWN_TEXT);
 }
 
-const asDocument = (value: unknown = ""): string =>
-  (typeof value === "string" ? value : JSON.stringify(value, null, 2)).replaceAll(UNKNOWN, UNKNOWN_TEXT);
+/** An object's keys are sorted, since Qoder may give them in another order than the program does. */
+function asDocument(value: unknown = ""): string {
+  const text = typeof value === "string" ? value : JSON.stringify(JSON.parse(stableJson(value)), null, 2);
+  return text.replaceAll(UNKNOWN, UNKNOWN_TEXT);
+}

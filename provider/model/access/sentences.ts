@@ -83,6 +83,8 @@ export function nameOfGrant(grant: Grant): string {
     case "pin":
       return value === "latest" ? `every later version of ${name}` : `version ${value} of ${name}`;
     case "secret":
+      // A deployment's variable counts as a secret, although its value may be plain.
+      if (grant.field === "environmentVariables") return `variable ${name}`;
       return grant.type === "variable" ? `secret ${name}` : nameOfSecret(grant);
     case "secret-host":
       return `the use of ${nameOfSecret(grant)} with ${nameOfHost(value)}`;
@@ -180,10 +182,12 @@ function impliedBy(changes: readonly AccessChange[]): (change: AccessChange) => 
   );
   const isWhole = ({ grant, counterpart }: AccessChange): boolean => grant.code === "agent" && !counterpart;
   const startsOrEnds = new Set(changes.filter(isWhole).map(({ direction }) => direction));
-  return ({ direction, grant: { code, target, field }, counterpart }) => {
+  return ({ direction, grant: { code, target, field, type }, counterpart }) => {
     if (code === "server" && counterpart && reported.has(`gain unknown ${field}`)) return true;
     if (code === "secret-host")
-      return reported.has(`${direction} secret ${target}`) && (direction === "loss" || field !== "auth");
+      return (
+        reported.has(`${direction} secret ${target}`) && (direction === "loss" || field !== "auth" || type === "server")
+      );
     if (code === "write") return direction === "loss" && reported.has(`loss mount ${target}`);
     if (code === "server" && direction === "loss" && !counterpart) return lostServers.has(mcpPrefix(target));
     if (code === "raw-tool") return !counterpart;
@@ -236,7 +240,10 @@ export function describeSetting(graph: Graph, key: string): string[] {
 }
 
 function describeNetwork({ network, unknown }: Profile): string {
-  if (network.some(({ host, certain }) => certain && host === ANY_HOST)) return "unrestricted";
+  const open = network.filter(({ host, certain }) => certain && host === ANY_HOST);
+  // A web tool reaches any host, whatever the environment allows.
+  const tools = open.flatMap(({ by, name }) => (by === "tool" && name ? name : []));
+  if (open.length > 0) return tools.length < open.length ? "unrestricted" : `unrestricted, through ${listed(tools)}`;
   if (unknown.includes("network")) return "unknown";
   return network.length === 0 ? "closed" : `limited to ${listed(network.map(nameOfRoute))}`;
 }
