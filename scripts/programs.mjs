@@ -16,6 +16,7 @@ const node = (major) => ({
 /** `check` is a command that succeeds with a copy that will do. */
 const programs = {
   actionlint: { check: ["actionlint", "-version"], conda: "actionlint", source: "https://github.com/rhysd/actionlint" },
+  gh: { check: ["gh", "--version"], conda: "gh", source: "https://cli.github.com/" },
   node20: node(20),
   node24: node(24),
   postgres: {

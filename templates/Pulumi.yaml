@@ -1,4 +1,4 @@
-name: "__PROJECT__"
+name: "<%project%>"
 description: A Qoder account as files.
 runtime:
   name: nodejs

@@ -1,5 +1,4 @@
 // The work of `import` and of `init --import`.
-import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { findObject } from "../account/names";
 import type { QoderClient } from "../api/client";
@@ -68,14 +67,16 @@ async function findIds(engine: Engine, api: QoderClient, names: string[], onlyAg
   return ids;
 }
 
-/** Imports the whole account into `folder` of the repository that `init` is writing in `root`. */
-export async function importInto(root: string, folder: string, project: string, stack: string): Promise<ImportPlan> {
-  // The stack usually does not exist yet, and then only the environment has settings.
-  const engine = existsSync(join(root, `Pulumi.${stack}.yaml`)) ? openStack({ cwd: root, stack }) : undefined;
+/** Imports the whole account for `init`. Without `engine`, the stack does not exist yet. */
+export async function importInto(
+  directory: string,
+  names: { project: string; stack: string },
+  engine?: Engine,
+): Promise<ImportPlan> {
   const client = await createClient(engine);
-  const snapshot = engine ? await readStackSnapshot(engine) : { project, stack, deployed: [], stateIsUnread: true };
+  const snapshot = engine ? await readStackSnapshot(engine) : { ...names, deployed: [], stateIsUnread: true };
   showStatus("Reading the account");
-  const plan = await importObjects(client, { ...snapshot, directory: join(root, folder), account: true });
+  const plan = await importObjects(client, { ...snapshot, directory, account: true });
   printImport(plan);
   return plan;
 }

@@ -3,8 +3,8 @@ import { appendFileSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { listTemplates } from "../../provider/cli/init/repository";
 import { startEmulator } from "../../provider/emulator";
-import { exampleFolder } from "./examples";
 import { type Env, run, start } from "./process";
 
 /** The text of every file in a folder, by path, except the installed packages. */
@@ -44,9 +44,7 @@ export async function followInit(cwd: string, inherited: Env) {
   const reviewer = { name: "reviewer", tools: [{ enabled_tools: ["Grep", "Read"] }] };
 
   const { stdout } = await init();
-  expect(Object.keys(contentsOf(cwd))).toEqual(
-    expect.arrayContaining(Object.keys(contentsOf(exampleFolder("gitops")))),
-  );
+  expect(Object.keys(contentsOf(cwd))).toEqual(expect.arrayContaining([...listTemplates().keys()]));
   const port = await freePort();
   const [createStack, apply, serve, ...trial] = printedCommands(stdout.replaceAll("8787", port));
 

@@ -1,69 +1,61 @@
-// The files of a new deployment repository. All but the program come from the package's templates/ folder.
-import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+// The files of a new deployment repository. They come from the package's templates/ folder, which is in Mustache with
+// the tags <% and %>, since GitHub's own expressions use braces.
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import Mustache from "mustache";
 import { errorMessage, UserError } from "../../model/errors";
-import { tokenSecretFor } from "./names";
+import type { StackName } from "./names";
+import type { Place } from "./place";
 
 const TEMPLATES = join(__dirname, "../../../templates");
 
-/** The folder of declarations. */
-export const FOLDER = "qoder";
 export const PROJECT_FILE = "Pulumi.yaml";
 export const PROGRAM_FILE = "index.mjs";
 
+/** `stacks` and `only_in` may name a stack only if it has such a file. */
+const STACK_SETTINGS = "# This stack's values for `$var`. Set one with `pulumi config set`.\nconfig: {}\n";
+
 export interface RepositorySettings {
   project: string;
-  stack: string;
-  /** The names of the `$var`s that an import wrote. */
-  variables: readonly string[];
+  /** In the order in which they are deployed. */
+  stacks: readonly StackName[];
+  place: Place;
 }
 
-/** Gives each file's text by its path, with forward slashes. */
-export function renderRepository({ project, stack, variables }: RepositorySettings): Map<string, string> {
-  const values: Record<string, string> = { PROJECT: project, STACK: stack, TOKEN_SECRET: tokenSecretFor(stack) };
-  const templates = readdirSync(TEMPLATES, { recursive: true, encoding: "utf8" })
-    .filter((path) => statSync(join(TEMPLATES, path)).isFile())
-    .sort()
-    .map((path): [string, string] => [
+/** Gives each template's file by the path that it is written to. */
+export const listTemplates = (): Map<string, string> =>
+  new Map(
+    readdirSync(TEMPLATES, { recursive: true, encoding: "utf8" })
+      .filter((path) => statSync(join(TEMPLATES, path)).isFile())
+      .sort()
       // npm leaves some names that start with a dot out of a package.
-      path.replaceAll(sep, "/").replace(/^dot-/, "."),
-      readFileSync(join(TEMPLATES, path), "utf8").replace(
-        /__(PROJECT|STACK|TOKEN_SECRET)__/g,
-        (_all, key: string) => values[key]!,
-      ),
-    ]);
-  return new Map([...templates, [PROGRAM_FILE, renderProgram(variables)]]);
+      .map((path) => [path.replaceAll(sep, "/").replace(/^dot-/, "."), join(TEMPLATES, path)]),
+  );
+
+export const isForGitHub = (path: string): boolean => path.startsWith(".github/");
+
+/** Gives each file's text by its path. A path in `.github/` starts at the repository's top, and others at the project. */
+export function renderRepository({ project, stacks, place }: RepositorySettings): Map<string, string> {
+  const jobOf = ({ name }: StackName): string => `deploy-${name.replaceAll(".", "_")}`;
+  const view = {
+    ...place,
+    project,
+    title: place.prefix && ` (${place.folder || "Qoder"})`,
+    branches: place.branches.map((name) => `"${name}"`).join(", "),
+    order: stacks.map(({ name }) => `\`${name}\``).join(", then "),
+    stacks: stacks.map((it, index) => ({ ...it, job: jobOf(it), needs: index ? jobOf(stacks[index - 1]!) : "queue" })),
+  };
+  const files = [...listTemplates()].map(([path, file]): [string, string] => [
+    path.replace(/^\.github\/\w+\//, (start) => start + place.prefix),
+    Mustache.render(readFileSync(file, "utf8"), view, {}, { tags: ["<%", "%>"], escape: String }),
+  ]);
+  return new Map([...files, ...stacks.map(({ name }): [string, string] => [`Pulumi.${name}.yaml`, STACK_SETTINGS])]);
 }
 
-/** The program is JavaScript, so that the repository needs no compiler. */
-function renderProgram(variables: readonly string[]): string {
-  const entries = variables.map((name) => JSON.stringify(name)).map((name) => `  ${name}: config.getSecret(${name}),`);
-  const noVariables = [
-    'import * as qoder from "pulumi-qoder";',
-    "",
-    "// The value of each `{ $var: name }` in the files. Read secrets, and what differs by stack, from `pulumi.Config`.",
-    "/** @type {Record<string, unknown>} */",
-    "const vars = {};",
-  ];
-  const fromConfig = [
-    'import * as pulumi from "@pulumi/pulumi";',
-    'import * as qoder from "pulumi-qoder";',
-    "",
-    "// The value of each `{ $var: name }` in the files. An adopted object keeps its live value while the key is unset.",
-    "// To create the object in another account, first run `pulumi config set --secret NAME`.",
-    "const config = new pulumi.Config();",
-    "const vars = {",
-    ...entries,
-    "};",
-  ];
-  return [
-    ...(variables.length === 0 ? noVariables : fromConfig),
-    "",
-    `const { agents } = qoder.fromDirectory("${FOLDER}", { vars });`,
-    "",
-    "export const ids = Object.fromEntries(Object.entries(agents).map(([name, agent]) => [name, agent.id]));",
-    "",
-  ].join("\n");
+/** Whether a stack has settings of its own. The file that `init` writes does not show that the stack exists. */
+export function hasSettings(project: string, { name }: StackName): boolean {
+  const file = join(project, `Pulumi.${name}.yaml`);
+  return existsSync(file) && readFileSync(file, "utf8").replaceAll("\r", "") !== STACK_SETTINGS;
 }
 
 /** A link counts even if its target is missing. */

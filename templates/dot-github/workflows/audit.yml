@@ -1,4 +1,4 @@
-name: Audit
+name: Audit<%title%>
 on:
   schedule:
     - cron: "47 3 * * *"
@@ -7,6 +7,12 @@ on:
 permissions:
   contents: read
 
+<%#folder%>
+defaults:
+  run:
+    working-directory: "<%.%>"
+
+<%/folder%>
 jobs:
   audit:
     runs-on: ubuntu-latest
@@ -14,16 +20,23 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { stack: "__STACK__", token: __TOKEN_SECRET__ }
+          <%#stacks%>
+          - { stack: "<%stack%>", token: <%token%> }
+          <%/stacks%>
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
+          lfs: true
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/<%prefix%>setup
       - name: Audit the account
         env:
           STACK: ${{ matrix.stack }}
           QODER_ACCESS_TOKEN: ${{ secrets[matrix.token] }}
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          PRIVATE: ${{ github.event.repository.private }}
         # A high finding (3) and a part of the account that cannot be read (1) both fail the run.
-        run: node_modules/.bin/pulumi-qoder audit --stack "$STACK" --fail-on high --format markdown >> "$GITHUB_STEP_SUMMARY"
+        # Anyone can read a public repository's runs, so there the report is discarded.
+        run: |
+          [ "$PRIVATE" = true ] && report=$GITHUB_STEP_SUMMARY || report=/dev/null
+          <%command%> audit --stack "$STACK" --fail-on high --format markdown >> "$report"

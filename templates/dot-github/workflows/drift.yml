@@ -1,4 +1,4 @@
-name: Drift
+name: Drift<%title%>
 on:
   schedule:
     - cron: "17 3 * * *"
@@ -7,6 +7,12 @@ on:
 permissions:
   contents: read
 
+<%#folder%>
+defaults:
+  run:
+    working-directory: "<%.%>"
+
+<%/folder%>
 jobs:
   drift:
     runs-on: ubuntu-latest
@@ -14,16 +20,23 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { stack: "__STACK__", token: __TOKEN_SECRET__ }
+          <%#stacks%>
+          - { stack: "<%stack%>", token: <%token%> }
+          <%/stacks%>
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
+          lfs: true
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/<%prefix%>setup
       - name: Look for drift
         env:
           STACK: ${{ matrix.stack }}
           QODER_ACCESS_TOKEN: ${{ secrets[matrix.token] }}
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          PRIVATE: ${{ github.event.repository.private }}
         # Drift (2) and a service that cannot be read (1) both fail the run.
-        run: node_modules/.bin/pulumi-qoder drift --account --stack "$STACK" --format markdown >> "$GITHUB_STEP_SUMMARY"
+        # Anyone can read a public repository's runs, so there the report is discarded.
+        run: |
+          [ "$PRIVATE" = true ] && report=$GITHUB_STEP_SUMMARY || report=/dev/null
+          <%command%> drift --account --stack "$STACK" --format markdown >> "$report"

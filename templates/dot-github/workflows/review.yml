@@ -1,17 +1,27 @@
-name: Review
-on: pull_request
+name: Review<%title%>
+on:
+  pull_request:
+    <%#folder%>
+    paths: ["<%.%>/**", ".github/workflows/<%prefix%>*", ".github/actions/<%prefix%>setup/**"]
+    <%/folder%>
 
 permissions:
   contents: read
 
 concurrency:
-  group: review-${{ github.event.pull_request.number }}
+  group: <%prefix%>review-${{ github.event.pull_request.number }}
   cancel-in-progress: true
 
+<%#folder%>
+defaults:
+  run:
+    working-directory: "<%.%>"
+
+<%/folder%>
 jobs:
   plan:
-    # A plan runs the branch's program with the stack's credentials, which a fork does not get.
-    if: github.event.pull_request.head.repo.full_name == github.repository
+    # A plan runs the branch's program with the stack's credentials, which forks and Dependabot do not get.
+    if: github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]'
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -20,22 +30,51 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { stack: "__STACK__", token: __TOKEN_SECRET__ }
+          <%#stacks%>
+          - { stack: "<%stack%>", token: <%token%> }
+          <%/stacks%>
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
+          lfs: true
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/<%prefix%>setup
       - name: Plan
         env:
           STACK: ${{ matrix.stack }}
           QODER_ACCESS_TOKEN: ${{ secrets[matrix.token] }}
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
         # Exit code 2 means that there are changes.
-        run: node_modules/.bin/pulumi-qoder plan --stack "$STACK" --format markdown > report.md || [ $? -eq 2 ]
+        run: |
+          code=0
+          <%command%> plan --stack "$STACK" --format markdown \
+            > "$RUNNER_TEMP/report.md" 2> "$RUNNER_TEMP/errors.txt" || code=$?
+          cat "$RUNNER_TEMP/errors.txt" >&2
+          [ "$code" -eq 2 ] || exit "$code"
       - name: Comment
+        if: ${{ !cancelled() }}
+        working-directory: ${{ runner.temp }}
         env:
+          STACK: ${{ matrix.stack }}
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
-        # The report holds names and prompts, so it travels as a file and never through the shell.
-        run: gh pr comment "$NUMBER" --body-file report.md
+        # Each stack has one comment, which a hidden first line identifies, and each push rewrites it.
+        # The report has names and prompts in it, so it travels as a file and never through the shell.
+        run: |
+          mark="<!-- pulumi-qoder <%prefix%>review $STACK -->"
+          echo "$mark" > comment.md
+          if [ -s report.md ]; then
+            cat report.md >> comment.md
+          else
+            run=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID
+            printf '### The plan for `%s` failed\n\n[The run](%s) has the whole log.\n\n' "$STACK" "$run" >> comment.md
+            [ ! -s errors.txt ] || head -n 60 errors.txt | cut -c 1-1000 | sed 's/^/    /' >> comment.md
+          fi
+          issues=repos/$GITHUB_REPOSITORY/issues
+          ids=$(gh api --paginate "$issues/$NUMBER/comments" \
+            --jq ".[] | select(.user.login == \"github-actions[bot]\" and (.body | startswith(\"$mark\"))) | .id")
+          if [ -n "$ids" ]; then
+            gh api --silent --method PATCH "$issues/comments/$(head -n 1 <<< "$ids")" --field body=@comment.md
+          else
+            gh api --silent "$issues/$NUMBER/comments" --field body=@comment.md
+          fi

@@ -1,8 +1,12 @@
-name: Deploy one stack
+name: Deploy one stack<%title%>
 on:
   workflow_call:
     inputs:
       stack:
+        type: string
+        required: true
+      name:
+        description: The stack's name without its organization
         type: string
         required: true
       revert:
@@ -17,16 +21,23 @@ on:
 permissions:
   contents: read
 
+<%#folder%>
+defaults:
+  run:
+    working-directory: "<%.%>"
+
+<%/folder%>
 jobs:
   plan:
     runs-on: ubuntu-latest
     outputs:
       gated: ${{ steps.plan.outputs.gated }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
+          lfs: true
           persist-credentials: false
-      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/<%prefix%>setup
       - name: Plan
         id: plan
         env:
@@ -35,17 +46,17 @@ jobs:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
         run: |
           code=0
-          node_modules/.bin/pulumi-qoder plan --stack "$STACK" --fail-on widening,destroy \
-            --save-plan plan.json --format markdown >> "$GITHUB_STEP_SUMMARY" || code=$?
+          <%command%> plan --stack "$STACK" --fail-on widening,destroy,code \
+            --save-plan "$RUNNER_TEMP/plan.json" --format markdown >> "$GITHUB_STEP_SUMMARY" || code=$?
           case $code in
             0 | 2) echo "gated=false" >> "$GITHUB_OUTPUT" ;;
             3) echo "gated=true" >> "$GITHUB_OUTPUT" ;;
             *) exit "$code" ;;
           esac
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
-          name: plan-${{ inputs.stack }}
-          path: plan.json
+          name: plan-${{ inputs.name }}
+          path: ${{ runner.temp }}/plan.json
           overwrite: true
 
   apply:
@@ -54,29 +65,32 @@ jobs:
     permissions:
       contents: read
       actions: read
-    # Give the environment <stack>-approval required reviewers: GitHub then waits for one.
-    environment: ${{ inputs.stack }}${{ (needs.plan.outputs.gated != 'false' || inputs.revert) && '-approval' || '' }}
+    # Give the environment <name>-approval required reviewers: GitHub then waits for one.
+    environment: ${{ inputs.name }}${{ (needs.plan.outputs.gated != 'false' || inputs.revert) && '-approval' || '' }}
     steps:
       - name: Check the approval
         if: needs.plan.outputs.gated != 'false' || inputs.revert
+        working-directory: ${{ runner.temp }}
         env:
-          STACK: ${{ inputs.stack }}
+          NAME: ${{ inputs.name }}
           GH_TOKEN: ${{ github.token }}
         # An environment without required reviewers lets every job through, so ask GitHub whether anyone approved.
         run: |
           approved=$(gh api "repos/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID/approvals" \
             --jq '.[] | select(.state == "approved") | .environments[].name')
-          if ! grep -qixF "$STACK-approval" <<< "$approved"; then
-            echo "::error::Nobody approved this plan. Give the environment $STACK-approval required reviewers, or apply from a terminal."
+          if ! grep -qixF "$NAME-approval" <<< "$approved"; then
+            echo "::error::Nobody approved this plan. Give the environment $NAME-approval required reviewers, or apply from a terminal."
             exit 1
           fi
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
+          lfs: true
           persist-credentials: false
-      - uses: ./.github/actions/setup
-      - uses: actions/download-artifact@v4
+      - uses: ./.github/actions/<%prefix%>setup
+      - uses: actions/download-artifact@v8
         with:
-          name: plan-${{ inputs.stack }}
+          name: plan-${{ inputs.name }}
+          path: ${{ runner.temp }}
       - name: Apply
         env:
           STACK: ${{ inputs.stack }}
@@ -85,6 +99,6 @@ jobs:
           REVERT: ${{ inputs.revert }}
         # Only a run that was started for it undoes a change made in the console, and only one that its plan shows.
         run: |
-          flags=(--stack "$STACK" --plan plan.json --exact --yes)
+          flags=(--stack "$STACK" --plan "$RUNNER_TEMP/plan.json" --exact --yes)
           [ "$REVERT" = true ] || flags+=(--on-drift fail)
-          node_modules/.bin/pulumi-qoder apply "${flags[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY"
+          <%command%> apply "${flags[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,2 @@
+path: content/checklist.txt
+name: checklist.txt
