@@ -1,3 +1,12 @@
+/**
+ * `pulumi-qoder/automation` offers the commands as functions. Each report is what the command prints with `--format json`,
+ * whose `format` rises only when a key is removed or changes its meaning.
+ *
+ * For a local program in a plain `LocalWorkspace`, they run the workspace's `pulumi` command with its folder and
+ * variables. An inline program or a custom workspace runs through the SDK.
+ *
+ * @packageDocumentation
+ */
 import type { Stack } from "@pulumi/pulumi/automation";
 import {
   ANY,

@@ -1,3 +1,37 @@
+/**
+ * `pulumi-qoder/testing` serves Qoder's API, its token exchange and Snorbe's catalog on loopback. It follows the vendors'
+ * documentation, shares no code with the provider, and has not been compared with the live services. Where that
+ * documentation leaves a behaviour open, a setting selects the other answer. Where it is silent:
+ *
+ * | Case | The emulator |
+ * | --- | --- |
+ * | An agent update that changes nothing | Adds a version |
+ * | Updating anything archived, or a memory in an archived store; unpausing an active deployment | 409 |
+ * | Two live deployments of one name | 409. Other kinds' names may repeat |
+ * | A `model` object without `context_window` | Fills in the model's default |
+ * | A roster or a deployment that names something missing | 400 |
+ * | Changing a credential's `type`, `mcp_server_url` or `secret_name` | 400 |
+ * | Deleting a vault | Deletes its credentials |
+ * | A deployment's `environment_variables` | Come back sorted |
+ * | An MCP server without a toolset | All its tools run |
+ * | A cron expression | Takes numbers, names, ranges, steps and lists. `H`, `L`, `W`, `#`, `?` and a date that never comes are 400 |
+ * | A bucket that is sent with the masked `credential` of a reply | Stores it in place of the real one |
+ * | A pattern in `allowed_hosts` | Admits nothing |
+ * | A skill uploaded as a zip | Keeps its file modes |
+ * | A session that waits for a confirmation | Is `idle`, refuses messages with 409, and can be canceled |
+ * | Archiving a session during a turn | Succeeds, and does not stop the turn |
+ * | Sending to, updating or canceling an archived or terminated session | 409 |
+ * | A message after the budget is spent | 400 |
+ * | A run whose session cannot be created | Is recorded with an `error` and no `session_id` |
+ * | A memory's `metadata` in an update | Is merged by key |
+ *
+ * It executes no tool, contacts no MCP server and fires no schedule. It lacks event streams, dreams, a session's resource
+ * routes, OAuth flows, Forward apart from `GET /templates`, Qoder's own MCP server and skills, regions, quotas and billing.
+ * For kinds other than agents, the `replace` dialect only answers creates with 201, drops `next_page` from lists, and
+ * takes PUT for environments.
+ *
+ * @packageDocumentation
+ */
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";

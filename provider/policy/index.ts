@@ -1,3 +1,8 @@
+/**
+ * `pulumi-qoder/policy` has guardrails for Pulumi's policy packs.
+ *
+ * @packageDocumentation
+ */
 import type { ResourceValidationPolicy } from "@pulumi/policy";
 import { hostOfUrl, patternsOver } from "../model/access/hosts";
 import { asList, asObject, asText, isObject, UNKNOWN } from "../model/json";
