@@ -247,6 +247,11 @@ export interface SessionControls {
    * Sends a message, and returns the calls made before the turn ended or paused. With `hold`, the turn stays `running`
    * and makes no call until `releaseTurn`.
    *
+   * The scripted model calls what the text names, in order: `Bash` (case matters), `mcp:github/get_issue`, `custom:lookup` or
+   * `browser`. After `delegate:<name or id>`, that member makes the calls. `Bash` with `curl -w '%{http_code}' https://HOST`
+   * gives 200 if the sandbox reaches that host, with no connection. A call's input and result repeat the text, and a turn
+   * costs 0.03 credits.
+   *
    * @example
    * cloud.sendMessage(id, "Use Bash, then delegate:researcher mcp:github/get_issue");
    */

@@ -31,7 +31,7 @@ export interface AgentArgs extends ResourceArgs {
   tools?: Input<Input<Tool>[]>;
   /** Up to 20 MCP servers. One that has no toolset in `tools` counts as granting all its tools, unasked. */
   mcpServers?: Input<Input<McpServer>[]>;
-  /** The skills that the agent may load. A `Skill` is pinned to its latest version, and followed in the same `up`. */
+  /** The skills that the agent may load; over 50 get a warning. A `Skill` is pinned to its latest version, and followed in the same `up`. */
   skills?: Input<Input<Skill | SkillBinding>[]>;
   /** Makes this agent a coordinator that delegates to others. It then needs a built-in toolset. */
   multiagent?: Input<MultiagentArgs>;

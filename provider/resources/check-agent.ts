@@ -19,7 +19,8 @@ export interface CheckAgentOptions {
  * Checks an agent's arguments as a preview does, and returns what its `capabilities` output would be. It throws an
  * error that lists every fault. It makes no request, and needs no engine and no mocks.
  *
- * An `Output` or a promise counts as not known yet, so its value is not checked.
+ * An `Output` or a promise counts as not known yet, so its value is not checked. If the capabilities depend on one, it
+ * throws. It sees one agent and no account, so it knows neither a roster member's tools nor which models exist.
  *
  * @example
  * assert.deepEqual(qoder.checkAgent(reviewerArgs), { Read: "allow", Bash: "ask" });

@@ -41,7 +41,8 @@ export interface EnvironmentVariableAuth {
   /** The variable's value. */
   secretValue?: Input<string>;
   /**
-   * The hosts for which the secret may be used.
+   * The hosts for which the secret may be used. Qoder is not known to enforce this, so limit the environment's network too.
+   * If its reply lacks the limit, each run warns, and the output is `{ type: "unrestricted", requestedHosts }`.
    *
    * @default { type: "unrestricted" }
    */
@@ -87,6 +88,7 @@ const shape: Shape<typeof fields, CredentialArgs, Credential> = {
 
 /**
  * A secret in a vault. Qoder never gives it back, so a change to it that is made elsewhere cannot be seen.
+ * A secret is sent only when it changes in the program, or when the credential is adopted or recovered.
  *
  * @example
  * new qoder.Credential("github", {

@@ -20,18 +20,22 @@ export interface DeploymentArgs extends ResourceArgs {
   initialEvents: Input<Input<MessageEvent | OutcomeEvent>[]>;
   /** When it runs. Without a schedule it runs only when started by hand. Each run spends credits. */
   schedule?: Input<Schedule | null>;
-  /** What each run gets mounted. Order means nothing. */
+  /** What each run gets mounted. Qoder replaces the list whole, so declare the token of every repository that has one. */
   resources?: Input<Input<DeploymentResource>[]>;
   /** Up to 50 vaults whose credentials each run can use. */
   vaultIds?: Input<Input<string>[]>;
   /** The MCP tunnel for its sessions, as a `tnl_` id. If omitted, one that was set elsewhere is kept. */
   tunnelId?: Input<string>;
-  /** Variables for each run. No value may hold `;` or a line break. Qoder shows them, so keep secrets in a vault. */
+  /**
+   * Variables for each run. Qoder shows them, so keep secrets in a vault. No value may contain `;` or a line break.
+   * `SERVER_ENDPOINT`, `USER_ID`, `WORK_DIR`, `CAW_*` and `QODER_*` are reserved.
+   */
   environmentVariables?: Input<Record<string, Input<string>>>;
   /** A limit on what a run spends. */
   budget?: Input<Budget | null>;
   /**
-   * Stops scheduled runs. A pause made elsewhere is drift, unless `ignoreChanges` names this.
+   * Stops scheduled runs. A pause made elsewhere is drift, unless `ignoreChanges` names this. A deployment that is
+   * created paused gets its schedule only after the pause.
    *
    * @default false
    */
@@ -46,7 +50,7 @@ export interface DeploymentArgs extends ResourceArgs {
 export interface AgentPin {
   /** The agent's id. */
   id: Input<string>;
-  /** The version to run. Changing it counts as widening, since nothing here says what that version may do. */
+  /** The version to run. `pulumi-qoder plan` judges a change of it by what the two versions grant. */
   version: Input<number>;
 }
 
@@ -73,6 +77,7 @@ export interface Schedule {
   type?: Input<"cron">;
   /**
    * Five fields: minute, hour, day, month and weekday. Each takes `*`, numbers, names, ranges, lists and steps.
+   * Weekdays 0 and 7 are both Sunday. `H`, `L`, `W`, `#`, `?` and `@daily` are refused.
    *
    * @example "0 2 * * 1-5"
    */

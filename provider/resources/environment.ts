@@ -45,7 +45,7 @@ export interface CloudConfig {
   setupScript?: Input<string>;
   /** A script that runs each time a sandbox starts or resumes. If omitted, one that was set elsewhere is kept. */
   startupScript?: Input<string>;
-  /** What sessions can reach. Opening it counts as widening. If omitted it is left to Qoder, and never makes a diff. */
+  /** What sessions can reach. Opening or removing it widens. If omitted it is left to Qoder, and never makes a diff. */
   networking?: Input<LimitedNetworking | UnrestrictedNetworking>;
 }
 
@@ -92,7 +92,8 @@ const shape: Shape<typeof fields, EnvironmentArgs, Environment> = {
 };
 
 /**
- * Where an agent's sessions run. A change reaches new sessions only.
+ * Where an agent's sessions run. A change reaches new sessions only. Buckets cannot be declared; those that are
+ * mounted elsewhere are kept.
  *
  * @example
  * const sandbox = new qoder.Environment("sandbox", {

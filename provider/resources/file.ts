@@ -32,7 +32,10 @@ const shape: Shape<typeof fields, FileArgs, File> = {
   prepare: withAbsolutePath,
 };
 
-/** An uploaded file, which a deployment can mount. Qoder can neither change it nor give its content back. */
+/**
+ * An uploaded file, which a deployment can mount. Qoder can neither change it nor give its content back, so `adoptId`
+ * compares only the size. A Git LFS pointer is refused.
+ */
 export class File extends QoderResource {
   /** The name that it was uploaded under. */
   declare readonly name: Output<string>;

@@ -6,14 +6,20 @@ import { PROVIDER_PACKAGE } from "../model/pulumi";
 import { printable } from "../model/text";
 import { urnWithoutDependency } from "./identity";
 
-/** The keys of the stack's config, without `qoder:`. A key that is left out has its default. */
+/**
+ * These are also the keys of the stack's config, with `qoder:` before each. Set a list with
+ * `pulumi config set --path 'qoder:betaHeaders[0]' NAME`.
+ *
+ * A credential works in one region, and travels only over `https`, or over `http` to loopback. No redirect is followed.
+ * A request's JSON may have 4 MB, a reply 128 MB and 300 levels, and a listing 1,000 pages. Past that, the run fails.
+ */
 export interface ProviderArgs {
   /** A personal or service-account token. It is secret however it is passed. Give this or `serviceAccountKey`. */
   token?: pulumi.Input<string>;
-  /** A key that is exchanged for tokens. It is secret however it is passed. */
+  /** A key that goes only to `authUrl`, which exchanges it for one-hour tokens. It is secret however it is passed. */
   serviceAccountKey?: pulumi.Input<string>;
   /**
-   * Which of Qoder's services to use.
+   * Which of Qoder's services to use: `api.qoder.com` or `api.qoder.com.cn`.
    *
    * @default "global"
    */
@@ -23,7 +29,7 @@ export interface ProviderArgs {
   /** The origin that exchanges a key, if it is not the region's. */
   authUrl?: pulumi.Input<string>;
   /**
-   * How the service updates an agent.
+   * `merge` updates an agent by POST, and `replace` by PUT. Try the other if an update gets 405.
    *
    * @default "merge"
    */
@@ -31,7 +37,7 @@ export interface ProviderArgs {
   /** Where `getToolCatalog` reads the catalog. */
   catalogUrl?: pulumi.Input<string>;
   /**
-   * The time for one attempt of a request.
+   * The time for one attempt of a request, an upload included; at most 3600.
    *
    * @default 30
    */
@@ -61,6 +67,13 @@ const SECRET_ARGUMENTS = ["token", "serviceAccountKey"];
 /**
  * One Qoder account, for a stack that uses several. Pass it as the option `provider` to resources and data sources.
  * It reads nothing from the stack's config or the environment.
+ *
+ * - An object cannot move between accounts. Declare it under a new name with the new provider, and keep the old provider
+ *   until that update has removed the old object.
+ * - To rotate its token, run `pulumi up` with the new one before you revoke the old one, which the state still has.
+ * - Pulumi previews nothing under a provider whose settings are unknown, so first deploy their source with `--target`.
+ * - Pulumi files every dynamic resource under one package. Other dynamic resources in a component therefore get its
+ *   `qoder.Provider` too, and see that provider's settings in place of the stack's config.
  *
  * @example
  * const china = new qoder.Provider("china", { token: config.requireSecret("chinaToken"), region: "cn" });

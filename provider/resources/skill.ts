@@ -38,7 +38,23 @@ const shape: Shape<typeof fields, SkillArgs, Skill> = {
 };
 
 /**
- * Instructions and files that an agent can load, uploaded from a folder.
+ * Instructions and files that an agent can load, uploaded from a folder as one zip of up to 65,535 entries. `SKILL.md`
+ * starts with front matter that has `name` and `description`. Only hashes reach the state, so a secret `path` is refused.
+ *
+ * | In the folder | Is |
+ * | --- | --- |
+ * | A file that starts with `#!`, a `.sh` or `.bash` file, or a script under `scripts/` or `bin/` | executable, and uploaded with LF and no BOM |
+ * | `SKILL.md` | uploaded with LF and no BOM |
+ * | Any other file | uploaded byte for byte. `skills/** -text` in `.gitattributes` keeps every checkout the same |
+ * | What `.skillignore` lists, in Git's syntax | left out |
+ * | A file that Git ignores, one with a key or token, or a Git LFS pointer | refused. List it in `.skillignore`, or upload it with a line such as `!/tests/fixture.pem` |
+ * | `.env` and `.env.*` | left out, with a warning until `.skillignore` names them |
+ * | `.git`, `.DS_Store`, `Thumbs.db`, `desktop.ini`, `__pycache__` | always left out |
+ * | A link to a file that is uploaded | that file |
+ * | Any other link, a name with `"`, `\` or a control character, or two names that differ only in Unicode form | refused |
+ *
+ * Qoder may not keep a zip's modes, so let `SKILL.md` call a script as `bash scripts/run.sh`. A version with other content
+ * that someone else adds is drift. An agent cannot have two of the stack's skills with one `name`.
  *
  * @example
  * const review = new qoder.Skill("review", { path: "skills/review" });

@@ -30,7 +30,10 @@ export interface McpToolset {
   type: Input<"mcp_toolset">;
   /** The name of an entry in `mcpServers`. */
   mcpServerName: Input<string>;
-  /** Exceptions for single tools, by the server's own names for them. */
+  /**
+   * Exceptions for single tools, by the server's own names in full: `*` and `mcp__` are refused. Qoder does not say whether
+   * an `always_allow` here beats the toolset's `always_deny`, so it counts as granted.
+   */
   configs?: Input<Input<ToolConfig>[]>;
   /**
    * The policy of the server's tools that have none of their own.
@@ -75,7 +78,7 @@ export interface ToolConfig {
   /** The tool's name. */
   name: Input<string>;
   /**
-   * `false` hides and denies the tool.
+   * `false` hides and denies the tool. `true` sets no policy, and is refused for a tool outside `enabledTools`.
    *
    * @default true
    */

@@ -147,7 +147,7 @@ it("exits 3 at a finding that is severe enough, and 1 if a part was not read, wh
 
 describe("the formats", () => {
   it("print the report that the manual shows", async () => {
-    const manual = await readFile("docs/audit.md", "utf8");
+    const manual = await readFile("docs/guides/audit-an-account.md", "utf8");
     const onOpen = session(
       "triage",
       ["researcher", 1],

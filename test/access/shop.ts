@@ -12,7 +12,7 @@ export const coordinating = (id: string, version: number | string) => ({
   agents: [{ type: "agent", id, version }],
 });
 
-/** The account of `docs/audit.md`. `researcher` has lost Bash, but a roster and a session keep its first version. */
+/** The account of the guide to `audit`. `researcher` has lost Bash, but a roster and a session keep its first version. */
 export function makeShop(cloud: Emulator) {
   const metadata = { "pulumi.owner": "shop/prod/0123" };
   const agent = (name: string, fields) => cloud.createAgent({ name, model: "auto", metadata, ...fields }).id;

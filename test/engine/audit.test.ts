@@ -22,7 +22,7 @@ it("audits an account with no stack and no engine, and prints the report that th
   expect(stdout).toContain("3 of 5 subjects match");
   const [firstLine, ...rest] = stdout.split("\n");
   expect(firstLine).toMatch(/^Audit of access in the account of QODER_ACCESS_TOKEN at 127.*, with no stack\./);
-  expect(withoutIds(await readFile("docs/audit.md", "utf8"))).toContain(withoutIds(rest.join("\n")));
+  expect(withoutIds(await readFile("docs/guides/audit-an-account.md", "utf8"))).toContain(withoutIds(rest.join("\n")));
   expect(stderr).toContain("commander");
   expect(stderr).not.toMatch(/@pulumi[\\/]/);
 

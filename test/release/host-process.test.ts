@@ -38,7 +38,7 @@ it("deploys keys that JavaScript treats specially, behind a proxy named in lower
     ${more}`;
   stack.program(program(""));
 
-  // The limit that docs/configuration.md states for plain `pulumi`.
+  // The limit that docs/guides/configure.md states for plain `pulumi`.
   expect((await stack.preview(undefined, { env })).code).not.toBe(0);
   expect(tunnels.splice(0)[0]).toMatch(/^127\.0\.0\.1:/);
 

@@ -6,11 +6,15 @@ import { addAgent, addDeployment, roster } from "../revoke/support";
 import { named, said, toolset } from "../support/pipeline";
 import { startStack } from "../support/stack";
 
-const commands = readFileSync("docs/incident.md", "utf8").match(/(?<=```sh\n +pulumi-qoder ).*/g)!;
-
-it("follows the runbook: revokes, is stopped from granting again, and keeps or undoes the revocation", async () => {
-  expect(commands).toHaveLength(6);
-  const [audit, revoke, archive, apply, pull, undo] = commands.map((command) => command.split(" "));
+it("revokes through a roster, is stopped from granting again, and keeps or undoes the revocation", async () => {
+  const [audit, revoke, archive, apply, pull, undo] = [
+    "audit --can Bash",
+    "revoke Bash --agent researcher --pause",
+    "revoke Bash --agent researcher --archive-sessions",
+    "apply",
+    "import --all --update --out agents",
+    "apply --on-drift revert",
+  ].map((command) => command.split(" "));
   await using stack = await startStack();
   const { cloud } = stack;
   const confirmed = (args: string[]) => stack.cli([...args, "--yes"]);

@@ -6,7 +6,8 @@ import { stringify } from "yaml";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { checkout, readJson } from "../../scripts/system.mjs";
 import { exampleFolder } from "../support/examples";
-import { followInit } from "../support/init";
+import { openGuide } from "../support/guide";
+import { followInit, freePort } from "../support/init";
 import { run } from "../support/process";
 import { startStack } from "../support/stack";
 import type { Stack } from "../support/stack";
@@ -121,4 +122,18 @@ it.for([
     const tools = [{ enabled_tools: ["Grep", "Read"] }];
     expect(stack.cloud.agents()).toMatchObject([{ name: `${program}-reviewer`, tools }]);
   }
+});
+
+it.for(["tarball", "git URL"] as const)("follows the tutorial, installed from a %s", async (source) => {
+  const { version } = readJson(join(checkout, "package.json"));
+  const replace = { [`../pulumi-qoder-${version}.tgz`]: sources[source], "8787": await freePort() };
+  const env = { npm_config_prefer_offline: "true", npm_config_audit: "false" };
+  await using guide = await openGuide("docs/guides/tutorial.md", { empty: true, linked: false, replace, env });
+
+  await guide.follow();
+
+  const headers = { authorization: "Bearer pt-tutorial" };
+  const { data } = await (await fetch(`${guide.stack.env.QODER_BASE_URL}/agents`, { headers })).json();
+  expect(data).toContainEqual(expect.objectContaining({ name: "triage", version: 2 }));
+  expect(guide.stack.cloud.requests).toEqual([]);
 });

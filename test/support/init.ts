@@ -27,7 +27,7 @@ export const printedCommands = (stdout: string): string[] =>
     line!.replace(" apply", " apply --yes"),
   );
 
-async function freePort(): Promise<string> {
+export async function freePort(): Promise<string> {
   const server = createServer();
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as any;

@@ -16,11 +16,24 @@ interface Options extends ProgramOptions {
   skipCheckpoints?: boolean;
 }
 
+const HELP = `
+Without --yes it shows the plan and asks, which needs a terminal. A saved plan
+brings its own --target and --replace. Use --skip-checkpoints only for a stack
+of Qoder's resources: other providers cannot recover from a killed run.
+
+Exits 0 when it has applied, 3 if it stopped with nothing written, and 1 on any
+other failure.
+
+Examples:
+  pulumi-qoder apply --fail-on widening --yes
+  pulumi-qoder apply --plan plan.json --exact --yes`;
+
 export function register(program: Command): void {
   const onDrift = "if it would undo a change made outside Pulumi (default: fail, unless the saved plan shows that)";
   const command = program
     .command("apply")
     .summary("apply what plan would show")
+    .addHelpText("after", HELP)
     .description("Plans, and applies that plan. A gate stops it before anything is written.")
     .option("--plan <file>", "write only the changes in this saved plan, from and to the values that it shows")
     .option("--exact", "with --plan, also stop unless all of its changes are made")

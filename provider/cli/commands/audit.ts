@@ -18,10 +18,31 @@ const once =
     throw new UserError(`${flag} takes one value. Run the command once for each.`);
   };
 
+const HELP = `
+A subject must meet every query that is given, and only its findings count. It
+also matches if something unknown could make it match, which reads "may".
+mcp:github/* means any tool of that server, and *.example.com any host below it.
+
+--usage reads the events of each session of those days, and counts every call,
+a denied one too. It prints the tools to keep, ready to paste, and suggests
+nothing if any session cannot be read. A deleted session leaves no trace, and a
+tool that is needed once a quarter looks unused in a month.
+
+Markdown has a graph of up to 40 boxes. No format has a secret's or a variable's
+value, a call's input or result, or more of a URL than its host.
+
+Exits 0 if all was read, 1 if a part was not, and 3 at a gate.
+
+Examples:
+  pulumi-qoder audit --can Bash --unasked
+  pulumi-qoder audit --holds DB_PASSWORD --reaches github.com
+  pulumi-qoder audit --usage 30 --fail-on high`;
+
 export function register(program: Command): void {
   const command = program
     .command("audit")
     .summary("show what each agent, deployment and live session can do and reach")
+    .addHelpText("after", HELP)
     .description(
       "Reads each account of the stack, or else that of the environment. It runs no program, and writes nothing.",
     )

@@ -7,10 +7,27 @@ import { print, showStatus } from "../output";
 
 type Options = StackOptions & DoctorOptions & { format: "text" | "json" };
 
+const HELP = `
+With --run, the model is asked to run "echo doctor" with Bash, and every request
+for approval is denied. A hidden tool leaves no event, so silence counts only if
+the same prompt did call the tool in a control session. A budget does not stop a
+turn, so it is no exact cap, and a turn of over three minutes proves nothing.
+
+--unlisted-host adds 3 sessions that fetch https://HOST/, so name a public host.
+--mcp adds 5 that really call the tool, so choose a harmless one that needs no
+arguments, on a server that needs no credential.
+
+Qoder cannot delete a deployment or a used environment, so a few stay archived.
+
+Examples:
+  pulumi-qoder doctor --run --unlisted-host github.com
+  pulumi-qoder doctor --run --mcp https://mcp.example.com/mcp --mcp-tool get_time`;
+
 export function register(program: Command): void {
   const command = program
     .command("doctor")
     .summary("check this package's assumptions against your account")
+    .addHelpText("after", HELP)
     .description(
       "Checks that Qoder behaves as this package assumes. With no option it only reads. " +
         "It exits 0, 2 if a check fails, and 1 on an error or if a check proves nothing.",

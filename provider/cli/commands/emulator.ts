@@ -4,10 +4,15 @@ import { UserError } from "../../model/errors";
 import { wholeNumber } from "../arguments";
 import { print, printNote } from "../output";
 
+const HELP = `
+Example:
+  pulumi-qoder emulator --port 8787`;
+
 export function register(program: Command): void {
   program
     .command("emulator")
     .summary("serve Qoder's API on loopback")
+    .addHelpText("after", HELP)
     .description("Serves Qoder's API on loopback, from memory. It prints its base URL first, and takes any pt- token.")
     .option("--port <number>", "the port (default: a free one)", wholeNumber(0, 65535))
     .addOption(new Option("--dialect <name>", "how agents are updated").choices(["merge", "replace"]).default("merge"))

@@ -11,10 +11,22 @@ interface Options extends ProgramOptions {
   savePlan?: string;
 }
 
+const HELP = `
+Widening rows come first. A delete or a replacement counts as destroying, and
+so does one that only may happen. A model that the account lacks is refused.
+Markdown is cut to fit a pull request's comment, and says what it left out.
+
+Exits 0 with no change, 2 with changes, 3 at a gate, and 1 on an error.
+
+Examples:
+  pulumi-qoder plan --fail-on widening,destroy
+  pulumi-qoder plan --format markdown --save-plan plan.json`;
+
 export function register(program: Command): void {
   const command = program
     .command("plan")
     .summary("show what an apply would grant, change and destroy")
+    .addHelpText("after", HELP)
     .description("Reads the service, previews the program, and reports by capability. It writes nothing.")
     .option("--save-plan <file>", "save the plan, for apply --plan");
   addProgramOptions(command).action(run);

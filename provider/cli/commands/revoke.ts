@@ -18,10 +18,28 @@ interface Options extends StackOptions {
   format: "text" | "json";
 }
 
+const HELP = `
+'*' takes only the built-ins that Qoder adds later, by closing the toolset.
+'mcp:github/*' denies every tool of that server, or else removes the server.
+A misspelt capability or an ambiguous name is refused before any write.
+
+The scope is each named agent, in every account, and whatever runs or pins it.
+A roster member that is not named keeps its tools, so a named coordinator loses
+that member unless its newest version lacks the capability. One failure does not
+stop the rest. After Ctrl-C it finishes the writes under way, and reports.
+
+Exits 0 if nothing in scope can run with the capability, 1 if something can or
+was not read, and 3 if nothing was written because nobody confirmed.
+
+Examples:
+  pulumi-qoder revoke Bash --agent researcher --pause
+  pulumi-qoder revoke mcp:github/delete_repo --all --yes`;
+
 export function register(program: Command): void {
   const command = program
     .command("revoke")
     .summary("take a capability from agents, their pins and their live sessions, in an incident")
+    .addHelpText("after", HELP)
     .description("Writes to the service directly, only narrows, and verifies by reading back. It needs no stack.")
     .argument("<capability...>", "as in Bash, mcp:github/delete_repo, mcp:github/*, custom:lookup, browser or delegate")
     .option("--agent <agent...>", "the agents that lose it, each by stem, address, name or id")

@@ -1,4 +1,4 @@
-// Effective access: what each agent, deployment and live session can do and reach. `docs/permissions.md` gives the rules.
+// Effective access: what each agent, deployment and live session can do and reach. `docs/concepts/permissions.md` gives the rules.
 
 export { type Access, accessAt, accessOf, type Source } from "./access";
 export { type AccessChange, compareGraphs, type ResourceAccess } from "./compare";

@@ -20,7 +20,7 @@ type Named<T> = T & { account?: string };
 
 type AccountReading = Named<Reading> & Pick<TargetAccount, "objects">;
 
-/** Takes capabilities from agents, and from every pin and live session that has them. `docs/incident.md` has the rules. */
+/** Takes capabilities from agents, and from every pin and live session that has them. */
 export function revokeInAccounts(target: Target, settings: RevokeSettings): Promise<RevokeReport> {
   const { confirm } = settings;
   return withMasking(secretsOf(target), (mask) =>
