@@ -163,7 +163,9 @@ export interface PriorSpec<S extends Spec = Spec> {
 export interface UpdateRequest<S extends Spec = Spec> {
   /** What the object must hold afterwards. Its `metadata` includes the marker. */
   next: S;
-  /** The fields in which that differs from the live object. */
+  /** What the program declares, if `next` may also have outside edits that are kept. */
+  declared?: S;
+  /** The fields in which `next` differs from the live object. */
   changed: (keyof S & string)[];
   /** The metadata keys to set, and with `null` those to remove, for routes that merge per key. */
   metadataPatch: Record<string, unknown>;

@@ -23,6 +23,9 @@ export interface ResourceArgs {
    * - `overwrite` writes the whole declaration, and warns. It also takes an object over from another stack.
    * - `fail` writes nothing, and names what they changed.
    *
+   * Once the state shows that access was taken away outside Pulumi, no value of this gives it back. That needs
+   * `QODER_ON_DRIFT=revert`, or `pulumi-qoder apply --on-drift revert`.
+   *
    * @default "merge"
    */
   onConflict?: pulumi.Input<"merge" | "overwrite" | "fail">;
@@ -167,6 +170,7 @@ function buildProps(
         links,
         keepsPrior: opts.retainOnDelete || opts.deleteBeforeReplace === false ? true : undefined,
         seen: (opts as ImportedOptions)[SEEN],
+        isProtected: opts.protect && !opts.id ? true : undefined,
         retained: opts.retainOnDelete ? true : undefined,
         lookupAccounts: sharesAccount ? lookupAccountsAfter(Object.values(secret ?? {})) : undefined,
         lookup: opts.id ? true : undefined,

@@ -112,7 +112,8 @@ function withAdoptedVersions({ kind, run }: Job, spec: Spec): Spec {
 
 export async function adopt(job: Job, record: ResourceRecord, id: string): Promise<WriteResult> {
   const { kind, run } = job;
-  const { controls } = record;
+  const { spec: declared } = record;
+  const { onConflict } = record.controls;
   const { owner } = record.header;
   run.claims.claim(id, owner);
   const base = await requireAdoptable(job, record, id, await run.account.get(kind, { id, spec: record.spec }));
@@ -129,7 +130,7 @@ export async function adopt(job: Job, record: ResourceRecord, id: string): Promi
   const marker = kind.fixedMarker ? (base.marker ?? owner) : owner;
   const context = reviewContext(kind, record);
   const approve = writeApproval(job, owner, context);
-  const written = write(job, { base, desired, context, onConflict: controls.onConflict, marker, approve });
+  const written = write(job, { base, desired, declared, context, onConflict, marker, approve });
   return toWriteResult(job, record, marker, written);
 }
 

@@ -82,12 +82,13 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   warnOfCollision(job, spec, header);
   warn(job, ...(kind.inputs.warnings?.(spec, Object.keys(header.secret), omit(args, ignored)) ?? []));
 
-  const { keepsPrior, retained, parentName, seen } = header;
+  const { keepsPrior, retained, isProtected, parentName, seen } = header;
   run.checked.set(header.owner, {
     isNew,
     inputsDiffer: engineSeesChange(olds, inputs),
     keepsPrior,
     retained,
+    isProtected,
     parentName,
     seen,
   });

@@ -89,7 +89,7 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
 
   const warnings: string[] = [];
   if (kept.length > 0) {
-    const remedy = "Copy it into the program, or the next `pulumi up` undoes it.";
+    const remedy = "It stays drift until you copy it into the program or undo it.";
     warnings.push(`kept a change made outside Pulumi (${describe(kept)}). ${remedy}`);
   }
   if (conflicts.length > 0) {

@@ -51,7 +51,7 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
   if (!checked) return diffForDependency(job, stored, desired);
   const { prior, isGone, isStale } = baseline;
   if (isGone && !run.options.keepDrift) {
-    refuseRecreation(job, prior, desired);
+    refuseRecreation(job, prior, desired, checked.isProtected);
     return replacement(kind, [HIDDEN_INPUT]);
   }
   warn(job, ...(kind.remote.unconfirmedLimits?.(prior.spec, desired.spec) ?? []));

@@ -3,7 +3,7 @@ import { findPins } from "../kinds/references";
 import { dropUndeclared } from "../model/changes";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { hasUnknown, nestedValues, UNKNOWN, withoutEmpty } from "../model/json";
+import { hasUnknown, nestedValues, pick, UNKNOWN, withoutEmpty } from "../model/json";
 import { widens } from "../model/review";
 import { summarize } from "../model/summary";
 import type { PriorRecord, ResourceRecord } from "../state/record";
@@ -76,11 +76,11 @@ function withDrift(job: Job, applied: ResourceRecord, desired: ResourceRecord, l
 
 /**
  * Nothing is written to an object that is kept as gone. A change that only takes access away, or moves a pin along with
- * its agent, is no reason to hold up the rest of the stack.
+ * its agent or a credential along with its vault, is no reason to stop the rest of the stack.
  */
 export function refuseWriteToRemoved({ kind }: Job, prior: PriorRecord, target: Target, isReplaced: boolean): void {
   const pinnedVersions = new Map(findPins(kind, prior.spec).map(({ id, entry }) => [id, entry.version]));
-  const spec = structuredClone(target.spec);
+  const spec = structuredClone({ ...target.spec, ...pick(prior.spec, [kind.remote.parent?.field ?? ""]) });
   for (const { id, entry } of findPins(kind, spec)) {
     if (target.header.follows?.includes(id)) entry.version = pinnedVersions.get(id) ?? entry.version;
   }

@@ -96,14 +96,31 @@ export async function refuseRegrant(
   );
 }
 
-/** Throws unless the run may create again an object that the state records as gone. */
-export function refuseRecreation({ kind, run }: Job, { id, header }: PriorRecord, { controls }: ResourceRecord): void {
-  if (run.options.revertDrift) return;
-  const adoption = controls.adoptId ? "remove adoptId (for a file, its line in the adopt file), and " : "";
+/**
+ * Throws unless the run may create again an object that is gone. To the engine that is a replacement, which it refuses
+ * to a protected resource, with a remedy that would fail here.
+ */
+export function refuseRecreation(
+  job: Job,
+  prior: PriorRecord,
+  { controls }: ResourceRecord,
+  isProtected = false,
+): void {
+  const { kind, run } = job;
+  if (run.options.revertDrift && !controls.adoptId && !isProtected) return;
+  const steps = [
+    controls.adoptId && "remove adoptId (for a file, its entry in the adopt file)",
+    // A refresh under `revert` drops the record, so plain `pulumi` needs no replacement.
+    isProtected && run.gate && "remove protect until it exists again",
+    run.gate
+      ? "run `pulumi-qoder apply --on-drift revert`"
+      : "run `pulumi up --refresh` once with QODER_ON_DRIFT=revert",
+  ];
+  const unprotect = isProtected ? " (after `pulumi state unprotect` with its URN)" : "";
   throw new UserError(
-    `The ${kind.noun} ${id} was ${header.gone} outside Pulumi, and creating it again would give its access back. ` +
-      "Nothing was written. To keep it that way, remove it from the program, or set QODER_ON_DRIFT=keep. " +
-      // The refresh drops the record. A replacement would do too, but the engine refuses that to a protected resource.
-      `To create it again, ${adoption}run \`pulumi up --refresh\` once with QODER_ON_DRIFT=revert.`,
+    `The ${kind.noun} ${prior.id} was ${prior.header.gone ?? "archived or deleted"} outside Pulumi` +
+      `${kind.removal.revokes ? ", and creating it again would give its access back" : ""}. Nothing was written. ` +
+      `To keep it that way, set QODER_ON_DRIFT=keep, or remove it from the program${unprotect}. ` +
+      `To create it again, ${steps.filter(Boolean).join(", and ")}.`,
   );
 }

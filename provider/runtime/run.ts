@@ -53,6 +53,7 @@ export interface Checked {
   inputsDiffer: boolean;
   keepsPrior?: boolean;
   retained?: boolean;
+  isProtected?: boolean;
   parentName?: string;
   seen?: string;
 }

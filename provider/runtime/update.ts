@@ -50,7 +50,15 @@ export async function update(job: Job, stored: PriorRecord, desired: ResourceRec
   }
   const { onConflict } = desired.controls;
   const approve = writeApproval(job, desired.header.owner, context);
-  const written = write(job, { base: prior, desired: spec, context, onConflict, marker, approve });
+  const written = write(job, {
+    base: prior,
+    desired: spec,
+    declared: desired.spec,
+    context,
+    onConflict,
+    marker,
+    approve,
+  });
   return toWriteResult(job, desired, marker, written, { prior });
 }
 

@@ -23,6 +23,8 @@ export interface Intent {
   /** The object as we last saw it. Our change is the difference between this and `desired`. */
   base: Observed;
   desired: Spec;
+  /** What the program declares, without the outside edits that `desired` keeps. */
+  declared?: Spec;
   context: ReviewContext;
   onConflict: Controls["onConflict"];
   /** The marker to leave on the object. */
@@ -111,7 +113,7 @@ async function send(job: Job, intent: Intent, current: Observed, decision: Decis
   refuseResend(job, intent.marker, pending, current.spec);
   // A merged write can carry secret values from another writer, which neither the inputs nor the state has.
   const secrets = [current.spec, spec].map((side) => pick(side, intent.context.secret));
-  const request = buildUpdateRequest(kind, current, spec, intent.marker);
+  const request = { ...buildUpdateRequest(kind, current, spec, intent.marker), declared: intent.declared };
   try {
     const reply = await run.api.masking(secrets, () => kind.remote.update?.(run.api, current, request));
     if (!reply) return current;

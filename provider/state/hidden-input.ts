@@ -40,6 +40,8 @@ export interface HiddenInput {
   keepsPrior?: true;
   /** The resource has the option `retainOnDelete`. Only `check` sees this. */
   retained?: true;
+  /** The resource has the option `protect`. Only `check` sees this. */
+  isProtected?: true;
   /** What `import` saw of the object that `adoptId` names. It is never stored. */
   seen?: string;
   /** The fingerprints of the accounts that the program's data sources read. It is never stored. */

@@ -79,7 +79,8 @@ it(`takes an agent through its whole life (${dialect})`, async () => {
   expect(Object.keys(cloud.agent(id).metadata)).toEqual(["pulumi.owner"]);
 
   cloud.archive(id);
-  const again = (await stack.up(undefined, { args: ["--refresh"], settles: false })).outputs.id;
+  const again = (await stack.up(undefined, { args: ["--refresh"], env: { QODER_ON_DRIFT: "revert" }, settles: false }))
+    .outputs.id;
   expect(cloud.agents().map((agent) => agent.id)).toEqual([again]);
   await stack.destroy();
   expect(cloud.agent(again).archived_at).not.toBeNull();

@@ -23,7 +23,9 @@ it(`loses no console edit in silence (${dialect})`, async () => {
     version: 3,
   });
   expect(output).toContain("warning: reviewer: kept a change made outside Pulumi (lost Bash; changed description)");
-  const next = await stack.preview();
+  expect((await stack.preview()).output).toContain("(lost Bash; changed description), and this run would give");
+  const env = { QODER_ON_DRIFT: "revert" };
+  const next = await stack.preview(undefined, { env });
   expect(next.changes).toEqual({ update: 1 });
   expect(next.output).toContain("reviewer: gains Bash (runs unasked); changes description");
 
@@ -33,13 +35,13 @@ it(`loses no console edit in silence (${dialect})`, async () => {
     times: Infinity,
     before: () => void cloud.editAgent(id, { metadata: { bot: "1" } }),
   });
-  await expect(stack.up(reviewer("Three."))).rejects.toThrow("reviewer: Something else keeps changing it");
+  await expect(stack.up(reviewer("Three."), { env })).rejects.toThrow("reviewer: Something else keeps changing it");
   expect(cloud.writes).toHaveLength(9);
   stop();
 
   const { version } = cloud.agent(id);
   cloud.fault({ ...updates(cloud), skip: dialect === "merge" ? 1 : 0, status: 504, afterHandling: true });
-  await stack.up();
+  await stack.up(undefined, { env });
   expect(cloud.agent(id)).toMatchObject({ system: "Three.", description: "", version: version + 1 });
 });
 

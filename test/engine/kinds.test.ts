@@ -3,6 +3,8 @@ import { REPOSITORY, type Row, say, type Step, table } from "../kinds/table";
 import { type Stack, startStack } from "../support/stack";
 import { runVendorScript } from "../vendor-sdk/run";
 
+const REVERT = { QODER_ON_DRIFT: "revert" };
+
 // One stack holds every kind and goes through the phases in order: each call of the CLI costs seconds.
 describe("every kind", () => {
   let stack: Stack;
@@ -41,8 +43,8 @@ describe("every kind", () => {
     stack.program([agent, ...resources, more].join("\n"));
   }
 
-  async function up(args: string[] = []) {
-    const result = await stack.up(undefined, { args: ["--diff", ...args] });
+  async function up(args: string[] = [], env = {}) {
+    const result = await stack.up(undefined, { args: ["--diff", ...args], env });
     printed.push(result.output);
     ids = result.outputs.ids;
     for (const row of table) {
@@ -117,7 +119,7 @@ describe("every kind", () => {
       expect(output).toContain(`${name} was changed outside Pulumi: ${drift![1]}`);
     }
     declare("update");
-    await up();
+    await up([], REVERT);
   });
 
   itThen("is replaced where Qoder cannot update it, a vault only on request", async () => {
@@ -139,7 +141,7 @@ describe("every kind", () => {
     for (const { collection } of table) {
       stack.cloud.fault({ method: "POST", path: new RegExp(`/${collection}$`), drop: true, afterHandling: true });
     }
-    const { output } = await up(["--refresh"]);
+    const { output } = await up(["--refresh"], REVERT);
     expect(output).toContain("github was deleted outside Pulumi");
     expect(renewedSince(before)).toEqual(table);
     expect(stack.cloud.writes.filter(({ status }) => status === 0)).toHaveLength(table.length);
@@ -150,7 +152,7 @@ describe("every kind", () => {
     const adopt = { ...ids };
     for (const row of table) adopt[row.name] = stack.cloud.create(row.collection, row.twin(adopt)).id;
     declare("create", { adopt });
-    await up(["--refresh"]);
+    await up(["--refresh"], REVERT);
     expect(ids).toEqual(adopt);
     expect(stack.cloud.writes.map(({ path }) => path.split("/").at(-1)).sort()).toEqual([ids.nightly, ids.github]);
   });

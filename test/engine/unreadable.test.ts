@@ -46,7 +46,7 @@ it("keeps the state when the service cannot be read, and goes on with a rotated 
   cloud.delete(ids.lost);
   const env = { QODER_ACCESS_TOKEN: "pt-rotated", QODER_TIMEOUT_SECONDS: "30" };
   await stack.refresh({ env });
-  expect(await records()).toHaveLength(4);
+  expect((await records()).flatMap(({ __state }) => __state.gone ?? [])).toEqual(["deleted"]);
   await stack.destroy({ env });
   expect(cloud.agents()).toEqual([]);
 });

@@ -82,7 +82,13 @@ describe("a deployment", () => {
     });
     const shortened = subject.up({ ...base, resources: [repository], repositoryTokens });
     await expect(shortened).rejects.toThrow("would drop its token");
+
+    await subject.refresh();
+    const shorten = () => subject.up({ ...base, resources: [repository], repositoryTokens });
+    await expect(subject.withEnv({ QODER_ON_DRIFT: "keep" }, shorten)).rejects.toThrow("would drop its token");
     expect(cloud.get(subject.id).resources).toHaveLength(3);
+    await shorten();
+    expect(cloud.get(subject.id).resources).toHaveLength(1);
   });
 
   it("takes no default that the service fills in for drift, nor an order for a change", async () => {

@@ -24,6 +24,7 @@ it.for(["false", "true"])("makes exactly 100 agents across a SIGKILL (skipping c
   expect(applied).toMatchObject({ code: 0, output: expect.stringContaining("which an interrupted run left") });
   expect(new Set(cloud.agents().map(({ name }) => name)).size).toBe(100);
   expect(cloud.agents({ includeArchived: true })).toHaveLength(100);
+  expect(await stack.exported()).not.toContain("pending_operations");
   await stack.destroy({ env });
   expect(cloud.agents()).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { wireTools } from "../support/cloud";
@@ -47,9 +47,20 @@ it("gates what changed between an import and the first apply, and an archive tha
   expect((await stack.cli(["apply", "--yes"], { env: keep })).code).toBe(0);
   expect(cloud.writes).toEqual([]);
 
-  rmSync(join(stack.dir, "qoder/_adopt.dev.yaml"));
+  const file = join(stack.dir, "qoder/agents/worker.yaml");
+  const declaration = readFileSync(file, "utf8");
+  writeFileSync(file, `${declaration}protect: true\n`);
+  expect((await stack.cli(["apply", "--yes"], { env: keep })).code).toBe(0);
   cloud.archive(id);
   await stack.refresh();
+  expect(await stack.cli(["plan"])).toMatchObject({
+    code: 1,
+    output: expect.stringMatching(/QODER_ON_DRIFT=keep.*remove adoptId.*remove protect.*--on-drift revert/),
+  });
+  expect((await stack.cli(["plan"], { env: keep })).code).toBe(0);
+
+  rmSync(join(stack.dir, "qoder/_adopt.dev.yaml"));
+  writeFileSync(file, declaration);
   expect((await stack.cli(["apply", "--yes"])).code).toBe(3);
   expect((await stack.cli(["apply", "--yes", "--on-drift", "revert"])).code).toBe(0);
   expect(cloud.agents()).toHaveLength(1);

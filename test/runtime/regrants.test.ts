@@ -156,7 +156,10 @@ it("does not move a credential to a new vault after its vault was archived", asy
   await subject.up(args);
   cloud.archive(args.vaultId);
   await subject.refresh();
-  await expect(subject.preview(argumentsFor("Credential", cloud))).rejects.toThrow("QODER_ON_DRIFT=revert");
+  const inNewVault = argumentsFor("Credential", cloud);
+  await expect(subject.preview(inNewVault)).rejects.toThrow("QODER_ON_DRIFT=keep");
+  await subject.withEnv(KEEP, () => subject.up(inNewVault));
+  expect(cloud.list("credentials").filter(({ vault_id }) => vault_id === inNewVault.vaultId)).toEqual([]);
 });
 
 it("drops any other kind that is gone", async () => {

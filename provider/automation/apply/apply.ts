@@ -17,7 +17,7 @@ import type { ApplyOptions, ApplyReport, PlannedChange, Stop } from "../types";
 import { rowKey } from "./approval";
 import { checkGates } from "./gates";
 import { warnOfHolders } from "./holders";
-import { refreshOthers } from "./refresh";
+import { clearFinishedCreates, refreshOthers } from "./refresh";
 import { approvalOf, describeResult, keptEdits } from "./update";
 
 /** Plans, and applies that plan unless a gate stops it. */
@@ -72,7 +72,8 @@ async function planAndApply(engine: Engine, setting: PlanSetting, options: Apply
   }
   const { scope, context } = current;
   const runOptions = { ...options, ...scope, onWarning: (warning: string) => warn(context.mask(warning)) };
-  const pendingCreates = pendingCreatesIn(await engine.exportState());
+  // A marker alone may be another state's. A pending create proves that this state made the object.
+  const pendingCreates = pendingCreatesIn(await engine.exportState()).flatMap(({ marker }) => marker || []);
   if (stops.length === 0) stops = await refreshOthers(engine, current.log, runOptions);
   if (stops.length > 0) return result("stopped", stops);
 
@@ -102,6 +103,7 @@ async function planAndApply(engine: Engine, setting: PlanSetting, options: Apply
     ...describeResult(current, update.records, skipped),
     outputs: maskValues(changedOutputs(update.log), context.mask),
   };
+  if (pendingCreates.length > 0) await clearFinishedCreates(engine, runOptions);
   await warnOfHolders(current, applied.changes, setting.accounts, runOptions.onWarning);
   return { ...result("applied"), result: applied, ...(onDrift === "keep" && { kept: keptEdits(current) }) };
 }

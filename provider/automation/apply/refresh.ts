@@ -1,8 +1,9 @@
-import { jsonEqual } from "../../model/json";
+import { asObjects, jsonEqual } from "../../model/json";
 import type { Engine } from "../engine/engine";
 import type { EventLog, Step } from "../engine/events";
 import { findKindByType, resourceName } from "../engine/names";
 import { runEngine, type RunOptions } from "../engine/run";
+import { pendingCreatesIn } from "../engine/state";
 import type { Stop } from "../types";
 
 /** More than this many URNs may not fit on a command line, so the whole stack is refreshed instead. */
@@ -38,3 +39,18 @@ export async function refreshOthers(engine: Engine, preview: EventLog, options: 
 
 const isStale = ({ type, old, new: live, diffs }: Step): boolean =>
   !findKindByType(type) && (Boolean(diffs?.length) || !jsonEqual(old?.outputs, live?.outputs));
+
+/**
+ * The engine keeps a create pending even after a later run has finished it, and that entry would let another apply take
+ * over an object. It can only drop all such entries, so they stay if one is unfinished or belongs to another provider.
+ */
+export async function clearFinishedCreates(engine: Engine, options: RunOptions): Promise<void> {
+  const state = await engine.exportState();
+  const recorded = new Set(asObjects(state.resources).map(({ urn }) => urn));
+  const [first, ...rest] = pendingCreatesIn(state);
+  if (!first || ![first, ...rest].every(({ urn, marker }) => marker && recorded.has(urn))) return;
+  // A refresh needs a target, and one of our own resources is not read in this mode.
+  const request = { signal: options.signal, targets: [first.urn], clearPendingCreates: true };
+  const { error } = await runEngine(engine, { mode: "refresh" }, request);
+  if (error) options.onWarning?.("The state still has pending creates. Run `pulumi refresh --clear-pending-creates`.");
+}

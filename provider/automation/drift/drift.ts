@@ -23,8 +23,8 @@ import { readDriftReach } from "./reach";
 import { byKind, findUnmanaged, idsInUse, listCandidates } from "./unmanaged";
 
 const INTERRUPTED =
-  "An update was interrupted, and may have created objects that the state lacks. Apply again to record them, and " +
-  "then run `pulumi refresh --clear-pending-creates`.";
+  "An update was interrupted, and may have created objects that the state lacks. Run `pulumi-qoder apply` to " +
+  "record them. If this warning stays after that, run `pulumi refresh --clear-pending-creates`.";
 
 /** Compares the live objects with the inputs that were last applied. */
 export async function runDrift(engine: Engine, options: DriftOptions = {}): Promise<DriftReport> {

@@ -72,6 +72,7 @@ function runArguments(request: RunRequest): string[] {
     ...refreshFlag(request),
     ...["--color", "never", "--exec-kind", "auto.local"],
     ...(parallel ? ["--parallel", String(parallel)] : []),
+    ...(request.clearPendingCreates ? ["--clear-pending-creates"] : []),
     ...repeat("--target", targets),
     ...repeat("--replace", replace),
     ...repeat("--policy-pack", policyPacks),

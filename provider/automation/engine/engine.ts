@@ -19,6 +19,8 @@ export interface RunRequest {
   policyPacks?: string[];
   policyPackConfigs?: string[];
   skipCheckpoints?: boolean;
+  /** The refresh drops the creates that the state has pending. */
+  clearPendingCreates?: boolean;
   /** Variables for the provider process. */
   variables?: Record<string, string>;
 }

@@ -37,7 +37,9 @@ export async function runEngine(engine: Engine, gate: GateRequest, options: RunO
     options;
   if (signal?.aborted) throw new UserError("Interrupted.");
   const operation = OPERATIONS[gate.mode];
-  const program = operation !== "refresh" && { refresh, replace, policyPacks, policyPackConfigs };
+  const { clearPendingCreates } = options;
+  const specific =
+    operation === "refresh" ? { clearPendingCreates } : { refresh, replace, policyPacks, policyPackConfigs };
   const log = new EventLog(options.onWarning);
   let error: Error | undefined;
   const onEvent = (event: EngineEvent): void => {
@@ -50,7 +52,7 @@ export async function runEngine(engine: Engine, gate: GateRequest, options: RunO
   };
   const entries = await exchange(gate, (variables) =>
     engine
-      .run({ operation, targets, parallel, skipCheckpoints, variables, ...program }, onEvent, signal)
+      .run({ operation, targets, parallel, skipCheckpoints, variables, ...specific }, onEvent, signal)
       .catch((cause: unknown) => void (error = new UserError(log.failure() ?? errorMessage(cause)))),
   );
   if (!error) log.assertComplete();

@@ -35,12 +35,12 @@ function throughSdk(stack: Stack, engine: Engine): Engine {
     config: () => stack.getAllConfig().catch(rethrow),
     configHistory: async (count) => (await stack.history(count, 1, true).catch(rethrow)).map((u) => u.config ?? {}),
     async run(request, onEvent, signal) {
-      const { operation, targets, replace, parallel, policyPacks, policyPackConfigs } = request;
+      const { operation, targets, replace, parallel, policyPacks, policyPackConfigs, clearPendingCreates } = request;
       // An inline program connects to the engine from this process.
       if (stack.workspace.program) Object.assign(process.env, engineProxyBypass(process.env));
       const options = { color: "never" as const, target: targets, replace, parallel, policyPacks, policyPackConfigs };
       const view = stackForRun(stack, request, engine.env);
-      await view[operation]({ ...options, onEvent, signal }).catch(rethrow);
+      await view[operation]({ ...options, clearPendingCreates, onEvent, signal }).catch(rethrow);
     },
   });
 }

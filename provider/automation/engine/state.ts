@@ -55,12 +55,15 @@ export const stackObject = ({ kind, resource, prior }: ManagedResource): StackOb
   lastSeenBy: prior.header.account,
 });
 
-/** Gives the markers of our resources whose create a killed run began. Only the state proves that those were its own. */
-export function pendingCreatesIn(state: JsonObject): string[] {
+/** Lists the creates that a killed run began. `marker` is empty for another provider's resource. */
+export function pendingCreatesIn(state: JsonObject): { urn: string; marker: string }[] {
   return asObjects(state.pending_operations)
     .filter(({ type }) => type === "creating")
-    .map(({ resource }) => asText(asObject(plainProperties(asObject(resource).inputs)[HIDDEN_INPUT]).owner))
-    .filter(Boolean);
+    .map(({ resource }) => asObject(resource))
+    .map(({ urn, inputs }) => ({
+      urn: asText(urn),
+      marker: asText(asObject(plainProperties(inputs)[HIDDEN_INPUT]).owner),
+    }));
 }
 
 /** Gives a function that finds one of our resources in a state, even an old copy that is still to be deleted. */

@@ -1,6 +1,6 @@
 // One plain preview gives a plan all that it needs. The provider's records describe our resources, and the engine's
 // events add what no provider of ours is asked about: deletes, options, outputs and other providers' resources.
-import type { Settings } from "../../api/settings";
+import { onDriftIn, type Settings } from "../../api/settings";
 import { UserError } from "../../model/errors";
 import { asObjects, type JsonObject } from "../../model/json";
 import type { Leaf, StepRecord } from "../../records/types";
@@ -71,7 +71,8 @@ export async function runPreview(
     if (resourcePreEvent && !["same", "refresh"].includes(resourcePreEvent.metadata.op))
       engine.config().catch(() => {});
   };
-  const gate = { mode: "plan" as const, keepDrift: options.onDrift === "keep", replace: scope.replaceOurs };
+  const keepDrift = (options.onDrift ?? onDriftIn(engine.env)) === "keep";
+  const gate = { mode: "plan" as const, keepDrift, replace: scope.replaceOurs };
   const refresh = asObjects(state.resources).some(isOfOtherProvider);
   const run = await runEngine(engine, gate, { ...options, ...scope, refresh, watch });
   if (run.error) throw run.error;

@@ -29,7 +29,8 @@ Examples:
   pulumi-qoder apply --plan plan.json --exact --yes`;
 
 export function register(program: Command): void {
-  const onDrift = "if it would undo a change made outside Pulumi (default: fail, unless the saved plan shows that)";
+  const onDrift =
+    "if it would undo a change made outside Pulumi (default: QODER_ON_DRIFT, or else fail unless the saved plan shows that)";
   const command = program
     .command("apply")
     .summary("apply what plan would show")

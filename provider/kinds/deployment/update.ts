@@ -11,16 +11,13 @@ import { type DeploymentSpec, type Mount, mountKey } from "./definition";
 import { hideKeptVariables, revealKeptVariables } from "./omitted";
 import { fromWire, mountsWithTokens, toWire } from "./wire";
 
-/**
- * `foreignRepositories` lists the URLs that were added outside Pulumi. It is not a declared field: `refuseTokenLoss`
- * reads it, and it is never stored.
- */
-type LiveSpec = DeploymentSpec & { foreignRepositories?: string[] };
-
 const repositoryUrls = (mounts: Mount[]): string[] => mounts.flatMap(({ url }) => url ?? []);
 
 /** No reply shows tokens. Those of an adopted or recovered deployment are not known, so the next write sends them. */
-export function restoreWriteOnlyFields({ spec }: Observed<DeploymentSpec>, prior: PriorSpec<DeploymentSpec>): LiveSpec {
+export function restoreWriteOnlyFields(
+  { spec }: Observed<DeploymentSpec>,
+  prior: PriorSpec<DeploymentSpec>,
+): DeploymentSpec {
   const { resources = [], initialEvents = [], repositoryTokens = [] } = prior.spec;
   const urls = repositoryUrls(spec.resources ?? []);
   const knowsTokens = prior.source === "state" || prior.source === "sent";
@@ -35,7 +32,6 @@ export function restoreWriteOnlyFields({ spec }: Observed<DeploymentSpec>, prior
     ),
     environmentVariables: hideKeptVariables(spec.environmentVariables, prior),
     repositoryTokens: repositoryTokens.filter(({ url }) => knowsTokens && urls.includes(url)),
-    foreignRepositories: urls.filter((url) => prior.source === "state" && !repositoryUrls(resources).includes(url)),
   });
 }
 
@@ -57,7 +53,7 @@ export async function update(
   const changed = request.changed
     .filter((field) => field !== "paused")
     .map((field) => (field === "repositoryTokens" ? "resources" : field));
-  if (changed.includes("resources")) refuseTokenLoss(next);
+  if (changed.includes("resources")) refuseTokenLoss(request);
 
   const togglesPause = request.changed.includes("paused");
   let reply = live.reply ?? {};
@@ -78,15 +74,16 @@ export async function update(
   return togglesPause && !next.paused ? post("/unpause") : reply;
 }
 
-/** `resources` is replaced whole, so a repository that someone else has just added would be sent without its token. */
-function refuseTokenLoss(next: LiveSpec): void {
+/** `resources` is replaced whole, so a repository that someone else has added would be sent without its token. */
+function refuseTokenLoss({ next, declared = next }: UpdateRequest<DeploymentSpec>): void {
+  const own = repositoryUrls(declared.resources ?? []);
   const losesToken = mountsWithTokens(next).some(
-    ({ url = "", authorizationToken, password }) =>
-      next.foreignRepositories?.includes(url) && !authorizationToken && !password,
+    ({ url, authorizationToken, password }) => url && !own.includes(url) && !authorizationToken && !password,
   );
   if (!losesToken) return;
   throw new UserError(
     "A repository was added to resources outside Pulumi, and writing the list would drop its token, which cannot be " +
-      "read. Nothing was written. Run `pulumi preview --refresh` to see it, then declare it or let it be removed.",
+      "read. Nothing was written. To keep it, declare it with its token. To remove it, run `pulumi up --refresh` " +
+      "without keeping drift, or `pulumi-qoder apply --on-drift revert`.",
   );
 }
