@@ -7,9 +7,9 @@ import { folderOf } from "../kinds/support";
 import { manifest } from "../kinds/table";
 import { allowing, useCloud, wireTools } from "../support/cloud";
 import { byName } from "../support/pipeline";
-import { idOf, Lifecycle, pinOn } from "../support/lifecycle";
+import { idOf, Lifecycle, pinOn, secret } from "../support/lifecycle";
 import { addOutsiders, programOf, SETTINGS } from "../support/random-stack";
-import { deploy } from "./support";
+import { agent, deploy } from "./support";
 
 let cloud: Emulator;
 useCloud((started) => (cloud = started));
@@ -165,6 +165,17 @@ describe("what uses a changed object", () => {
     cloud.createAgent({ name: "theirs", model: "auto", skills: [{ type: "custom", skill_id: stack.id("review") }] });
     expect(linesOf(await stack.plan(program("Two.")), "review")).toMatch(/used by the agents ours.* theirs/);
   });
+});
+
+it.for([false, true])("a pin that moves widens only if a secret URL differs in that version (%s)", async (widens) => {
+  const servers = [{ name: "crm", type: "url", url: "https://example.com/CANARY-2" }];
+  const program = (n: number) => ({
+    worker: agent(["Read"], { mcpServers: [{ name: "crm", url: secret(`https://example.com/CANARY-${n}`) }] }),
+    lead: agent(["Read"], { multiagent: { type: "coordinator", agents: [pinOn("worker")] } }),
+  });
+  const stack = await deploy(cloud, program(1));
+  cloud.editAgent(stack.id("worker"), widens ? { mcp_servers: servers } : { metadata: { theirs: "1" } });
+  expect(await stack.plan(program(widens ? 2 : 1))).toMatchObject({ changes: [{ name: "lead", widens }] });
 });
 
 describe("--fail-on code and prompt", () => {

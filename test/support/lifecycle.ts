@@ -217,7 +217,7 @@ export class Lifecycle {
           keep(created?.id, created?.outs);
         }
       }
-      for (const [name, old] of [...state].reverse().filter(([name]) => !Object.hasOwn(this.program, name))) {
+      for (const [name, old] of [...state].reverse().filter(([name]) => !seen.has(name))) {
         removed.push([old, "delete"]);
         await remove(old);
         state.delete(name);

@@ -3,6 +3,7 @@ import type { GraphReader } from "../../account/graph";
 import { agent } from "../../kinds/agent";
 import { deployment } from "../../kinds/deployment";
 import { compareGraphs, Graph, type Key, type Node, referencesOf } from "../../model/access";
+import type { Grant } from "../../model/access/grants";
 import { storedGrants } from "../../model/access/nodes";
 import { MASK } from "../../model/fields";
 import { affects } from "./effects";
@@ -65,11 +66,36 @@ export function needsAccount(footprint: Footprint): boolean {
 
 /** Reads the account, with its live sessions, and all that access depends on before and after the plan. */
 export async function readKnown(footprint: Footprint, reader: GraphReader): Promise<Graph> {
-  const live = await reader.complete(graphsOf(footprint, await reader.readAccount()).before);
+  const account = await reader.readAccount();
+  const live = await reader.complete(graphsOf(footprint, account).before);
   // What only the planned objects name exists already, so it belongs in both graphs.
   const planned = live.with(footprint.objects.flatMap(({ written }) => written ?? []));
   const had = new Set(planned.all);
-  return live.with((await reader.complete(planned)).all.filter((node) => !had.has(node)));
+  const known = live.with((await reader.complete(planned)).all.filter((node) => !had.has(node)));
+  return withSecretUrls(known, account, footprint.objects);
+}
+
+/**
+ * A record has a token for a secret URL, and a pinned version has the URL itself, so the two would always differ. This
+ * gives a version the record's token if it has the URL that the agent has now in `account`.
+ */
+function withSecretUrls(known: Graph, account: Graph, objects: PlannedObject[]): Graph {
+  const recorded = new Map(objects.map(({ key, live }) => [key, live]));
+  const serverOf = (node: Node | undefined, { target }: Grant): Grant | undefined =>
+    node && storedGrants(node).find((it) => it.code === "server" && it.target === target);
+  const conceal = (node: Node): Node => {
+    const [redacted, plain] = [recorded.get(node.key), account.get(node.key)];
+    if (node.kind !== "agent" || !redacted || node === redacted) return node;
+    const grants = node.setup.grants.map((grant) => {
+      const secret = grant.code === "server" ? serverOf(redacted, grant) : undefined;
+      if (secret?.host !== MASK) return grant;
+      const isSame = plain?.version === redacted.version && serverOf(plain, grant)?.value === grant.value;
+      // A saved plan must not get the hash of an earlier secret.
+      return { ...grant, value: isSame ? secret.value : `${MASK} of version ${node.version}` };
+    });
+    return { ...node, setup: { ...node.setup, grants } };
+  };
+  return new Graph(known.all.map(conceal), known.listed);
 }
 
 /** The agents and skills that get another prompt or other code. Their rows name what uses them. */
