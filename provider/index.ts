@@ -34,6 +34,8 @@ export type { CheckAgentOptions } from "./resources/check-agent";
 export type { BuiltInToolName, Tool } from "./resources/tool-args";
 export { getToolCatalog, getToolCatalogOutput } from "./data/catalog";
 export type { CatalogTool, GetToolCatalogArgs, GetToolCatalogOutputArgs, ToolCatalog } from "./data/catalog";
+export { getMcpTools, getMcpToolsOutput } from "./data/mcp-tools";
+export type { GetMcpToolsArgs, GetMcpToolsOutputArgs, McpTool, McpTools } from "./data/mcp-tools";
 export { agentsFromDirectory, fromDirectory, loadAgent, loadDirectory } from "./resources/directory";
 export type {
   AgentsFromDirectoryOptions,

@@ -104,6 +104,19 @@ export function resolveCatalogSettings(config: ConfigSource, env: Env): CatalogS
 export const credentialTexts = ({ credential }: Settings): string[] =>
   credential ? [credential.kind === "token" ? credential.token : credential.key] : [];
 
+/** Lists every Qoder credential that is set, whether or not it is the one in use. It parses nothing, so it cannot fail. */
+export function qoderCredentials(config: ConfigSource, env: Env, provider?: Settings): string[] {
+  const given = [config("token"), config("serviceAccountKey"), env.QODER_ACCESS_TOKEN, env.QODER_PAT, env.QODER_SA_KEY];
+  return [...given.flatMap((value) => asText(value).trim() || []), ...(provider ? credentialTexts(provider) : [])];
+}
+
+/** The token of the MCP server `github` is in QODER_MCP_TOKEN_GITHUB. */
+export const mcpTokenVariable = (server: string): string =>
+  `QODER_MCP_TOKEN_${server.replace(/[^a-z\d]/gi, "_").toUpperCase()}`;
+
+export const mcpTokens = (env: Env): string[] =>
+  Object.entries(env).flatMap(([name, value]) => (name.startsWith(mcpTokenVariable("")) && value?.trim()) || []);
+
 /** Tells whether two runs used one address and credential. Safe in plain state: credentials are long and random. */
 export function fingerprintOf({ baseUrl, credential }: Settings): string {
   const secret = credential?.kind === "serviceAccount" ? credential.key : credential?.token;

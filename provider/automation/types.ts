@@ -77,6 +77,8 @@ export interface PlannedChange extends Difference {
   changesPrompt?: true;
   /** For a skill whose content changes, the paths that differ from the live version, if that could be read. */
   files?: { added: string[]; changed: string[]; removed: string[] };
+  /** For each `mcp:<server>/*` that it newly grants, the tools of `qoder.lock.json` that this covers. */
+  wildcards?: Record<string, string[]>;
   /** Set on a replacement that happens only if a value that is not known yet turns out changed. */
   uncertain?: true;
   /** Set on an adoption that changes none of the object's fields. */

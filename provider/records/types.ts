@@ -56,6 +56,8 @@ export interface StepRecord {
   uncertain?: true;
   /** The files of a skill that differ from the live version. */
   files?: FileChange[];
+  /** The locked tools that each newly granted `mcp:<server>/*` covers. */
+  wildcards?: Record<string, string[]>;
 }
 
 /** It has no texts if the file is binary, or is too large to read in a report. An absent file's text is "". */

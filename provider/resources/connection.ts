@@ -7,7 +7,7 @@ import { isKnown } from "./identity";
 import { chosenProvider, isProvider, type Provider } from "./provider";
 
 // `Config.get` would warn whenever the value is a secret, as a token should be.
-const stackConfig = (key: string): unknown => runtime.getConfig(`qoder:${key}`);
+export const stackConfig = (key: string): unknown => runtime.getConfig(`qoder:${key}`);
 
 /**
  * Values that last as long as one run of a Pulumi program. Inline programs share a process, and so this module:

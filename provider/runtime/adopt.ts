@@ -14,6 +14,7 @@ import { type ResourceRecord, secretFields, specFromProps } from "../state/recor
 import { ADOPTS_UNKNOWN, joinClauses, OVERWRITES_SECRET } from "../state/review";
 import { reviewAdoption, reviewApply, reviewContext, shownPaths } from "../state/review";
 import { updateTarget } from "./keep-drift";
+import { previewWildcards, refuseMissingTools } from "./lock";
 import { refuseResend } from "./omitted";
 import { noteAdoption } from "./pins";
 import { requireLive } from "./read";
@@ -42,6 +43,7 @@ export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDe
   const keptName = nameIsDefault && kind.fields[field]?.replaces ? { [field]: live.spec[field] } : {};
   const spec = specFromProps(kind, { ...record.spec, ...keptName });
   refuseReplacement(kind, { ...record, spec }, live);
+  await refuseMissingTools(job, record, () => id);
   // In a plan, this has a placeholder for each id and version that the engine does not know yet.
   const linked = run.gate && withoutEmpty({ ...run.gate.declarationOf(owner).record.spec, ...keptName });
   const target = await adoptionTarget(job, { ...record, spec: linked ?? withAdoptedVersions(job, spec) }, live);
@@ -55,6 +57,7 @@ export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDe
   const line = joinClauses(summarize(review), review.overwritesSecret ? OVERWRITES_SECRET : "");
   const shownId = secretFields(record.header).includes("adoptId") ? MASK : id;
   printPreview(job, parentName, line ? `${line} (adopting ${shownId})` : `adopts ${shownId} as it is`);
+  previewWildcards(job, parentName, live.spec, spec);
   const pinnable = currentVersion(kind, live);
   // Rewriting another resource's marker would add a version.
   const keepsMarker = kind.fixedMarker || (live.marker ?? owner) === owner;

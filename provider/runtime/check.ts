@@ -26,6 +26,7 @@ import { reviewApply } from "../state/review";
 import { previewAdoption } from "./adopt";
 import { nameClashFaults, warnOfCollision } from "./collisions";
 import { readLocalContent } from "./local-content";
+import { previewWildcards, refuseMissingTools } from "./lock";
 import { holdPins, withSettledPins } from "./pins";
 import { omissionFaults } from "./omitted";
 import { type Job, printPreview, warn } from "./run";
@@ -132,10 +133,15 @@ async function findFaults({ kind, run }: Job, args: JsonObject, olds: JsonObject
 async function previewCreate(job: Job, record: ResourceRecord): Promise<void> {
   const { kind, run } = job;
   const { owner, parentName } = record.header;
+  // `--replace` calls no `diff`, so only its marker leads to the object that is replaced.
+  const replaced = async (): Promise<string | undefined> =>
+    run.priors.get(owner)?.id ?? (await run.markers.existing(kind.remote.collection(record.spec), owner))[0];
+  await refuseMissingTools(job, record, replaced);
   if (run.gate) return submitCreate(job, run.gate, owner);
   const review = reviewApply(kind, record);
   if (widens(review)) printPreview(job, parentName, summarize(review));
   else if (kind.access?.capabilities) printPreview(job, parentName, "gains no tools");
+  previewWildcards(job, parentName, undefined, record.spec);
 }
 
 /** Says where the plain values are in each secret argument. `inherited` has that for the ignored ones. */

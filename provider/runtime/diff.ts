@@ -17,6 +17,7 @@ import {
 import { reviewApply, reviewContext, reviewDrift } from "../state/review";
 import { refuseResend } from "./omitted";
 import { refuseWriteToRemoved, updateTarget } from "./keep-drift";
+import { previewWildcards, refuseMissingTools } from "./lock";
 import { refuseLossyReplacement } from "./losses";
 import { noteDiff } from "./pins";
 import { readBaseline, storedBaseline } from "./read";
@@ -50,6 +51,7 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
   gate?.noteBaseline(owner, baseline);
   if (!checked) return diffForDependency(job, stored, desired);
   const { prior, isGone, isStale } = baseline;
+  await refuseMissingTools(job, desired, () => prior.id);
   if (isGone && !run.options.keepDrift) {
     refuseRecreation(job, prior, desired, checked.isProtected);
     return replacement(kind, [HIDDEN_INPUT]);
@@ -83,6 +85,7 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
   else if (writes) {
     const suffix = isReplaced ? `; ${isUncertain ? "may be" : "is"} replaced${lossClause(kind)}` : "";
     printPreview(job, checked.parentName, summarize(reviewApply(kind, target, prior)) + suffix);
+    previewWildcards(job, checked.parentName, prior.spec, target.spec);
   }
 
   if (isRequested) return replacement(kind, [HIDDEN_INPUT]);

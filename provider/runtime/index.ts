@@ -14,6 +14,7 @@ let run: Run | undefined;
 function startRun(): Run {
   const started = new Run({
     settings: () => resolveSettings((key) => config?.get(`qoder:${key}`), process.env),
+    folder: process.cwd(),
     channel: openChannel(process.env),
     ...overridesIn(process.env),
     print: (line) => process.stderr.write(`${line}\n`),

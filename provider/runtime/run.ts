@@ -3,7 +3,9 @@ import { MarkerIndex } from "../account/markers";
 import { forcedIdsIn, type ReferrerListings } from "../account/removals";
 import { QoderClient } from "../api/client";
 import { credentialTexts, onDriftIn, type Settings } from "../api/settings";
+import { readLock } from "../files/project/lock";
 import type { Kind, Observed, OmittedValue } from "../kinds/kind";
+import type { Lock } from "../model/lock";
 import { loadMasker, type Masker } from "../model/secret-texts";
 import { printable } from "../model/text";
 import type { Channel } from "../records/channel";
@@ -17,6 +19,8 @@ export interface RunOptions {
   settings: () => Settings;
   print: (line: string) => void;
   retryDelayMs?: number;
+  /** A folder of the Pulumi project, from which `qoder.lock.json` is found. */
+  folder?: string;
   /** The ids in `QODER_FORCE_DESTROY`, which may be removed whatever that loses. */
   forceDestroy?: readonly string[];
   /** `QODER_RECOVER=1` says that an object with a new resource's marker was left by an interrupted run of this stack. */
@@ -94,6 +98,7 @@ export class Run {
   readonly markers = new MarkerIndex((collection) => this.api.pages(collection));
   private readonly printed = new Set<string>();
   private opened?: Account;
+  private locked?: { lock?: Lock };
   /** The secrets of every resource so far, and the credential. */
   private readonly secrets = new Set<string>();
   private readonly plainTexts = new Set<string>();
@@ -121,6 +126,11 @@ export class Run {
 
   get api(): QoderClient {
     return this.account.api;
+  }
+
+  get lock(): Lock | undefined {
+    const { folder } = this.options;
+    return (this.locked ??= { lock: folder === undefined ? undefined : readLock(folder) }).lock;
   }
 
   /** Prints a line once. It reaches the user with no URN, so it must name its resource. */

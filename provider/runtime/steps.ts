@@ -15,6 +15,7 @@ import { findClash } from "./collisions";
 import type { Gate } from "./gate";
 import type { Target } from "./keep-drift";
 import { compareFiles } from "./local-content";
+import { spelledWildcards } from "./lock";
 import { withCaughtUpPins } from "./pins";
 import type { Baseline } from "./read";
 import { withoutRevertedEdits } from "./reverts";
@@ -221,6 +222,7 @@ async function withPlanDetails(
   ]);
   return {
     ...record,
+    ...withoutEmpty({ wildcards: spelledWildcards(job, before, after) }),
     ...withoutEmpty({ files, clash, secretGains: [...new Set(secretGains.map(({ grant }) => grant.field))] }),
   };
 }

@@ -34,16 +34,19 @@ export interface SubjectOptions {
   config?: Record<string, unknown>;
   /** What `pulumi-qoder apply` tells the provider. */
   apply?: Pick<RunOptions, "keepDrift" | "pendingCreates" | "plannedVersions">;
+  /** The project's folder, for its lock. */
+  folder?: string;
 }
 
 /** Starts one engine operation's worth of provider. Close `run.api` afterwards. */
-export function startRun(cloud: Emulator, { env, kind, apply, config = {} }: SubjectOptions = {}) {
+export function startRun(cloud: Emulator, { env, kind, apply, folder, config = {} }: SubjectOptions = {}) {
   const lines: string[] = [];
   const settings = () => resolveSettings((key) => config[key], { ...cloud.env, ...env });
   const run = new Run({
     settings,
     print: (line) => lines.push(line),
     retryDelayMs: 0,
+    folder,
     ...overridesIn(env ?? {}),
     ...apply,
   });

@@ -1,3 +1,4 @@
+import { mcpTokens, qoderCredentials } from "../../api/settings";
 import { asObject, asObjects, asText, type JsonObject, textsIn } from "../../model/json";
 import { hasWrappedSecret, isWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { distinctSecretsIn, secretTextsIn } from "../../model/secret-texts";
@@ -14,8 +15,7 @@ export async function readSecrets(engine: Engine, earlier = 0): Promise<string[]
 }
 
 /** Lists the credentials in a run's variables, the one that a config key overrides included. */
-export const environmentSecrets = (env: Environment): string[] =>
-  [env.QODER_ACCESS_TOKEN, env.QODER_PAT, env.QODER_SA_KEY].flatMap((value) => value?.trim() || []);
+export const environmentSecrets = (env: Environment): string[] => [...qoderCredentials(() => undefined, env), ...mcpTokens(env)];
 
 /** Lists what a report must mask: the run's credentials and, if there is a stack, the secrets of its config and state. */
 export async function reportSecrets(engine?: Engine, env: Environment = engine?.env ?? process.env): Promise<string[]> {

@@ -2,6 +2,7 @@
 
 import type { Account } from "../../account/account";
 import { PROVIDER_KEY } from "../../api/settings";
+import { readLock } from "../../files/project/lock";
 import { asUserError, UserError } from "../../model/errors";
 import { asObject, asObjects, asText } from "../../model/json";
 import { PROVIDER_TYPE } from "../../model/pulumi";
@@ -52,6 +53,7 @@ async function stackTarget(engine: Engine, accounts: StackAccounts): Promise<Tar
   return {
     stack: `${project}/${stack}`,
     secrets: await reportSecrets(engine),
+    readLock: () => readLock(engine.workDir),
     accounts: [...groups].map(([{ api }, resources]) => ({ api, objects: resources.map(stackObject) })),
   };
 }

@@ -6,6 +6,7 @@ import { describeSetting } from "../../model/access/sentences";
 import { changePath, EVERYTHING } from "../../model/changes";
 import type { Spec } from "../../model/fields";
 import { asObject, hasUnknown, jsonEqual, omit, UNKNOWN, withoutEmpty } from "../../model/json";
+import { describeWildcards } from "../../model/lock";
 import type { Capabilities } from "../../model/permissions/capabilities";
 import { type Review, reviewChange } from "../../model/review";
 import type { Masker } from "../../model/secret-texts";
@@ -51,7 +52,7 @@ const reviewOf = (
 /** Gives nothing for a resource that stays as it is. */
 export function describeObject(object: PlannedObject, context: RowContext): PlannedChange | undefined {
   const { kind, record } = object;
-  const { urn, before, uncertain, files } = record;
+  const { urn, before, uncertain, files, wildcards } = record;
   if (record.action === "same" && !record.options?.length) return undefined;
   const { access, removal, mask } = context;
   const review = reviewOf(object, before, object.after ?? before ?? {}, context);
@@ -97,6 +98,7 @@ export function describeObject(object: PlannedObject, context: RowContext): Plan
     ...(affects(object, "code") && { changesCode: true }),
     ...(affects(object, "prompt") && { changesPrompt: true }),
     ...(files && { files: { added: pathsOf("added"), changed: pathsOf("changed"), removed: pathsOf("removed") } }),
+    ...(wildcards && { wildcards }),
     ...(uncertain && { uncertain }),
     ...(noop && { noop }),
     ...(reverts && { reverts }),
@@ -144,7 +146,7 @@ function describeInWords(
   const first = clauses.length + fate.length > 0 || (before && values.length > 0) ? [...clauses, ...fate] : [summary];
   // The other rows do not repeat that they reach a new deployment, so its own row says what it all comes to.
   const setting = before ? [] : describeSetting(after, key);
-  const lines = [...new Set([...first, ...values, ...setting, ...describeUsers(object, after)])];
+  const lines = [...new Set([...first, ...describeWildcards(record.wildcards), ...values, ...setting, ...describeUsers(object, after)])];
   return { summary, lines, texts };
 }
 

@@ -4,7 +4,7 @@ import type { AuditFormat, AuditReport, AuditSettings } from "../../operations/a
 import type { Target } from "../../operations/coverage";
 import { formatOption, wholeNumber } from "../arguments";
 import { addStackOptions, skipForwardOption, type StackOptions, withEveryAccount } from "../context";
-import { printError, showStatus } from "../output";
+import { printError, printWarning, showStatus } from "../output";
 
 interface Options extends StackOptions, AuditSettings {
   format: AuditFormat;
@@ -75,6 +75,7 @@ async function run(options: Options): Promise<void> {
     import("../../operations/audit/report.js"),
   ]);
   await printPieces(FORMATS[options.format](report));
+  report.warnings?.forEach((warning) => printWarning(warning));
   if (report.unread.length > 0) printError("The report is incomplete. It names the parts that could not be read.");
   process.exitCode = auditExitCode(report, options.failOn);
 }

@@ -7,7 +7,7 @@ import { UserError } from "../../model/errors";
 import { sortedBy } from "../../model/json";
 import { count } from "../../model/render";
 import { withMasking } from "../../model/secret-texts";
-import { inAccount, secretsOf, surveyAccounts, type Target, type TargetAccount } from "../coverage";
+import { compareWithLock, inAccount, secretsOf, surveyAccounts, type Target, type TargetAccount } from "../coverage";
 import { auditExitCode, auditReport } from "./report";
 import type { AuditReport, AuditSettings } from "./types";
 import { findUnused } from "./usage";
@@ -53,7 +53,8 @@ async function readReport(target: Target, settings: AuditSettings): Promise<Audi
     report.findings = report.findings.concat(unused.findings);
     report.unread.push(...inAccount(account, unused.unread));
   }
-  return { ...report, passed: auditExitCode(report, failOn) === 0 };
+  const { warnings } = compareWithLock(target, report.query.can === undefined ? [] : [report.query.can]);
+  return { ...report, ...(warnings.length > 0 && { warnings }), passed: auditExitCode(report, failOn) === 0 };
 }
 
 /** Gives the id of the stack's vault or credential with this stem or address. Any other name is refused later, with the choices. */

@@ -65,4 +65,6 @@ export interface AuditReport extends Coverage {
   subjects: AuditSubject[];
   /** Those on the subjects above, gravest first. */
   findings: AuditFinding[];
+  /** Present if `can` names an MCP tool that `qoder.lock.json` lacks. */
+  warnings?: string[];
 }

@@ -4,6 +4,7 @@ import { seesStack, type StackObject } from "../../account/sees-stack";
 import type { QoderClient } from "../../api/client";
 import { credentialTexts } from "../../api/settings";
 import { asUserError, UserError } from "../../model/errors";
+import { EMPTY_LOCK, type Lock, lockedServerOf, unlockedCapabilities } from "../../model/lock";
 import { count } from "../../model/render";
 import { askForward } from "./forward";
 import type { Coverage, CoverageSettings, NamedAccount, UnreadPart } from "./types";
@@ -16,6 +17,20 @@ export interface Target {
   accounts: TargetAccount[];
   /** What a report must mask, besides the accounts' credentials. */
   secrets?: string[];
+  /** Reads the project's `qoder.lock.json`. */
+  readLock?: () => Lock | undefined;
+}
+
+/** Warns of each MCP tool that the lock lacks, and gives the capabilities whose server it does not have at all. */
+export function compareWithLock({ readLock }: Target, keys: readonly string[]): { warnings: string[]; notLocked: string[] } {
+  try {
+    const lock = (keys.some((key) => key.startsWith("mcp:")) && readLock?.()) || EMPTY_LOCK;
+    const notLocked = keys.filter((key) => lockedServerOf(lock, key) === undefined);
+    return { warnings: unlockedCapabilities(lock, keys), notLocked };
+  } catch (error) {
+    // A damaged lock must not delay a revocation.
+    return { warnings: [asUserError(error).message], notLocked: [...keys] };
+  }
 }
 
 export const secretsOf = ({ accounts, secrets = [] }: Target): string[] => [

@@ -8,7 +8,7 @@ import { namedCapabilities, parseCapability } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
 import { groupBy } from "../../model/memo";
 import { maskReport, withMasking } from "../../model/secret-texts";
-import { inAccount, secretsOf, surveyAccounts, type Target, type TargetAccount } from "../coverage";
+import { compareWithLock, inAccount, secretsOf, surveyAccounts, type Target, type TargetAccount } from "../coverage";
 import type { Coverage } from "../coverage/types";
 import { type AccountResult, prepareRevocation, readAccount, type Reading, stopIfInterrupted } from "./in-account";
 import { isTarget, type Scope } from "./scope";
@@ -49,7 +49,8 @@ async function revokeAndReport(target: Target, settings: RevokeSettings): Promis
   stopIfInterrupted(signal);
 
   const graphs = readings.map(({ graph }) => graph);
-  const warnings = [...namesakes, ...spellingWarnings(graphs, scope)];
+  const locked = compareWithLock(target, scope.capabilities);
+  const warnings = [...namesakes, ...locked.warnings, ...spellingWarnings(graphs, locked.notLocked)];
   const request = { agents, capabilities: [...scope.capabilities], warnings };
   if (confirm && revocations.some(({ plan }) => plan.planned.length > 0)) {
     const plans = revocations.map(({ account, plan }) => ({ account, ...plan }));

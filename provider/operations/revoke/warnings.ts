@@ -6,7 +6,7 @@ import { pinsOf } from "../../model/access/nodes";
 import { canMove } from "./decide";
 import { capabilitiesIn, holdersIn, holdingsOf, isTarget, type Scope } from "./scope";
 
-export function spellingWarnings(graphs: Graph[], { capabilities }: Scope): string[] {
+export function spellingWarnings(graphs: Graph[], capabilities: readonly string[]): string[] {
   const named = new Set(graphs.flatMap((graph) => [...namedCapabilities(graph)]));
   return capabilities
     .filter((key) => key.startsWith("mcp:") && !key.endsWith("/*") && !named.has(key))

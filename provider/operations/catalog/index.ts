@@ -1,0 +1,179 @@
+// Asks each server that the agents use for its tools, and compares the answers with the lock.
+// A token goes only to an origin that the lock has, that `--trust` names, or that is the first and only one for its variable.
+import { mapInParallel } from "../../account/parallel";
+import { fetchCatalog } from "../../api/catalog";
+import { mcpTokenVariable } from "../../api/settings";
+import { asUserError, UserError } from "../../model/errors";
+import { jsonEqual, sortedBy, stableJson } from "../../model/json";
+import { hashedOrigin, hasOriginOf, type Lock, LOCK_FILE, type LockedServer, nearestName, type ToolDefinition } from "../../model/lock";
+import { groupBy } from "../../model/memo";
+import { permissionTable } from "../../model/permissions/table";
+import { closedToolsets, toolChanges, type User } from "./changes";
+import type { CatalogReport, CatalogRequest, ToolList } from "./types";
+
+/** One name at one origin. Agents may use several of its URLs, and the lock has the tools of them all. */
+interface Server {
+  name: string;
+  /** As the lock has it. */
+  origin: string;
+  urls: string[];
+  isInFile: boolean;
+  users: User[];
+  locked?: LockedServer;
+}
+
+/** What was found of one list, and what the lock has for it after an update. */
+interface Result<Entry> {
+  list?: ToolList;
+  entries: Entry[];
+}
+
+/** Gives the report, and the lock that an update writes. A list that could not be read stays in it as it was. */
+export async function compareCatalogs(request: CatalogRequest): Promise<{ report: CatalogReport; lock: Lock }> {
+  const { mode, lock, only, trust } = request;
+  const servers = serversOf(request);
+  refuseUnknownNames([...only, ...trust], [...servers, ...lock.servers].map(({ name }) => name));
+  const isWanted = ({ name }: { name: string }): boolean => only.length === 0 || only.includes(name);
+
+  const [asked, snorbe] = await Promise.all([
+    mapInParallel(servers.filter(isWanted), (server) => askServer(server, servers, request)),
+    only.length === 0 ? askSnorbe(request) : { entries: lock.snorbe, list: undefined },
+  ]);
+  const rest = lock.servers
+    .filter((entry) => !isWanted(entry) || !servers.some(({ locked }) => locked === entry))
+    .map((entry): Result<LockedServer> => (isWanted(entry) ? release(entry, request) : { entries: [entry] }));
+  const results = [...asked, ...rest];
+  const inOrder = <T extends { name: string; origin?: string }>(items: T[]): T[] => sortedBy(items, ({ name, origin }) => `${name}\n${origin}`);
+  const lists = [...inOrder(results.flatMap(({ list }) => list ?? [])), ...(snorbe.list ? [snorbe.list] : [])];
+  return {
+    report: { format: 1, report: "catalog", mode, lists },
+    lock: { format: 1, servers: inOrder(results.flatMap(({ entries }) => entries)), snorbe: snorbe.entries },
+  };
+}
+
+/** Gives 1 if a list could not be read, 2 if a check found one that differs from the lock, and otherwise 0. */
+export function catalogExitCode({ mode, lists }: CatalogReport): 0 | 1 | 2 {
+  if (lists.some(({ status }) => status === "unread")) return 1;
+  return mode === "check" && lists.some(({ status }) => status === "changed" || status === "new") ? 2 : 0;
+}
+
+export function refuseUnknownNames(given: string[], known: string[]): void {
+  const unknown = given.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const nearest = nearestName(unknown, known);
+  const choices = known.length > 0 ? `Give one of ${[...new Set(known)].join(", ")}.` : "There is none at all.";
+  throw new UserError(`No MCP server has that name. ${nearest ? `Did you mean ${nearest}?` : choices}`);
+}
+
+function serversOf({ agents, lock }: CatalogRequest): Server[] {
+  const uses = agents.flatMap((agent) => agent.servers.flatMap(({ url, ...rest }) => (url ? [{ ...rest, url, agent }] : [])));
+  return [...groupBy(uses, ({ name, url }) => `${name}\n${new URL(url).origin}`).values()].map((same) => {
+    const { name, url } = same[0]!;
+    const { origin } = new URL(url);
+    const locked = lock.servers.find((entry) => entry.name === name && hasOriginOf(entry, url));
+    // An entry that is hashed may be another stack's secret, so it stays hashed.
+    const isHidden = same.every(({ isSecret }) => isSecret) || (locked && locked.origin !== origin);
+    return {
+      ...{ name, origin: isHidden ? hashedOrigin(origin) : origin, locked, users: same },
+      urls: [...new Set(same.map((it) => it.url))].sort(),
+      isInFile: same.some(({ isInFile }) => isInFile),
+    };
+  });
+}
+
+/** Two names share a token if they differ only in case or punctuation, so origins are compared by the token's variable. */
+function hasOtherOrigin(server: Server, servers: Server[], { lock }: CatalogRequest): boolean {
+  const sharesToken = ({ name }: { name: string }): boolean => mcpTokenVariable(name) === mcpTokenVariable(server.name);
+  const url = server.urls[0]!;
+  const locked = lock.servers.filter(sharesToken);
+  if (locked.length > 0) return !locked.some((entry) => hasOriginOf(entry, url));
+  return servers.filter(sharesToken).some(({ urls }) => new URL(urls[0]!).origin !== new URL(url).origin);
+}
+
+async function askServer(server: Server, servers: Server[], request: CatalogRequest): Promise<Result<LockedServer>> {
+  const { name, origin, locked, users, isInFile } = server;
+  const { mode, stack, trust, agents } = request;
+  const list = { source: "mcp" as const, name, origin, changes: [], closedToolsets: [] };
+  const unread = (reason: string): Result<LockedServer> => ({ list: { ...list, status: "unread", reason }, entries: locked ? [locked] : [] });
+  if (!trust.includes(name) && hasOtherOrigin(server, servers, request)) {
+    return unread(
+      `It was not asked, since ${mcpTokenVariable(name)} belongs to another origin in ${LOCK_FILE} or in another agent. ` +
+        `If this one is right too, run \`pulumi-qoder catalog --update\` with --trust ${shellWord(name)}.`,
+    );
+  }
+  if (!locked && mode === "check") return { list: { ...list, status: "new" }, entries: [] };
+
+  const tools = await readTools(server, request).catch(asUserError);
+  if (tools instanceof UserError) return unread(tools.message);
+  const changes = locked ? toolChanges(locked.tools, tools, users, agents) : [];
+  const stacks = [...new Set([...otherStacks(locked, request), ...(isInFile || !stack ? [] : [stack])])].sort();
+  return {
+    list: {
+      ...list,
+      status: !locked ? "new" : changes.length > 0 ? "changed" : "same",
+      ...{ tools: tools.length, changes, closedToolsets: closedToolsets(name, locked?.tools ?? [], changes, users) },
+    },
+    entries: [{ name, origin, ...(stacks.length > 0 && { stacks }), tools }],
+  };
+}
+
+/** A server's name may have any character, and its reader will paste the command. */
+const shellWord = (text: string): string => (/^\w[\w.-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
+async function readTools({ name, urls }: Server, { credentials, timeoutSeconds, env }: CatalogRequest): Promise<ToolDefinition[]> {
+  const { listMcpTools } = await import("../../api/mcp.js");
+  const tokenSource = mcpTokenVariable(name);
+  // CI systems set a variable to "" when its secret is missing.
+  const token = env[tokenSource]?.trim() || undefined;
+  const lists = await mapInParallel(urls, (url) => listMcpTools({ url, token, tokenSource, credentials, timeoutSeconds, env }));
+  const tools = groupBy(lists.flat(), (tool) => tool.name);
+  // If two URLs define one tool differently, both definitions are kept, so that a change to either is noticed.
+  return sortedBy(tools, ([tool]) => tool).map(([, [first, ...more]]) => {
+    const variants = more.filter((tool) => !jsonEqual(tool, first));
+    return { ...first!, ...(variants.length > 0 && { atOtherUrls: variants }) };
+  });
+}
+
+const otherStacks = (entry: LockedServer | undefined, { stack }: CatalogRequest): string[] =>
+  (entry?.stacks ?? []).filter((name) => name !== stack);
+
+/** Nothing that was read uses this entry. It stays if another stack does, or if the files that may were not read. */
+function release(entry: LockedServer, request: CatalogRequest): Result<LockedServer> {
+  const { name, origin } = entry;
+  const stacks = otherStacks(entry, request);
+  if (stacks.length > 0) return { entries: [{ ...entry, stacks }] };
+  const list = { source: "mcp" as const, name, origin, changes: [], closedToolsets: [] };
+  if (entry.stacks ?? request.hasFiles) return { list: { ...list, status: "unused" }, entries: [] };
+  return { list: { ...list, status: "unread", reason: "Its URL is in a file that was not read. Name the folder with --files." }, entries: [entry] };
+}
+
+async function askSnorbe(request: CatalogRequest): Promise<Result<Lock["snorbe"][number]>> {
+  const { mode, lock, agents, hasFiles, env } = request;
+  const lockedIds = lock.snorbe.map(({ id }) => id);
+  const ids = new Set(hasFiles ? agents.flatMap(({ snorbe }) => snorbe) : lockedIds);
+  const list = { source: "snorbe" as const, name: "Snorbe", changes: [], closedToolsets: [] };
+  if (ids.size === 0) return { list: lockedIds.length > 0 ? { ...list, status: "unused" } : undefined, entries: [] };
+
+  const unread = (reason: string): Result<Lock["snorbe"][number]> => ({ list: { ...list, status: "unread", reason }, entries: lock.snorbe });
+  const catalog = await fetchCatalog(request, { env }).catch(asUserError);
+  if (catalog instanceof UserError) return unread(catalog.message);
+  const offered = catalog.map(({ id }) => id);
+  // A check reports a locked entry that has gone as removed. An update cannot lock it.
+  const absent = [...ids].find((id) => !offered.includes(id) && (mode === "update" || !lockedIds.includes(id)));
+  if (absent !== undefined) {
+    const [nearest, user] = [nearestName(absent, offered), agents.find(({ snorbe }) => snorbe.includes(absent))];
+    const remedy = nearest ? `Did you mean ${JSON.stringify(nearest)}?` : "`pulumi-qoder catalog` lists its entries.";
+    return unread(`It has no entry ${JSON.stringify(absent)}, which ${user?.address ?? LOCK_FILE} names. ${remedy}`);
+  }
+
+  // The order of these two lists means nothing, as in the digest of `getToolCatalog`.
+  const sorted = (names: unknown): unknown => (names as string[] | undefined)?.toSorted();
+  const entries = catalog
+    .filter(({ id }) => ids.has(id))
+    .map((entry) => stableJson({ ...entry, modes: sorted(entry.modes), sseEvents: sorted(entry.sseEvents) }))
+    .map((text) => JSON.parse(text) as Lock["snorbe"][number]);
+  const asTools = (some: Lock["snorbe"]): ToolDefinition[] => some.filter(({ id }) => ids.has(id)).map((entry) => ({ ...entry, name: entry.id }));
+  const users = agents.map((agent) => ({ agent, table: permissionTable("off", agent.snorbe.map((id) => [id, "allow"])) }));
+  const changes = toolChanges(asTools(lock.snorbe), asTools(entries), users, agents);
+  return { list: { ...list, status: changes.length > 0 ? "changed" : "same", tools: entries.length, changes }, entries };
+}
