@@ -21,6 +21,8 @@ const GOODBYE_MS = 1000;
 
 export interface McpRequest {
   url: string;
+  /** The URL is masked if a definition repeats it. */
+  isSecret?: boolean;
   token?: string;
   /** Where the user sets the token, for messages. */
   tokenSource: string;
@@ -54,7 +56,7 @@ export async function listMcpTools(request: McpRequest): Promise<ToolDefinition[
     const goodbye = setTimeout(stop, GOODBYE_MS, "");
     await Promise.race([stopped, transport.terminateSession()]).catch(() => {});
     clearTimeout(goodbye);
-    const mask = await loadMasker([token ?? "", ...urlTokens(request.url)]);
+    const mask = await loadMasker([token ?? "", ...urlTokens(request.url), ...(request.isSecret ? [request.url, url.host] : [])]);
     return sortedBy(tools, ({ name }) => name).map((tool) => canonical(tool, mask));
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(explain(error));

@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { errorMessage } from "../model/errors";
 import { register as apply } from "./commands/apply";
 import { register as audit } from "./commands/audit";
+import { register as catalog } from "./commands/catalog";
 import { register as doctor } from "./commands/doctor";
 import { register as drift } from "./commands/drift";
 import { register as emulator } from "./commands/emulator";
@@ -34,6 +35,7 @@ revoke(program);
 importAgents(program);
 history(program);
 validate(program);
+catalog(program);
 doctor(program);
 emulator(program);
 

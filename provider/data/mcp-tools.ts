@@ -79,6 +79,7 @@ export async function getMcpTools(args: GetMcpToolsArgs, opts?: LookupOptions): 
  * token, so it is not secret even if the token is, and a preview can name the tools.
  */
 export function getMcpToolsOutput(args: GetMcpToolsOutputArgs, opts?: LookupOptions): pulumi.Output<McpTools> {
-  const known = pulumi.all([pulumi.output(args), lookupProvider(opts)?.qoderSettings]);
-  return pulumi.unsecret(known.apply(([plain]) => getMcpTools(plain, opts)));
+  const token = pulumi.unsecret(pulumi.output(args?.token));
+  const settings = pulumi.unsecret(pulumi.output(lookupProvider(opts)?.qoderSettings));
+  return pulumi.all([pulumi.output({ ...args, token }), settings]).apply(([known]) => getMcpTools(known, opts));
 }

@@ -36,12 +36,15 @@ export async function compareCatalogs(request: CatalogRequest): Promise<{ report
   const isWanted = ({ name }: { name: string }): boolean => only.length === 0 || only.includes(name);
 
   const [asked, snorbe] = await Promise.all([
-    mapInParallel(servers.filter(isWanted), (server) => askServer(server, servers, request)),
+    mapInParallel(servers.filter(isWanted), (server) => askServer(server, request)),
     only.length === 0 ? askSnorbe(request) : { entries: lock.snorbe, list: undefined },
   ]);
+  // A refused origin must not take the locked one away, or the next update would take it for the first and trust it.
+  const unread = new Set(asked.flatMap(({ list }) => (list?.status === "unread" ? mcpTokenVariable(list.name) : [])));
+  const stays = (entry: LockedServer): boolean => !isWanted(entry) || unread.has(mcpTokenVariable(entry.name));
   const rest = lock.servers
     .filter((entry) => !isWanted(entry) || !servers.some(({ locked }) => locked === entry))
-    .map((entry): Result<LockedServer> => (isWanted(entry) ? release(entry, request) : { entries: [entry] }));
+    .map((entry): Result<LockedServer> => (stays(entry) ? { entries: [entry] } : release(entry, request)));
   const results = [...asked, ...rest];
   const inOrder = <T extends { name: string; origin?: string }>(items: T[]): T[] => sortedBy(items, ({ name, origin }) => `${name}\n${origin}`);
   const lists = [...inOrder(results.flatMap(({ list }) => list ?? [])), ...(snorbe.list ? [snorbe.list] : [])];
@@ -66,7 +69,7 @@ export function refuseUnknownNames(given: string[], known: string[]): void {
 }
 
 function serversOf({ agents, lock }: CatalogRequest): Server[] {
-  const uses = agents.flatMap((agent) => agent.servers.flatMap(({ url, ...rest }) => (url ? [{ ...rest, url, agent }] : [])));
+  const uses = agents.flatMap((agent) => agent.servers.flatMap(({ url, ...rest }) => (url && !rest.isMoved ? [{ ...rest, url, agent }] : [])));
   return [...groupBy(uses, ({ name, url }) => `${name}\n${new URL(url).origin}`).values()].map((same) => {
     const { name, url } = same[0]!;
     const { origin } = new URL(url);
@@ -82,22 +85,23 @@ function serversOf({ agents, lock }: CatalogRequest): Server[] {
 }
 
 /** Two names share a token if they differ only in case or punctuation, so origins are compared by the token's variable. */
-function hasOtherOrigin(server: Server, servers: Server[], { lock }: CatalogRequest): boolean {
+function hasOtherOrigin(server: Server, { lock, agents }: CatalogRequest): boolean {
   const sharesToken = ({ name }: { name: string }): boolean => mcpTokenVariable(name) === mcpTokenVariable(server.name);
   const url = server.urls[0]!;
   const locked = lock.servers.filter(sharesToken);
   if (locked.length > 0) return !locked.some((entry) => hasOriginOf(entry, url));
-  return servers.filter(sharesToken).some(({ urls }) => new URL(urls[0]!).origin !== new URL(url).origin);
+  const used = agents.flatMap(({ servers }) => servers.filter(sharesToken));
+  return used.some((other) => other.url !== undefined && new URL(other.url).origin !== new URL(url).origin);
 }
 
-async function askServer(server: Server, servers: Server[], request: CatalogRequest): Promise<Result<LockedServer>> {
+async function askServer(server: Server, request: CatalogRequest): Promise<Result<LockedServer>> {
   const { name, origin, locked, users, isInFile } = server;
   const { mode, stack, trust, agents } = request;
   const list = { source: "mcp" as const, name, origin, changes: [], closedToolsets: [] };
   const unread = (reason: string): Result<LockedServer> => ({ list: { ...list, status: "unread", reason }, entries: locked ? [locked] : [] });
-  if (!trust.includes(name) && hasOtherOrigin(server, servers, request)) {
+  if (!trust.includes(name) && hasOtherOrigin(server, request)) {
     return unread(
-      `It was not asked, since ${mcpTokenVariable(name)} belongs to another origin in ${LOCK_FILE} or in another agent. ` +
+      `It was not asked, since ${mcpTokenVariable(name)} belongs to another origin, in ${LOCK_FILE}, a file or the stack. ` +
         `If this one is right too, run \`pulumi-qoder catalog --update\` with --trust ${shellWord(name)}.`,
     );
   }
@@ -120,12 +124,12 @@ async function askServer(server: Server, servers: Server[], request: CatalogRequ
 /** A server's name may have any character, and its reader will paste the command. */
 const shellWord = (text: string): string => (/^\w[\w.-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
-async function readTools({ name, urls }: Server, { credentials, timeoutSeconds, env }: CatalogRequest): Promise<ToolDefinition[]> {
+async function readTools({ name, origin, urls }: Server, { credentials, timeoutSeconds, env }: CatalogRequest): Promise<ToolDefinition[]> {
   const { listMcpTools } = await import("../../api/mcp.js");
   const tokenSource = mcpTokenVariable(name);
   // CI systems set a variable to "" when its secret is missing.
   const token = env[tokenSource]?.trim() || undefined;
-  const lists = await mapInParallel(urls, (url) => listMcpTools({ url, token, tokenSource, credentials, timeoutSeconds, env }));
+  const lists = await mapInParallel(urls, (url) => listMcpTools({ url, isSecret: origin !== new URL(url).origin, token, tokenSource, credentials, timeoutSeconds, env }));
   const tools = groupBy(lists.flat(), (tool) => tool.name);
   // If two URLs define one tool differently, both definitions are kept, so that a change to either is noticed.
   return sortedBy(tools, ([tool]) => tool).map(([, [first, ...more]]) => {

@@ -18,6 +18,8 @@ export interface UsedServer extends ServerGrant {
   isSecret: boolean;
   /** The URL is in a file, and not only in the stack's state or config. */
   isInFile: boolean;
+  /** The state has this URL, and the agent's file now has another origin. The old one, which may be gone, is not asked. */
+  isMoved?: boolean;
 }
 
 /** All that `catalog --update` and `--check` work from. */
