@@ -1,6 +1,12 @@
 // Asks an MCP server for its tools, with the official client. Loading that is slow, so import this file only where it is used.
 // A server is a stranger: no error repeats its text, and its token follows no redirect.
-import { Client, type FetchLike, ProtocolError, SdkHttpError, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import {
+  Client,
+  type FetchLike,
+  ProtocolError,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
 import { type Dispatcher, fetch, type RequestInit } from "undici";
 import { z } from "zod";
 import { isDeeperThan, MAX_SCHEMA_DEPTH } from "../model/deep-json";
@@ -51,12 +57,19 @@ export async function listMcpTools(request: McpRequest): Promise<ToolDefinition[
   const client = new Client({ name: "pulumi-qoder", version: "1" }, { versionNegotiation: { mode: "auto" } });
   try {
     const options = { timeout: timeout + GOODBYE_MS };
-    const tools = await Promise.race([stopped, client.connect(transport, options).then(() => readPages(client, options))]);
+    const tools = await Promise.race([
+      stopped,
+      client.connect(transport, options).then(() => readPages(client, options)),
+    ]);
     clearTimeout(timer);
     const goodbye = setTimeout(stop, GOODBYE_MS, "");
     await Promise.race([stopped, transport.terminateSession()]).catch(() => {});
     clearTimeout(goodbye);
-    const mask = await loadMasker([token ?? "", ...urlTokens(request.url), ...(request.isSecret ? [request.url, url.host] : [])]);
+    const mask = await loadMasker([
+      token ?? "",
+      ...urlTokens(request.url),
+      ...(request.isSecret ? [request.url, url.host] : []),
+    ]);
     return sortedBy(tools, ({ name }) => name).map((tool) => canonical(tool, mask));
   } catch (error) {
     throw error instanceof UserError ? error : new UserError(explain(error));
@@ -76,7 +89,9 @@ function checkedUrl({ url: text, token, tokenSource, credentials }: McpRequest):
     throw new UserError(`Its URL has a user name or a password. Remove that, and give a token in ${tokenSource}.`);
   }
   if ([text, token ?? ""].some(secretFinder(credentials))) {
-    throw new UserError(`Its URL or ${tokenSource} has your Qoder credential, which is sent to no MCP server. Give the server's own token.`);
+    throw new UserError(
+      `Its URL or ${tokenSource} has your Qoder credential, which is sent to no MCP server. Give the server's own token.`,
+    );
   }
   if (token === undefined) return url;
   if (!isBearerToken(token)) {
@@ -89,14 +104,23 @@ function checkedUrl({ url: text, token, tokenSource, credentials }: McpRequest):
 }
 
 /** Every request of the client goes through this function, which sends it to `url` and nowhere else. */
-function guardedFetch(url: URL, { token, tokenSource }: McpRequest, dispatcher: Dispatcher, stop: (reason: string) => void): FetchLike {
+function guardedFetch(
+  url: URL,
+  { token, tokenSource }: McpRequest,
+  dispatcher: Dispatcher,
+  stop: (reason: string) => void,
+): FetchLike {
   let bytes = 0;
   const refuse = (reason: string): never => {
     stop(reason);
     throw new UserError(reason);
   };
   return async (_url, init = {}) => {
-    const headers = { ...Object.fromEntries(new Headers(init.headers)), "user-agent": "pulumi-qoder", ...(token && { authorization: `Bearer ${token}` }) };
+    const headers = {
+      ...Object.fromEntries(new Headers(init.headers)),
+      "user-agent": "pulumi-qoder",
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
     // Only a POST asks for something. The client also opens a stream for notifications, which a server need not offer.
     const isNeeded = init.method === "POST";
     const sending = fetch(url, { ...(init as RequestInit), headers, dispatcher, redirect: "manual" });
@@ -112,7 +136,9 @@ function guardedFetch(url: URL, { token, tokenSource }: McpRequest, dispatcher: 
       throw new UserError(reason);
     }
     if (isNeeded && (status === 401 || status === 403)) {
-      refuse(`It answered ${status}. ${token ? `Check the token in ${tokenSource}.` : `Give its token in ${tokenSource}.`}`);
+      refuse(
+        `It answered ${status}. ${token ? `Check the token in ${tokenSource}.` : `Give its token in ${tokenSource}.`}`,
+      );
     }
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, controller) {
@@ -169,7 +195,9 @@ function canonical(tool: ToolDefinition, mask: Masker): ToolDefinition {
 
 function explain(error: unknown): string {
   const check = "Check that its URL is the server's Streamable HTTP endpoint, which often ends in /mcp.";
-  if (error instanceof SdkHttpError) return `It answered ${error.status}. ${error.status >= 429 ? "Try again later." : check}`;
-  if (error instanceof ProtocolError) return `It refused with the MCP error ${error.code}. Check that its token may list tools.`;
+  if (error instanceof SdkHttpError)
+    return `It answered ${error.status}. ${error.status >= 429 ? "Try again later." : check}`;
+  if (error instanceof ProtocolError)
+    return `It refused with the MCP error ${error.code}. Check that its token may list tools.`;
   return `Its reply is not one of MCP. ${check}`;
 }

@@ -12,7 +12,12 @@ import type { Masker } from "../model/secret-texts";
 import type { CatalogAgent } from "../operations/catalog/types";
 
 /** `mask` knows the stack's secrets. A URL that it changes is secret. */
-export function catalogAgents(files: DeclaredFile[], vars: Vars, managed: ManagedResource[], mask: Masker): CatalogAgent[] {
+export function catalogAgents(
+  files: DeclaredFile[],
+  vars: Vars,
+  managed: ManagedResource[],
+  mask: Masker,
+): CatalogAgent[] {
   const isSecret = (url = ""): boolean => mask(url) !== url;
   const declared = files.filter(({ kind }) => kind === agent).map((file) => declaredAgent(file, vars, isSecret));
   const byAddress = new Map(declared.map((it) => [it.address, it]));

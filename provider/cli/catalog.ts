@@ -47,7 +47,10 @@ export async function runCatalog(only: string[], options: CatalogOptions): Promi
   process.exitCode = listing.lists.some(({ reason }) => reason) ? EXIT.error : EXIT.clean;
 }
 
-const providerConfig = (config: StackConfig = {}) => (key: string): unknown => config[`qoder:${key}`]?.value;
+const providerConfig =
+  (config: StackConfig = {}) =>
+  (key: string): unknown =>
+    config[`qoder:${key}`]?.value;
 
 /** A lock can be made before any stack exists. A stack that is named or selected must be readable. */
 async function selectedStack(engine: Engine, options: CatalogOptions): Promise<Engine | undefined> {
@@ -69,7 +72,11 @@ async function compare(only: string[], options: CatalogOptions): Promise<Catalog
   throwIfAny(faults);
 
   const engine = await selectedStack(project, options);
-  const [stack, config = {}, state = {}] = await Promise.all([engine?.stackName(), engine?.config(), engine?.exportState()]);
+  const [stack, config = {}, state = {}] = await Promise.all([
+    engine?.stackName(),
+    engine?.config(),
+    engine?.exportState(),
+  ]);
   const values = Object.entries(config).map(([key, { value = "" }]) => [key, value] as const);
   const vars = new ConfigVars(await project.projectName(), Object.fromEntries(values));
 

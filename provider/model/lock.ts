@@ -137,7 +137,11 @@ function suggestTool(typed: string, names: readonly string[]): string {
 
 /** A name that extends the typed one wins, so `delete_repo` finds `delete_repository` and not `delete_ref`. */
 export function nearestName(typed: string, names: readonly string[]): string | undefined {
-  const fold = (name: string): string => name.slice(0, MAX_TOOL_NAME).toLowerCase().replace(/[-_. ]/g, "");
+  const fold = (name: string): string =>
+    name
+      .slice(0, MAX_TOOL_NAME)
+      .toLowerCase()
+      .replace(/[-_. ]/g, "");
   const wanted = fold(typed);
   const score = (name: string): number => {
     const length = name.length + wanted.length;

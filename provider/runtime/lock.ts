@@ -1,7 +1,14 @@
 // Compares an agent with `qoder.lock.json`, if the project has one. Nothing here asks an MCP server.
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { describeWildcards, LOCK_FILE, lockedToolNames, missingTools, serverGrants, wildcardTools } from "../model/lock";
+import {
+  describeWildcards,
+  LOCK_FILE,
+  lockedToolNames,
+  missingTools,
+  serverGrants,
+  wildcardTools,
+} from "../model/lock";
 import type { ResourceRecord } from "../state/record";
 import { type Job, printPreview, warn } from "./run";
 
@@ -30,7 +37,8 @@ export async function refuseMissingTools(
   const id = missing.some(({ isDenial }) => isDenial) ? await agentId() : undefined;
   const live = serverGrants((id && (await run.account.get(kind, { id, spec }))?.spec) || {});
   const refused = missing.filter(
-    ({ server, tool, isDenial }) => !isDenial || live.find(({ name }) => name === server)?.table.named.get(tool) !== "off",
+    ({ server, tool, isDenial }) =>
+      !isDenial || live.find(({ name }) => name === server)?.table.named.get(tool) !== "off",
   );
   if (refused.length > 0) throw new UserError(refused.map(({ message }) => `tools ${message}`).join(" "));
   warn(job, ...missing.map(({ message }) => `tools ${message}`));
@@ -42,6 +50,11 @@ export function spelledWildcards({ run }: Job, before: Spec | undefined, after: 
   return lock ? wildcardTools(lock, before ?? {}, after) : {};
 }
 
-export function previewWildcards(job: Job, parentName: string | undefined, before: Spec | undefined, after: Spec): void {
+export function previewWildcards(
+  job: Job,
+  parentName: string | undefined,
+  before: Spec | undefined,
+  after: Spec,
+): void {
   for (const line of describeWildcards(spelledWildcards(job, before, after))) printPreview(job, parentName, line);
 }

@@ -7,7 +7,14 @@ import { failureOf, serve } from "../api/support";
 import { startMcp, tool } from "../support/mcp";
 
 const list = (url: string, more = {}) =>
-  listMcpTools({ url, tokenSource: "THE_TOKEN", credentials: ["pt-qoder-canary"], timeoutSeconds: 40, env: {}, ...more });
+  listMcpTools({
+    url,
+    tokenSource: "THE_TOKEN",
+    credentials: ["pt-qoder-canary"],
+    timeoutSeconds: 40,
+    env: {},
+    ...more,
+  });
 const namesOf = (tools) => tools.map(({ name }) => name);
 
 it("reads every page, keeps each definition whole, and calls no tool", async () => {
@@ -16,11 +23,14 @@ it("reads every page, keeps each definition whole, and calls no tool", async () 
   const tools = await list(mcp.url);
   expect(namesOf(tools)).toEqual(["a", "b", "c", "d"]);
   expect(tools[0]).toEqual(novel);
-  expect(mcp.requests.filter(({ method }) => method?.startsWith("tools/")).map(({ method }) => method)).toEqual(Array(3).fill("tools/list"));
+  expect(mcp.requests.filter(({ method }) => method?.startsWith("tools/")).map(({ method }) => method)).toEqual(
+    Array(3).fill("tools/list"),
+  );
 });
 
 const deep = (levels: number) => Array.from({ length: levels }).reduce((not) => ({ not }), {});
-const answer = (status: number, type: string, body: string) => (response) => void response.writeHead(status, { "content-type": type }).end(body);
+const answer = (status: number, type: string, body: string) => (response) =>
+  void response.writeHead(status, { "content-type": type }).end(body);
 function endlessStream(response) {
   const chunk = `: ${"x".repeat(2 ** 16)}\n\n`;
   response.writeHead(200, { "content-type": "text/event-stream" }).on("drain", () => response.write(chunk));
@@ -28,7 +38,11 @@ function endlessStream(response) {
 }
 
 it.for<[string, any, string]>([
-  ["a page that repeats", () => ({ tools: [tool("a")], nextCursor: "again" }), "endless, or is over the limit of 200 pages"],
+  [
+    "a page that repeats",
+    () => ({ tools: [tool("a")], nextCursor: "again" }),
+    "endless, or is over the limit of 200 pages",
+  ],
   ["too many tools", () => ({ tools: Array.from({ length: 2001 }, (_, i) => tool(`t${i}`)) }), "limit of 2000 tools"],
   ["an endless stream", endlessStream, "limit of 16 MB"],
   ["two tools of one name", () => ({ tools: [tool("a"), tool("a", "Other.")] }), "two different tools with one name"],
@@ -63,7 +77,9 @@ it.for([301, 302, 307, 308])("follows no redirect, not even within the origin (%
   const [mcp, other] = [await startMcp(), await startMcp()];
   for (const location of [other.url, `${mcp.origin}/other`]) {
     mcp.list = (response) => void response.writeHead(status, { location }).end();
-    await expect(list(mcp.url, { token: "server-canary" })).rejects.toThrow(`It answered ${status}, and no redirect is followed.`);
+    await expect(list(mcp.url, { token: "server-canary" })).rejects.toThrow(
+      `It answered ${status}, and no redirect is followed.`,
+    );
   }
   expect([other.requests, mcp.requests.filter(({ url }) => url !== "/mcp")]).toEqual([[], []]);
 });
@@ -82,7 +98,9 @@ async function proxyTo({ origin }) {
 
 it("goes through the proxy, and sends no token there unencrypted", async () => {
   const { asked, env } = await proxyTo(await startMcp());
-  await expect(list("http://mcp.test/mcp", { env, token: "server-canary" })).rejects.toThrow("THE_TOKEN would be sent unencrypted");
+  await expect(list("http://mcp.test/mcp", { env, token: "server-canary" })).rejects.toThrow(
+    "THE_TOKEN would be sent unencrypted",
+  );
   expect(asked).toEqual([]);
   expect(await list("http://mcp.test/mcp", { env })).toHaveLength(4);
   expect(new Set(asked)).toEqual(new Set(["mcp.test:80"]));
@@ -98,7 +116,9 @@ it("sends Qoder's credential neither as a token nor in a URL", async () => {
 it("getMcpTools gives the tools, and a secret token does not make them secret", async () => {
   const mcp = Object.assign(await startMcp([tool("b", "Uses server-canary."), tool("a")]), { token: "server-canary" });
   vi.stubEnv("QODER_ACCESS_TOKEN", "pt-qoder-canary");
-  expect(await getMcpTools({ url: mcp.url, token: "server-canary" })).toEqual({ tools: [tool("a"), tool("b", "Uses [secret].")] });
+  expect(await getMcpTools({ url: mcp.url, token: "server-canary" })).toEqual({
+    tools: [tool("a"), tool("b", "Uses [secret].")],
+  });
 
   const output = getMcpToolsOutput({ url: mcp.url, token: pulumi.secret("server-canary") });
   expect(await new Promise((resolve) => output.apply(({ tools }) => resolve(namesOf(tools))))).toEqual(["a", "b"]);

@@ -16,7 +16,10 @@ export async function projectOf(agents: Record<string, string>, env: Env = {}) {
     cloud,
     cwd,
     run: (line: string, more: Env = {}) =>
-      start(process.execPath, [resolve("dist/cli/main.js"), ...line.split(" ")], { cwd, env: { ...cloud.env, PATH: cwd, ...env, ...more } }).done,
+      start(process.execPath, [resolve("dist/cli/main.js"), ...line.split(" ")], {
+        cwd,
+        env: { ...cloud.env, PATH: cwd, ...env, ...more },
+      }).done,
     write: (path: string, text: string) => writeFileSync(join(cwd, path), text),
     lockText: () => readFileSync(join(cwd, "qoder.lock.json"), "utf8"),
   };

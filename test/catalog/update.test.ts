@@ -5,13 +5,26 @@ import { ALL_ALLOWED } from "../../provider/model/permissions/table";
 import { catalogExitCode, compareCatalogs } from "../../provider/operations/catalog";
 import { startMcp, tool } from "../support/mcp";
 
-const server = (url: string, more = {}) => ({ name: "crm", url, table: ALL_ALLOWED, isSecret: false, isInFile: false, ...more });
+const server = (url: string, more = {}) => ({
+  name: "crm",
+  url,
+  table: ALL_ALLOWED,
+  isSecret: false,
+  isInFile: false,
+  ...more,
+});
 
 const update = (lock, stack: string, servers, more = {}) =>
   compareCatalogs({
     ...{ mode: "update", lock, stack, hasFiles: true, only: [], trust: [], credentials: [], env: {} },
     ...{ catalogUrl: "", timeoutSeconds: 40 },
-    agents: servers.map((each, i) => ({ address: `agents/a${i}`, form: "program", servers: [each], snorbe: [], members: [] })),
+    agents: servers.map((each, i) => ({
+      address: `agents/a${i}`,
+      form: "program",
+      servers: [each],
+      snorbe: [],
+      members: [],
+    })),
     ...more,
   });
 
@@ -38,14 +51,20 @@ it("locks a secret URL by a hash, and the tools of every URL of one origin", asy
   mcp.list = ({ req }) => ({ tools: [tool(req.url!.slice(1), `At ${mcp.origin}.`)] });
   const servers = ["issues", "repos"].map((path) => server(`${mcp.origin}/${path}`, { isSecret: true }));
   const first = await update(EMPTY_LOCK, "dev", servers);
-  expect(first.lock.servers).toMatchObject([{ origin: expect.stringMatching(/^sha256:/), tools: [{ name: "issues" }, { name: "repos" }] }]);
+  expect(first.lock.servers).toMatchObject([
+    { origin: expect.stringMatching(/^sha256:/), tools: [{ name: "issues" }, { name: "repos" }] },
+  ]);
   expect(JSON.stringify(first)).not.toContain("127.0.0.1");
-  expect((await update(first.lock, "dev", servers, { mode: "check" })).report.lists).toMatchObject([{ status: "same" }]);
+  expect((await update(first.lock, "dev", servers, { mode: "check" })).report.lists).toMatchObject([
+    { status: "same" },
+  ]);
 });
 
 it("checks no server that is not locked, and refuses a name that nothing has", async () => {
   const mcp = await startMcp();
   const { report } = await update(EMPTY_LOCK, "dev", [server(mcp.url)], { mode: "check" });
   expect([catalogExitCode(report), mcp.requests]).toEqual([2, []]);
-  await expect(update(EMPTY_LOCK, "dev", [server(mcp.url)], { trust: ["cmr"] })).rejects.toThrow(/No MCP server has that name.*crm/);
+  await expect(update(EMPTY_LOCK, "dev", [server(mcp.url)], { trust: ["cmr"] })).rejects.toThrow(
+    /No MCP server has that name.*crm/,
+  );
 });

@@ -32,14 +32,18 @@ it("with a lock, fails a plain preview on a misspelt denial, and no preview asks
   stack.program(agent("old", "delete_repo") + agent("new", "delete_repository"));
   const plan = await stack.cli(["plan"]);
   expect(plan.code, plan.output).toBe(2);
-  expect(plan.stdout).toContain("mcp:github/* covers 3 locked tools, and any added later: create_issue, delete_ref, get_issue");
+  expect(plan.stdout).toContain(
+    "mcp:github/* covers 3 locked tools, and any added later: create_issue, delete_ref, get_issue",
+  );
   expect(plan.stdout).toContain('warning: old: tools denies "delete_repo"');
   expect(mcp.requests).toHaveLength(asked);
 
   mcp.tools.push(tool("push"));
   const check = await stack.cli(["catalog", "--check"]);
   expect([check.code, check.stdout]).toEqual([2, expect.stringContaining("new push: gained by agents/old (unasked)")]);
-  expect(check.stdout).toContain('qoder.tools.mcp("github", { allow: ["create_issue", "delete_ref", "delete_repository", "get_issue"] })');
+  expect(check.stdout).toContain(
+    'qoder.tools.mcp("github", { allow: ["create_issue", "delete_ref", "delete_repository", "get_issue"] })',
+  );
 
   const lock = readFileSync(join(stack.dir, "qoder.lock.json"), "utf8");
   expect(lock + [locking, refused, plan, check].map(({ output }) => output).join()).not.toMatch(/canary/);

@@ -6,9 +6,15 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { serve } from "../api/support";
 
-export const tool = (name: string, description = `Does ${name}.`, fields = {}) => ({ name, description, inputSchema: { type: "object" }, ...fields });
+export const tool = (name: string, description = `Does ${name}.`, fields = {}) => ({
+  name,
+  description,
+  inputSchema: { type: "object" },
+  ...fields,
+});
 
-export const githubTools = () => ["get_issue", "create_issue", "delete_ref", "delete_repository"].map((name) => tool(name));
+export const githubTools = () =>
+  ["get_issue", "create_issue", "delete_ref", "delete_repository"].map((name) => tool(name));
 
 /** A server that gives its tools two to a page. A test may change any of its members. */
 export async function startMcp(tools: object[] = githubTools()) {
@@ -25,8 +31,11 @@ export async function startMcp(tools: object[] = githubTools()) {
     const { url, headers } = request;
     mcp.requests.push({ url, headers, method, authorization: headers.authorization });
     const reply = (body: object) =>
-      response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ jsonrpc: "2.0", id, ...body }));
-    if (mcp.token && headers.authorization !== `Bearer ${mcp.token}`) return response.writeHead(401).end(`bad ${headers.authorization}`);
+      response
+        .writeHead(200, { "content-type": "application/json" })
+        .end(JSON.stringify({ jsonrpc: "2.0", id, ...body }));
+    if (mcp.token && headers.authorization !== `Bearer ${mcp.token}`)
+      return response.writeHead(401).end(`bad ${headers.authorization}`);
     if (request.method !== "POST") return response.writeHead(405).end();
     if (id === undefined) return response.writeHead(202).end();
     if (method === "initialize") {
@@ -36,7 +45,9 @@ export async function startMcp(tools: object[] = githubTools()) {
     if (method !== "tools/list") return reply({ error: { code: -32601, message: "Method not found" } });
     const start = Number(params?.cursor ?? 0);
     const nextCursor = start + 2 < mcp.tools.length ? String(start + 2) : undefined;
-    const result = mcp.list ? mcp.list(response, params?.cursor) : { tools: mcp.tools.slice(start, start + 2), nextCursor };
+    const result = mcp.list
+      ? mcp.list(response, params?.cursor)
+      : { tools: mcp.tools.slice(start, start + 2), nextCursor };
     if (result) reply({ result });
   });
   return Object.assign(mcp, { origin, url: `${origin}/mcp`, close, server });

@@ -15,7 +15,10 @@ export async function readSecrets(engine: Engine, earlier = 0): Promise<string[]
 }
 
 /** Lists the credentials in a run's variables, the one that a config key overrides included. */
-export const environmentSecrets = (env: Environment): string[] => [...qoderCredentials(() => undefined, env), ...mcpTokens(env)];
+export const environmentSecrets = (env: Environment): string[] => [
+  ...qoderCredentials(() => undefined, env),
+  ...mcpTokens(env),
+];
 
 /** Lists what a report must mask: the run's credentials and, if there is a stack, the secrets of its config and state. */
 export async function reportSecrets(engine?: Engine, env: Environment = engine?.env ?? process.env): Promise<string[]> {

@@ -146,7 +146,15 @@ function describeInWords(
   const first = clauses.length + fate.length > 0 || (before && values.length > 0) ? [...clauses, ...fate] : [summary];
   // The other rows do not repeat that they reach a new deployment, so its own row says what it all comes to.
   const setting = before ? [] : describeSetting(after, key);
-  const lines = [...new Set([...first, ...describeWildcards(record.wildcards), ...values, ...setting, ...describeUsers(object, after)])];
+  const lines = [
+    ...new Set([
+      ...first,
+      ...describeWildcards(record.wildcards),
+      ...values,
+      ...setting,
+      ...describeUsers(object, after),
+    ]),
+  ];
   return { summary, lines, texts };
 }
 

@@ -26,7 +26,9 @@ export function register(program: Command): void {
     )
     .argument("[server...]", "work only on the MCP servers with these names")
     .option("--update", "ask each server of the files and of the stack's state for its tools, and write the lock")
-    .addOption(new Option("--check", "ask the locked servers, and exit with 2 if a list has changed").conflicts("update"))
+    .addOption(
+      new Option("--check", "ask the locked servers, and exit with 2 if a list has changed").conflicts("update"),
+    )
     .option(
       "--trust <server>",
       "with --update, accept this server's new origin and send its token there; may be repeated",

@@ -24,7 +24,8 @@ export function readLock(folder: string): Lock | undefined {
 
 /** Invisible characters are written as escapes, so that a server cannot hide text from the reviewer of a diff. */
 export function writeLock(project: string, lock: Lock): void {
-  const escape = (text: string): string => text.replace(/[^]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const escape = (text: string): string =>
+    text.replace(/[^]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
   const text = printableJson(lock).replace(/\p{Default_Ignorable_Code_Point}/gu, escape);
   withLockErrors("written", () => writeFileSync(join(project, LOCK_FILE), text));
 }

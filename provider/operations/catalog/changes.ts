@@ -13,17 +13,27 @@ export interface User {
 }
 
 /** `everyone` has the coordinators too, which reach a tool through their members. */
-export function toolChanges(before: ToolDefinition[], after: ToolDefinition[], users: User[], everyone: CatalogAgent[]): ToolChange[] {
+export function toolChanges(
+  before: ToolDefinition[],
+  after: ToolDefinition[],
+  users: User[],
+  everyone: CatalogAgent[],
+): ToolChange[] {
   const [old, now] = [byName(before), byName(after)];
   return sortedBy(new Set([...old.keys(), ...now.keys()]), String).flatMap((tool): ToolChange[] => {
     const [from, to] = [old.get(tool), now.get(tool)];
     if (jsonEqual(from, to)) return [];
     const agents = reachedAgents(tool, users, everyone);
-    return [from && to ? { tool, change: "reworded", fields: changedFields(from, to), agents } : { tool, change: to ? "new" : "removed", agents }];
+    return [
+      from && to
+        ? { tool, change: "reworded", fields: changedFields(from, to), agents }
+        : { tool, change: to ? "new" : "removed", agents },
+    ];
   });
 }
 
-const byName = (tools: ToolDefinition[]): Map<string, ToolDefinition> => new Map(tools.map((tool) => [tool.name, tool]));
+const byName = (tools: ToolDefinition[]): Map<string, ToolDefinition> =>
+  new Map(tools.map((tool) => [tool.name, tool]));
 
 const changedFields = (before: JsonObject, after: JsonObject): ToolChange["fields"] =>
   sortedBy(new Set([before, after].flatMap(Object.keys)), String)
@@ -47,8 +57,14 @@ function reachedAgents(tool: string, users: User[], everyone: CatalogAgent[]): R
 }
 
 /** Gives each agent whose open toolset takes in a new tool a closed one, with the tools that were locked and still exist. */
-export function closedToolsets(server: string, before: ToolDefinition[], changes: ToolChange[], users: User[]): ToolList["closedToolsets"] {
-  const toolsThatAre = (change: string): string[] => changes.filter((it) => it.change === change).map(({ tool }) => tool);
+export function closedToolsets(
+  server: string,
+  before: ToolDefinition[],
+  changes: ToolChange[],
+  users: User[],
+): ToolList["closedToolsets"] {
+  const toolsThatAre = (change: string): string[] =>
+    changes.filter((it) => it.change === change).map(({ tool }) => tool);
   const [added, removed] = [toolsThatAre("new"), toolsThatAre("removed")];
   // A server could name a tool `*`, which in a file grants all of them.
   const kept = before.map(({ name }) => name).filter((name) => !removed.includes(name) && !/\*|mcp__/.test(name));
@@ -58,7 +74,10 @@ export function closedToolsets(server: string, before: ToolDefinition[], changes
     .filter(({ table }) => table.others !== "off" && added.some((tool) => !table.named.has(tool)))
     .map(({ agent, table }) => {
       const names = [...kept, ...added.filter((tool) => table.named.has(tool))];
-      const closed = permissionTable("off", names.map((name) => [name, levelIn(table, name)]));
+      const closed = permissionTable(
+        "off",
+        names.map((name) => [name, levelIn(table, name)]),
+      );
       return { address: agent.address, lines: spell(agent.form, server, closed) };
     });
   return [...groupBy(toolsets, ({ lines }) => lines.join("\n")).values()].map((same) => ({

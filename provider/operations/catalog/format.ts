@@ -25,7 +25,10 @@ export function formatCatalog(report: CatalogReport | CatalogListing, format: Ca
     const blocks = sections.map(({ title, parts }) => [title, ...parts.flat().map((line) => `  ${line}`)]);
     return `${[...blocks, [headline]].map((lines) => lines.map(printable).join("\n")).join("\n\n")}\n`;
   }
-  const pieces = sections.flatMap(({ title, parts }) => [codeSpan(title), ...parts.map((lines) => codeBlock("text", lines))]);
+  const pieces = sections.flatMap(({ title, parts }) => [
+    codeSpan(title),
+    ...parts.map((lines) => codeBlock("text", lines)),
+  ]);
   const kept = lengthBudget(MARKDOWN_BUDGET)(pieces, String);
   const note = kept.length < pieces.length ? ["**The rest is left out.** The text and JSON reports have it all."] : [];
   return `${["### Tool catalogs", headline, ...kept, ...note].join("\n\n")}\n`;
@@ -46,7 +49,9 @@ function listingView({ lists }: CatalogListing): View {
     return { title: `${titleOf(list)}: ${found}`, parts: lines.length > 0 ? [lines] : [] };
   });
   const locked = lists.some(({ source }) => source === "mcp");
-  const headline = locked ? `The MCP servers' tools are those of ${LOCK_FILE}.` : "No MCP server is locked. `pulumi-qoder catalog --update` locks them.";
+  const headline = locked
+    ? `The MCP servers' tools are those of ${LOCK_FILE}.`
+    : "No MCP server is locked. `pulumi-qoder catalog --update` locks them.";
   return { headline, sections };
 }
 
@@ -61,14 +66,19 @@ function reportView({ mode, lists }: CatalogReport): View {
       unused: isUpdate ? "is no longer used, and was removed from the lock" : "is no longer used",
       unread: `was not read. ${list.reason}`,
     }[list.status];
-    return { title: `${titleOf(list)}: ${summary}`, parts: [...list.changes.map(changeLines), ...list.closedToolsets.map(toolsetLines)] };
+    return {
+      title: `${titleOf(list)}: ${summary}`,
+      parts: [...list.changes.map(changeLines), ...list.closedToolsets.map(toolsetLines)],
+    };
   });
 
-  const counted = (...statuses: ToolList["status"][]): number => lists.filter(({ status }) => statuses.includes(status)).length;
+  const counted = (...statuses: ToolList["status"][]): number =>
+    lists.filter(({ status }) => statuses.includes(status)).length;
   const [differing, unread] = [counted("changed", "new", ...(isUpdate ? ["unused" as const] : [])), counted("unread")];
   const differ = `${count(differing, "list differs", "lists differ")} from ${LOCK_FILE}. To accept that, run \`pulumi-qoder catalog --update\`.`;
   const sentences = [
-    differing > 0 && (isUpdate ? `Updated ${count(differing, "list")} in ${LOCK_FILE}. Review the file, and commit it.` : differ),
+    differing > 0 &&
+      (isUpdate ? `Updated ${count(differing, "list")} in ${LOCK_FILE}. Review the file, and commit it.` : differ),
     unread > 0 && `${count(unread, "list")} could not be read.`,
   ].filter(Boolean);
   const clean = lists.length > 0 ? `${LOCK_FILE} is up to date.` : "No agent uses an MCP server or Snorbe's catalog.";
@@ -81,7 +91,10 @@ function changeLines({ tool, change, fields = [], agents }: ToolChange): string[
   return [
     `${change} ${tool}: ${reach}`,
     // The bar keeps a line of a description from looking like a line of the report.
-    ...fields.flatMap(({ field, from, to }) => [`    ${field}:`, ...changedLines(from, to).map((line) => `    | ${line}`)]),
+    ...fields.flatMap(({ field, from, to }) => [
+      `    ${field}:`,
+      ...changedLines(from, to).map((line) => `    | ${line}`),
+    ]),
   ];
 }
 
@@ -101,7 +114,12 @@ function changedLines(from: unknown, to: unknown): string[] {
   ];
   return parts
     .filter(({ added, removed }) => added || removed)
-    .flatMap(({ added, value }) => value.split("\n").slice(0, -1).map((line) => `${added ? "+" : "-"}${line}`));
+    .flatMap(({ added, value }) =>
+      value
+        .split("\n")
+        .slice(0, -1)
+        .map((line) => `${added ? "+" : "-"}${line}`),
+    );
 }
 
 const toolsetLines = ({ agents, lines }: ToolList["closedToolsets"][number]): string[] => [

@@ -5,7 +5,15 @@ import { fetchCatalog } from "../../api/catalog";
 import { mcpTokenVariable } from "../../api/settings";
 import { asUserError, UserError } from "../../model/errors";
 import { jsonEqual, sortedBy, stableJson } from "../../model/json";
-import { hashedOrigin, hasOriginOf, type Lock, LOCK_FILE, type LockedServer, nearestName, type ToolDefinition } from "../../model/lock";
+import {
+  hashedOrigin,
+  hasOriginOf,
+  type Lock,
+  LOCK_FILE,
+  type LockedServer,
+  nearestName,
+  type ToolDefinition,
+} from "../../model/lock";
 import { groupBy } from "../../model/memo";
 import { permissionTable } from "../../model/permissions/table";
 import { closedToolsets, toolChanges, type User } from "./changes";
@@ -32,7 +40,10 @@ interface Result<Entry> {
 export async function compareCatalogs(request: CatalogRequest): Promise<{ report: CatalogReport; lock: Lock }> {
   const { mode, lock, only, trust } = request;
   const servers = serversOf(request);
-  refuseUnknownNames([...only, ...trust], [...servers, ...lock.servers].map(({ name }) => name));
+  refuseUnknownNames(
+    [...only, ...trust],
+    [...servers, ...lock.servers].map(({ name }) => name),
+  );
   const isWanted = ({ name }: { name: string }): boolean => only.length === 0 || only.includes(name);
 
   const [asked, snorbe] = await Promise.all([
@@ -46,7 +57,8 @@ export async function compareCatalogs(request: CatalogRequest): Promise<{ report
     .filter((entry) => !isWanted(entry) || !servers.some(({ locked }) => locked === entry))
     .map((entry): Result<LockedServer> => (stays(entry) ? { entries: [entry] } : release(entry, request)));
   const results = [...asked, ...rest];
-  const inOrder = <T extends { name: string; origin?: string }>(items: T[]): T[] => sortedBy(items, ({ name, origin }) => `${name}\n${origin}`);
+  const inOrder = <T extends { name: string; origin?: string }>(items: T[]): T[] =>
+    sortedBy(items, ({ name, origin }) => `${name}\n${origin}`);
   const lists = [...inOrder(results.flatMap(({ list }) => list ?? [])), ...(snorbe.list ? [snorbe.list] : [])];
   return {
     report: { format: 1, report: "catalog", mode, lists },
@@ -69,7 +81,9 @@ export function refuseUnknownNames(given: string[], known: string[]): void {
 }
 
 function serversOf({ agents, lock }: CatalogRequest): Server[] {
-  const uses = agents.flatMap((agent) => agent.servers.flatMap(({ url, ...rest }) => (url && !rest.isMoved ? [{ ...rest, url, agent }] : [])));
+  const uses = agents.flatMap((agent) =>
+    agent.servers.flatMap(({ url, ...rest }) => (url && !rest.isMoved ? [{ ...rest, url, agent }] : [])),
+  );
   return [...groupBy(uses, ({ name, url }) => `${name}\n${new URL(url).origin}`).values()].map((same) => {
     const { name, url } = same[0]!;
     const { origin } = new URL(url);
@@ -98,7 +112,10 @@ async function askServer(server: Server, request: CatalogRequest): Promise<Resul
   const { name, origin, locked, users, isInFile } = server;
   const { mode, stack, trust, agents } = request;
   const list = { source: "mcp" as const, name, origin, changes: [], closedToolsets: [] };
-  const unread = (reason: string): Result<LockedServer> => ({ list: { ...list, status: "unread", reason }, entries: locked ? [locked] : [] });
+  const unread = (reason: string): Result<LockedServer> => ({
+    list: { ...list, status: "unread", reason },
+    entries: locked ? [locked] : [],
+  });
   if (!trust.includes(name) && hasOtherOrigin(server, request)) {
     return unread(
       `It was not asked, since ${mcpTokenVariable(name)} belongs to another origin, in ${LOCK_FILE}, a file or the stack. ` +
@@ -124,12 +141,25 @@ async function askServer(server: Server, request: CatalogRequest): Promise<Resul
 /** A server's name may have any character, and its reader will paste the command. */
 const shellWord = (text: string): string => (/^\w[\w.-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
-async function readTools({ name, origin, urls }: Server, { credentials, timeoutSeconds, env }: CatalogRequest): Promise<ToolDefinition[]> {
+async function readTools(
+  { name, origin, urls }: Server,
+  { credentials, timeoutSeconds, env }: CatalogRequest,
+): Promise<ToolDefinition[]> {
   const { listMcpTools } = await import("../../api/mcp.js");
   const tokenSource = mcpTokenVariable(name);
   // CI systems set a variable to "" when its secret is missing.
   const token = env[tokenSource]?.trim() || undefined;
-  const lists = await mapInParallel(urls, (url) => listMcpTools({ url, isSecret: origin !== new URL(url).origin, token, tokenSource, credentials, timeoutSeconds, env }));
+  const lists = await mapInParallel(urls, (url) =>
+    listMcpTools({
+      url,
+      isSecret: origin !== new URL(url).origin,
+      token,
+      tokenSource,
+      credentials,
+      timeoutSeconds,
+      env,
+    }),
+  );
   const tools = groupBy(lists.flat(), (tool) => tool.name);
   // If two URLs define one tool differently, both definitions are kept, so that a change to either is noticed.
   return sortedBy(tools, ([tool]) => tool).map(([, [first, ...more]]) => {
@@ -148,7 +178,14 @@ function release(entry: LockedServer, request: CatalogRequest): Result<LockedSer
   if (stacks.length > 0) return { entries: [{ ...entry, stacks }] };
   const list = { source: "mcp" as const, name, origin, changes: [], closedToolsets: [] };
   if (entry.stacks ?? request.hasFiles) return { list: { ...list, status: "unused" }, entries: [] };
-  return { list: { ...list, status: "unread", reason: "Its URL is in a file that was not read. Name the folder with --files." }, entries: [entry] };
+  return {
+    list: {
+      ...list,
+      status: "unread",
+      reason: "Its URL is in a file that was not read. Name the folder with --files.",
+    },
+    entries: [entry],
+  };
 }
 
 async function askSnorbe(request: CatalogRequest): Promise<Result<Lock["snorbe"][number]>> {
@@ -158,7 +195,10 @@ async function askSnorbe(request: CatalogRequest): Promise<Result<Lock["snorbe"]
   const list = { source: "snorbe" as const, name: "Snorbe", changes: [], closedToolsets: [] };
   if (ids.size === 0) return { list: lockedIds.length > 0 ? { ...list, status: "unused" } : undefined, entries: [] };
 
-  const unread = (reason: string): Result<Lock["snorbe"][number]> => ({ list: { ...list, status: "unread", reason }, entries: lock.snorbe });
+  const unread = (reason: string): Result<Lock["snorbe"][number]> => ({
+    list: { ...list, status: "unread", reason },
+    entries: lock.snorbe,
+  });
   const catalog = await fetchCatalog(request, { env }).catch(asUserError);
   if (catalog instanceof UserError) return unread(catalog.message);
   const offered = catalog.map(({ id }) => id);
@@ -176,8 +216,18 @@ async function askSnorbe(request: CatalogRequest): Promise<Result<Lock["snorbe"]
     .filter(({ id }) => ids.has(id))
     .map((entry) => stableJson({ ...entry, modes: sorted(entry.modes), sseEvents: sorted(entry.sseEvents) }))
     .map((text) => JSON.parse(text) as Lock["snorbe"][number]);
-  const asTools = (some: Lock["snorbe"]): ToolDefinition[] => some.filter(({ id }) => ids.has(id)).map((entry) => ({ ...entry, name: entry.id }));
-  const users = agents.map((agent) => ({ agent, table: permissionTable("off", agent.snorbe.map((id) => [id, "allow"])) }));
+  const asTools = (some: Lock["snorbe"]): ToolDefinition[] =>
+    some.filter(({ id }) => ids.has(id)).map((entry) => ({ ...entry, name: entry.id }));
+  const users = agents.map((agent) => ({
+    agent,
+    table: permissionTable(
+      "off",
+      agent.snorbe.map((id) => [id, "allow"]),
+    ),
+  }));
   const changes = toolChanges(asTools(lock.snorbe), asTools(entries), users, agents);
-  return { list: { ...list, status: changes.length > 0 ? "changed" : "same", tools: entries.length, changes }, entries };
+  return {
+    list: { ...list, status: changes.length > 0 ? "changed" : "same", tools: entries.length, changes },
+    entries,
+  };
 }

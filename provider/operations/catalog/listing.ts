@@ -21,9 +21,14 @@ export interface CatalogListing {
 }
 
 /** Lists the tools that an agent can be given. It asks Snorbe, and no MCP server. */
-export async function listCatalogs(request: Pick<CatalogRequest, "lock" | "only" | "catalogUrl" | "timeoutSeconds" | "env">): Promise<CatalogListing> {
+export async function listCatalogs(
+  request: Pick<CatalogRequest, "lock" | "only" | "catalogUrl" | "timeoutSeconds" | "env">,
+): Promise<CatalogListing> {
   const { lock, only, env } = request;
-  refuseUnknownNames(only, lock.servers.map(({ name }) => name));
+  refuseUnknownNames(
+    only,
+    lock.servers.map(({ name }) => name),
+  );
   const lists: CatalogListing["lists"] = lock.servers
     .filter(({ name }) => only.length === 0 || only.includes(name))
     .map(({ name, origin, tools }) => ({
@@ -35,7 +40,12 @@ export async function listCatalogs(request: Pick<CatalogRequest, "lock" | "only"
     const [entries, reason] = live instanceof UserError ? [lock.snorbe, live.message] : [live];
     lists.unshift(
       { source: "built-in", name: "Qoder", tools: builtInTools.map((name) => ({ name })) },
-      { source: "snorbe", name: "Snorbe", reason, tools: entries.map(({ id, description }) => ({ name: id, description })) },
+      {
+        source: "snorbe",
+        name: "Snorbe",
+        reason,
+        tools: entries.map(({ id, description }) => ({ name: id, description })),
+      },
     );
   }
   return { format: 1, report: "catalog", mode: "list", lists };

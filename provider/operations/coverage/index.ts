@@ -22,7 +22,10 @@ export interface Target {
 }
 
 /** Warns of each MCP tool that the lock lacks, and gives the capabilities whose server it does not have at all. */
-export function compareWithLock({ readLock }: Target, keys: readonly string[]): { warnings: string[]; notLocked: string[] } {
+export function compareWithLock(
+  { readLock }: Target,
+  keys: readonly string[],
+): { warnings: string[]; notLocked: string[] } {
   try {
     const lock = (keys.some((key) => key.startsWith("mcp:")) && readLock?.()) || EMPTY_LOCK;
     const notLocked = keys.filter((key) => lockedServerOf(lock, key) === undefined);
