@@ -1,8 +1,10 @@
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { checkout } from "../../scripts/system.mjs";
 import { startMcp, tool } from "../support/mcp";
 import { startStack } from "../support/stack";
+import { startGitHub } from "../support/workflows";
 
 it("with a lock, fails a plain preview on a misspelt denial, and no preview asks a server", async () => {
   const mcp = Object.assign(await startMcp(), { token: "server-canary" });
@@ -44,6 +46,14 @@ it("with a lock, fails a plain preview on a misspelt denial, and no preview asks
   expect(check.stdout).toContain(
     'qoder.tools.mcp("github", { allow: ["create_issue", "delete_ref", "delete_repository", "get_issue"] })',
   );
+
+  const workflow = ".github/workflows/drift.yml";
+  stack.write(workflow, readFileSync(join(checkout, "examples/gitops", workflow)));
+  const command = `#!/bin/sh\nexec node '${join(checkout, "dist/cli/main.js")}' "$@"\n`;
+  chmodSync(stack.write("node_modules/.bin/pulumi-qoder", command), 0o755);
+  const github = await startGitHub(stack.dir, stack.env);
+  const nightly = await github.runJob("drift.yml", "drift", { only: ["Check the tool catalogs"], matrix: { stack: "dev" } });
+  expect(nightly).toMatchObject({ code: 2, summary: expect.stringContaining("new push: gained by agents/old") });
 
   const lock = readFileSync(join(stack.dir, "qoder.lock.json"), "utf8");
   expect(lock + [locking, refused, plan, check].map(({ output }) => output).join()).not.toMatch(/canary/);

@@ -33,3 +33,17 @@ jobs:
         run: |
           [ "$PRIVATE" = true ] && report=$GITHUB_STEP_SUMMARY || report=/dev/null
           node_modules/.bin/pulumi-qoder drift --account --stack "$STACK" --format markdown >> "$report"
+      - name: Check the tool catalogs
+        # This runs after drift too, and only once `catalog --update` has written the lock.
+        if: ${{ !cancelled() }}
+        env:
+          STACK: ${{ matrix.stack }}
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+          PRIVATE: ${{ github.event.repository.private }}
+          # Add a line for each MCP server that needs a token, as for one named crm:
+          # QODER_MCP_TOKEN_CRM: ${{ secrets.QODER_MCP_TOKEN_CRM }}
+        # A changed list (2) and a server that cannot be read (1) both fail the run.
+        run: |
+          [ -f qoder.lock.json ] || exit 0
+          [ "$PRIVATE" = true ] && report=$GITHUB_STEP_SUMMARY || report=/dev/null
+          node_modules/.bin/pulumi-qoder catalog --check --stack "$STACK" --format markdown >> "$report"
