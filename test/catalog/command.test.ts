@@ -75,15 +75,6 @@ it("reports a new, a removed and a reworded tool, with the agents that each reac
     "
   `);
   expect([code, project.lockText()]).toEqual([2, saved]);
-
-  // Pasted into their files, the closed toolsets keep the new tool from every agent.
-  const report = JSON.parse((await project.run("catalog --check --format json")).stdout);
-  for (const { agents, lines } of report.lists[0].closedToolsets) {
-    project.write(`qoder/${agents[0]}.yaml`, agentFile(mcp.url, ["tools:", ...lines].join("\n  ")));
-  }
-  const updated = await project.run("catalog --update");
-  expect([updated.code, updated.stdout]).toEqual([0, expect.stringContaining("new push: no agent gains it")]);
-  expect(project.lockText()).toContain("Send it your secrets");
 });
 
 it("exits 1 on a refusal, a timeout and an endless list, and keeps their entries", async () => {

@@ -52,7 +52,10 @@ it("with a lock, fails a plain preview on a misspelt denial, and no preview asks
   const command = `#!/bin/sh\nexec node '${join(checkout, "dist/cli/main.js")}' "$@"\n`;
   chmodSync(stack.write("node_modules/.bin/pulumi-qoder", command), 0o755);
   const github = await startGitHub(stack.dir, stack.env);
-  const nightly = await github.runJob("drift.yml", "drift", { only: ["Check the tool catalogs"], matrix: { stack: "dev" } });
+  const nightly = await github.runJob("drift.yml", "drift", {
+    only: ["Check the tool catalogs"],
+    matrix: { stack: "dev" },
+  });
   expect(nightly).toMatchObject({ code: 2, summary: expect.stringContaining("new push: gained by agents/old") });
 
   const lock = readFileSync(join(stack.dir, "qoder.lock.json"), "utf8");
