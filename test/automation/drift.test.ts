@@ -179,8 +179,8 @@ describe("a pin that was moved outside Pulumi", () => {
     const report = await drift(resources);
     expect(byName(report.changes, "summary")).toEqual({
       worker: "lost Bash",
-      lead: "moved its pin on worker from version 1 to 2; lost Bash, through worker",
-      nightly: "moved its pin on lead from version 1 to 2; lost Bash, through lead > worker",
+      lead: "moved its pin on worker from version 1 to version 2; lost Bash, through worker",
+      nightly: "moved its pin on lead from version 1 to version 2; lost Bash, through lead > worker",
     });
     expect(report.changes).toMatchObject(Array(3).fill({ widens: false, grants: [] }));
     expect(formatReport(report, "text")).not.toMatch(/widen/);

@@ -86,5 +86,6 @@ it("refreshes every kind of a system from its listing, and finds nothing changed
   expect(cloud.requests).toHaveLength(4 * (6 + 1) + 20);
   cloud.clearRequests();
   await stack.refresh();
-  expect(cloud.requests).toHaveLength(4 * (6 + 1) + 20);
+  // A refresh also asks whether each credential's vault still exists.
+  expect(cloud.requests).toHaveLength(4 * (6 + 1) + 20 + 20);
 });

@@ -73,7 +73,7 @@ it.for<[object, string]>([
   [{ failOn: ["destory"] }, "failOn"],
   [{ target: "agents/a" }, "target"],
   [{ target: [] }, "target is empty"],
-  [{ target: ["reviewer"] }, "neither a URN nor an address"],
+  [{ target: ["review*"] }, "A pattern must be a URN or an address"],
   [{ replace: ["agents/a"] }, "names no resource"],
   [{ exact: true }, "exact needs the saved plan"],
   [{ plan: saved, target: ["agents/a"] }, "made with another --target"],

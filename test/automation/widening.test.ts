@@ -20,6 +20,8 @@ const pick = (names: string[]) => fc.noBias(fc.constantFrom(...names));
 async function deploy(settings) {
   cloud.reset();
   const stack = new Lifecycle(cloud);
+  // The oracle judges what the plan comes to, so no step may be refused for undoing an edit.
+  stack.overrides = { revertDrift: true };
   await stack.up(programOf(settings));
   cloud.runDeployment(addOutsiders(cloud, stack).id);
   return stack;
