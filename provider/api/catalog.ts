@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
+import * as read from "../model/readers";
 import { ApiError } from "./errors";
 import { TEXT, TEXT_LIST } from "../model/options";
-import { asText, isObject, type JsonObject, stableJson } from "../model/json";
+import { isObject, type JsonObject, stableJson } from "../model/json";
 import type { CatalogSettings } from "./settings";
 import { Transport, type TransportOptions } from "./transport";
 
@@ -16,6 +17,8 @@ export interface CatalogEntry extends JsonObject {
 const OPTIONAL_FIELDS = new Map(
   Object.entries({ trigger: TEXT, inputs: TEXT, notes: TEXT, modes: TEXT_LIST, flow: TEXT_LIST, sseEvents: TEXT_LIST }),
 );
+
+const readEntry = read.object({ id: read.text, displayName: read.text, category: read.text, description: read.text });
 
 /** Fetches Snorbe's public catalog, sorted by id. Snorbe is another vendor, so it is never sent a credential. */
 export async function fetchCatalog(settings: CatalogSettings, options?: TransportOptions): Promise<CatalogEntry[]> {
@@ -32,7 +35,7 @@ export async function fetchCatalog(settings: CatalogSettings, options?: Transpor
 
   const entries = new Map<string, CatalogEntry>();
   for (const tool of tools as unknown[]) {
-    if (!isObject(tool) || !asText(tool.id)) throw unreadable("has an entry with no id");
+    if (!isObject(tool) || !readEntry(tool).id) throw unreadable("has an entry with no id");
     const entry = parseEntry(tool);
     const duplicate = entries.get(entry.id);
     if (duplicate && catalogDigest([duplicate]) !== catalogDigest([entry])) {
@@ -53,14 +56,14 @@ export function catalogDigest(entries: CatalogEntry[]): string {
 }
 
 function parseEntry(tool: JsonObject): CatalogEntry {
-  const id = asText(tool.id);
+  const { id = "", displayName = id, category = "", description = "" } = readEntry(tool);
   return {
     ...Object.fromEntries(
       Object.entries(tool).filter(([key, value]) => OPTIONAL_FIELDS.get(key)?.accepts(value) ?? true),
     ),
     id,
-    displayName: typeof tool.displayName === "string" ? tool.displayName : id,
-    category: asText(tool.category),
-    description: asText(tool.description),
+    displayName,
+    category,
+    description,
   };
 }

@@ -2,7 +2,7 @@ import { newestFirst } from "../account/listing";
 import { sessionPages } from "../account/sessions";
 import type { QoderClient } from "../api/client";
 import { runSpecOf, type Session, snapshotOf } from "../kinds/session/parse";
-import { asObject, asText, asTexts, type JsonObject } from "../model/json";
+import type { JsonObject } from "../model/json";
 import { agentCapabilities } from "../model/permissions/capabilities";
 import type { GetSessionsArgs, SessionInfo } from "./session-types";
 
@@ -16,22 +16,22 @@ export async function sessions(api: QoderClient, args: GetSessionsArgs): Promise
 function toResult(session: Session): SessionInfo {
   const { id, title, status, createdAt, archivedAt, agentId, agentVersion = 0, deploymentId, reply } = session;
   const [snapshot, run] = [snapshotOf(session), runSpecOf(session)];
-  const { total_credits: totalCredits } = asObject(reply.usage);
+  const totalCredits = reply.usage?.total_credits;
   return {
     id,
     title,
     status,
     archived: archivedAt !== undefined,
     createdAt,
-    updatedAt: asText(reply.updated_at),
-    agent: { id: agentId, version: agentVersion, name: asText(snapshot.name) },
+    updatedAt: reply.updated_at ?? "",
+    agent: { id: agentId, version: agentVersion, name: snapshot.name ?? "" },
     capabilities: agentCapabilities(snapshot) as SessionInfo["capabilities"],
-    environmentId: asText(run.environmentId),
-    vaultIds: asTexts(run.vaultIds),
-    environmentVariableNames: Object.keys(asObject(run.environmentVariables)).sort(),
-    metadata: textsOf(asObject(reply.metadata)),
+    environmentId: run.environmentId ?? "",
+    vaultIds: run.vaultIds ?? [],
+    environmentVariableNames: Object.keys(run.environmentVariables ?? {}).sort(),
+    metadata: textsOf(reply.metadata ?? {}),
     ...(deploymentId !== undefined && { deploymentId }),
-    ...(typeof totalCredits === "number" && { totalCredits }),
+    ...(totalCredits !== undefined && { totalCredits }),
   };
 }
 

@@ -26,7 +26,7 @@ export interface Kind<S extends Spec = Spec> extends Definition<S> {
   idPrefix: string;
   inputs: Inputs<S>;
   remote: Remote<S>;
-  node: NodeBuilder;
+  node: NodeBuilder<S>;
   concurrency: Concurrency<S>;
   removal: Removal;
   /** Agents write such objects as they work, so one that no stack manages is not drift. */

@@ -2,7 +2,7 @@
 
 import type { Node, NodeKind } from "../model/access";
 import type { NodeFacts, PlainNode } from "../model/access/nodes";
-import type { Spec } from "../model/fields";
+import type { Planned, Spec } from "../model/fields";
 import { asText, type JsonObject } from "../model/json";
 import type { Kind, Observed } from "./kind";
 import { markerStack } from "./observe";
@@ -10,14 +10,14 @@ import { markerStack } from "./observe";
 export type { NodeFacts };
 
 /** How a kind's objects appear in the access graph. */
-export interface NodeBuilder {
+export interface NodeBuilder<S extends Spec = Spec> {
   kind: NodeKind;
   /** The fields that bear on access. While one is unknown, it may grant anything. */
   fields?: readonly string[];
   /** Gives the name for reports, if the kind has no `nameField`. */
-  nameOf?(spec: Spec): string;
-  /** `reply` is given for a live object, and holds what its spec has no place for. */
-  build(facts: NodeFacts, spec: Spec, reply?: JsonObject): Node;
+  nameOf?(spec: Planned<S>): string;
+  /** `reply` is given for a live object, and has what its spec has no place for. */
+  build(facts: NodeFacts, spec: Planned<S>, reply?: JsonObject): Node;
 }
 
 /** Gives the builder for a kind whose objects grant nothing themselves. */

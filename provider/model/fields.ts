@@ -1,5 +1,5 @@
 import type { Change } from "./changes";
-import { asObject, asObjects, isEmpty, type JsonObject, sortedBy, UNKNOWN, type Unknown } from "./json";
+import { asObject, asObjects, isEmpty, isObject, type JsonObject, sortedBy, UNKNOWN, type Unknown } from "./json";
 import type { LeafSides } from "./merge-parts";
 
 /** An object's configuration in normal form: camelCase, sorted, and with empty values left out. */
@@ -14,6 +14,10 @@ export type Planned<S> = { [K in keyof S]: unknown extends S[K] ? unknown : Mayb
 /** Gives the value, or `undefined` while it is unknown. */
 export const known = <T>(value: T): Exclude<T, Unknown> | undefined =>
   value === UNKNOWN ? undefined : (value as Exclude<T, Unknown>);
+
+/** Lists the entries of a planned list of objects, without those that are unknown. */
+export const knownEntries = <T>(list: readonly T[] | Unknown | undefined): Exclude<T, Unknown>[] =>
+  (Array.isArray(list) ? list.filter(isObject) : []) as Exclude<T, Unknown>[];
 
 /** The parts of one field that can change independently, by name. A field that has only one part names it "". */
 export type Leaves = Map<string, unknown>;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
-import { asObject, asText, type JsonObject, jsonEqual } from "../model/json";
+import { asText, type JsonObject, jsonEqual } from "../model/json";
 import type { Kind, Observed, UpdateRequest } from "../kinds/kind";
 import { MARKER_KEY, MAX_METADATA_KEYS, markerStack } from "../kinds/observe";
 
@@ -29,9 +29,12 @@ export function markerFor(kind: Kind, owner: string, spec: Spec): string {
   return `${markerStack(owner)}/${hash.digest("hex").slice(0, 16)}${providerTag(owner)}`;
 }
 
+/** Every kind has metadata, and a spec has only its texts. */
+const metadataOf = (spec: { metadata?: Record<string, string> }): Record<string, string> => spec.metadata ?? {};
+
 /** Adds the marker to a spec. An adopted object whose metadata is full stays unmarked. */
 export function withMarker(spec: Spec, marker: string | undefined): Spec {
-  const metadata = asObject(spec.metadata);
+  const metadata = metadataOf(spec);
   const fits = marker !== undefined && Object.keys(metadata).length < MAX_METADATA_KEYS;
   return fits ? { ...spec, metadata: { ...metadata, [MARKER_KEY]: marker } } : spec;
 }
@@ -40,10 +43,10 @@ export function withMarker(spec: Spec, marker: string | undefined): Spec {
 export function buildUpdateRequest(kind: Kind, current: Observed, spec: Spec, marker: string): UpdateRequest {
   const before = withMarker(current.spec, current.marker);
   // A spec treats a key with an empty value as absent, but it belongs to someone else and must be kept.
-  const blanks = Object.entries(asObject(before.metadata)).filter(([, value]) => value === "");
-  const metadata = { ...Object.fromEntries(blanks), ...asObject(spec.metadata) };
+  const blanks = Object.entries(metadataOf(before)).filter(([, value]) => value === "");
+  const metadata = { ...Object.fromEntries(blanks), ...metadataOf(spec) };
   const next = withMarker({ ...spec, metadata }, kind.fixedMarker ? current.marker : marker);
-  const metadataPatch = metadataChanges(asObject(before.metadata), asObject(next.metadata));
+  const metadataPatch = metadataChanges(metadataOf(before), metadataOf(next));
   const changed = Object.keys(kind.fields).filter((field) =>
     field === "metadata" ? Object.keys(metadataPatch).length > 0 : !jsonEqual(before[field], next[field]),
   );

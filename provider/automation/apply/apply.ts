@@ -1,8 +1,8 @@
 import { onDriftIn } from "../../api/settings";
 import { UserError } from "../../model/errors";
-import { asObjects, hasUnknown, jsonEqual, type JsonObject } from "../../model/json";
+import { hasUnknown, jsonEqual } from "../../model/json";
 import type { Refusal } from "../../records/types";
-import type { Engine, EngineEvent } from "../engine/engine";
+import type { Engine, EngineEvent, ExportedState } from "../engine/engine";
 import type { Step } from "../engine/events";
 import { isImplicit } from "../engine/names";
 import { type EngineRun, runEngine } from "../engine/run";
@@ -109,9 +109,9 @@ async function planAndApply(engine: Engine, setting: PlanSetting, options: Apply
 }
 
 /** An apply that finishes a saved plan must not replace again what the failed one has replaced. */
-function stillToReplace({ plan, replace }: ApplyOptions, state: JsonObject): string[] | undefined {
+function stillToReplace({ plan, replace }: ApplyOptions, state: ExportedState): string[] | undefined {
   if (!plan) return replace;
-  const ids = new Set(asObjects(state.resources).flatMap((entry) => (entry.delete ? [] : entry.id)));
+  const ids = new Set((state.resources ?? []).flatMap((entry) => (entry.delete ? [] : entry.id)));
   return replace?.filter((given) => {
     const { urn } = resolveReplacement(given, state);
     return plan.changes.some((row) => row.urn === urn && ids.has(row.id));

@@ -6,12 +6,12 @@ import { ApiError } from "../../api/errors";
 import { agent } from "../../kinds/agent";
 import type { Observed } from "../../kinds/kind";
 import { UserError } from "../../model/errors";
-import { asList, type JsonObject, textsIn } from "../../model/json";
+import { textsIn } from "../../model/json";
 import { maskSecrets, withMasking } from "../../model/secret-texts";
 import { loadTokenFinder } from "../../model/tokens";
 import { addressMismatch } from "../../state/record";
 import { type StackAccounts, withAccounts } from "../engine/accounts";
-import type { Engine } from "../engine/engine";
+import type { Engine, ExportedState } from "../engine/engine";
 import { reportSecrets, stateSecrets } from "../engine/secrets";
 import { type ManagedResource, readResources } from "../engine/state";
 import { sortForReview } from "../report/difference";
@@ -45,7 +45,7 @@ export async function runDrift(engine: Engine, options: DriftOptions = {}): Prom
 async function compare(
   engine: Engine,
   accounts: StackAccounts,
-  state: JsonObject,
+  state: ExportedState,
   secrets: string[],
   options: DriftOptions,
 ): Promise<DriftReport> {
@@ -76,7 +76,7 @@ async function compare(
     unmanaged,
     checked: managed.length,
     unchecked: others,
-    warnings: asList(state.pending_operations).length > 0 ? [INTERRUPTED, ...warnings] : warnings,
+    warnings: state.pending_operations?.length ? [INTERRUPTED, ...warnings] : warnings,
   };
 }
 

@@ -3,9 +3,9 @@ import { type InventoryItem, listConfiguration } from "../../account/inventory";
 import { agent } from "../../kinds/agent";
 import type { Kind, Observed } from "../../kinds/kind";
 import { referencedIds } from "../../kinds/references";
-import { asObjects, asText, type JsonObject } from "../../model/json";
 import { memo } from "../../model/memo";
 import { belongsToStack } from "../../state/ownership";
+import type { ExportedState } from "../engine/engine";
 import type { ManagedResource } from "../engine/state";
 import type { DriftOptions, UnmanagedObject } from "../types";
 
@@ -26,11 +26,11 @@ export function byKind(candidates: InventoryItem[]): Map<Kind, Observed[]> {
  * Gives the ids that the program names without managing their objects: an `external` entry of an adopt file, an id in code,
  * or a `.get`. They come from what was applied, so an object that someone has mounted in the console is not among them.
  */
-export function idsInUse(managed: readonly ManagedResource[], state: JsonObject): Set<string> {
+export function idsInUse(managed: readonly ManagedResource[], state: ExportedState): Set<string> {
   const named = managed.flatMap(({ kind, applied }) =>
     (kind.references ?? []).flatMap((it) => referencedIds(applied.spec, it)),
   );
-  const lookups = asObjects(state.resources).flatMap(({ external, id }) => (external ? [asText(id)] : []));
+  const lookups = (state.resources ?? []).flatMap(({ external, id = "" }) => (external ? [id] : []));
   return new Set([...named, ...lookups]);
 }
 

@@ -3,7 +3,7 @@ import { Account } from "../../account/account";
 import { QoderClient } from "../../api/client";
 import { fingerprintOf, resolveSettings, type Settings } from "../../api/settings";
 import { UserError } from "../../model/errors";
-import { asObject, asObjects, type JsonObject, textsIn, UNKNOWN } from "../../model/json";
+import { asObject, type JsonObject, textsIn, UNKNOWN } from "../../model/json";
 import { memo } from "../../model/memo";
 import { PROVIDER_TYPE, unwrapSecrets } from "../../model/pulumi";
 import type { Engine } from "./engine";
@@ -81,7 +81,8 @@ export class StackAccounts {
 
   /** The inputs of the state's providers, by URN, with their secrets in plain. */
   private async storedInputs(): Promise<Map<unknown, JsonObject>> {
-    const providers = asObjects((await this.engine.exportState()).resources).filter((r) => r.type === PROVIDER_TYPE);
+    const { resources = [] } = await this.engine.exportState();
+    const providers = resources.filter((r) => r.type === PROVIDER_TYPE);
     return new Map(providers.map(({ urn, inputs }) => [urn, asObject(unwrapSecrets(inputs))]));
   }
 

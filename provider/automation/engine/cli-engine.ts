@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readProjectName } from "../../files/project";
 import { UserError } from "../../model/errors";
-import { asObject, type JsonObject, parseJson } from "../../model/json";
+import { parseJson } from "../../model/json";
 import { type Pulumi, runPulumi } from "./command";
 import {
   type Engine,
   type EngineEvent,
+  type ExportedState,
   refreshFlag,
   type RunRequest,
   runVariables,
@@ -47,7 +48,7 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
       const args = [...runArguments(request), "--stack", await fullName()];
       return streamEvents((log) => runPulumi({ ...pulumi, env }, [...args, "--event-log", log], { signal }), onEvent);
     },
-    exportState: async () => asObject((await json<JsonObject>("stack", "export")).deployment),
+    exportState: async () => (await json<{ deployment?: ExportedState }>("stack", "export")).deployment ?? {},
     config: () => json("config", "--json"),
     async configHistory(count) {
       const page = ["--page-size", String(count), "--page", "1"];

@@ -6,6 +6,29 @@ export type { EngineEvent };
 export type Environment = Record<string, string | undefined>;
 export type StackConfig = Record<string, { value?: string; secret?: boolean }>;
 
+/** A resource in an exported state. Its secrets are wrapped, with their plain values inside. */
+export type StateEntry = {
+  urn: string;
+  type: string;
+  id?: string;
+  custom?: boolean;
+  /** It is a `.get`. */
+  external?: boolean;
+  /** It has been replaced, and is still to be deleted. */
+  delete?: boolean;
+  /** It has been deleted, and its replacement is still to be created. */
+  pendingReplacement?: boolean;
+  provider?: string;
+  inputs?: JsonObject;
+  outputs?: JsonObject;
+};
+
+/** The `deployment` of `pulumi stack export`. Pulumi leaves out a list that is empty. */
+export type ExportedState = {
+  resources?: StateEntry[];
+  pending_operations?: { type: string; resource: StateEntry }[];
+};
+
 /** One run of the engine. A `preview` writes nothing, and an `up` never refreshes. */
 export interface RunRequest {
   operation: "preview" | "refresh" | "up";
@@ -36,8 +59,8 @@ export interface Engine {
   projectName: () => Promise<string>;
   /** `onEvent` must not throw. `signal` asks the engine to finish the steps under way and stop. */
   run: (request: RunRequest, onEvent: (event: EngineEvent) => void, signal?: AbortSignal) => Promise<void>;
-  /** The `deployment` of `pulumi stack export`, with its secrets in plain. */
-  exportState: () => Promise<JsonObject>;
+  /** The state, with its secrets in plain. */
+  exportState: () => Promise<ExportedState>;
   /** The config, with its secrets in plain. */
   config: () => Promise<StackConfig>;
   /** The config of each of the last `count` updates, with its secrets in plain. */
@@ -63,7 +86,7 @@ export function runVariables(request: RunRequest, env: Environment): Record<stri
 
 /** Makes an engine remember the state and the config, since each read starts a process. */
 export function withCachedReads(engine: Engine): Engine {
-  let cache: { state?: Promise<JsonObject>; config?: Promise<StackConfig> } = {};
+  let cache: { state?: Promise<ExportedState>; config?: Promise<StackConfig> } = {};
   return {
     ...engine,
     exportState: () => (cache.state ??= engine.exportState()),

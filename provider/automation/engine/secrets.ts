@@ -1,5 +1,5 @@
 import { mcpTokens, qoderCredentials } from "../../api/settings";
-import { asObject, asObjects, asText, type JsonObject, textsIn } from "../../model/json";
+import { asObject, asText, type JsonObject, textsIn } from "../../model/json";
 import { hasWrappedSecret, isWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { distinctSecretsIn, secretTextsIn } from "../../model/secret-texts";
 import { plainTextsIn } from "../../state/plain-values";
@@ -25,7 +25,7 @@ export async function reportSecrets(engine?: Engine, env: Environment = engine?.
   if (!engine) return environmentSecrets(env);
   const [state, config] = await Promise.all([engine.exportState(), engine.config()]);
   // A URN is never secret, so neither is a resource's name.
-  const names = new Set(asObjects(state.resources).flatMap(({ urn }) => asText(urn).split("::")));
+  const names = new Set(state.resources?.flatMap(({ urn }) => urn.split("::")));
   const stored = stateSecrets(state.resources, "", distinctSecretsIn).filter((text) => !names.has(text));
   const configured = ["qoder:token", "qoder:serviceAccountKey"].flatMap((key) => config[key]?.value ?? []);
   return [...new Set([...environmentSecrets(env), ...configured, ...configSecrets(config), ...stored])];

@@ -2,10 +2,17 @@ import { delimiter, dirname, isAbsolute } from "node:path";
 import type { Stack } from "@pulumi/pulumi/automation";
 import { engineProxyBypass } from "../../api/proxy";
 import { errorMessage, UserError } from "../../model/errors";
-import { asObject } from "../../model/json";
 import { cliEngine } from "./cli-engine";
 import { commandError } from "./command";
-import { type Engine, type Environment, refreshFlag, type RunRequest, runVariables, withCachedReads } from "./engine";
+import {
+  type Engine,
+  type Environment,
+  type ExportedState,
+  refreshFlag,
+  type RunRequest,
+  runVariables,
+  withCachedReads,
+} from "./engine";
 
 /** The engine for a stack of the Automation API. It goes through the SDK only where the command alone cannot do. */
 export function stackEngine(stack: Stack): Engine {
@@ -31,7 +38,7 @@ function throughSdk(stack: Stack, engine: Engine): Engine {
   return withCachedReads({
     ...engine,
     projectName: async () => (await stack.workspace.projectSettings().catch(rethrow)).name,
-    exportState: async () => asObject((await stack.exportStack().catch(rethrow)).deployment),
+    exportState: async () => ((await stack.exportStack().catch(rethrow)).deployment ?? {}) as ExportedState,
     config: () => stack.getAllConfig().catch(rethrow),
     configHistory: async (count) => (await stack.history(count, 1, true).catch(rethrow)).map((u) => u.config ?? {}),
     async run(request, onEvent, signal) {

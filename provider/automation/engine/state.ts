@@ -2,15 +2,16 @@ import type { StackObject } from "../../account/sees-stack";
 import { addressOf } from "../../files/load/layout";
 import type { Kind } from "../../kinds/kind";
 import { liveNode } from "../../kinds/node";
-import { asObject, asObjects, asText, type JsonObject } from "../../model/json";
+import { asObject, type JsonObject } from "../../model/json";
 import { hasWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { unescapeReservedKeys } from "../../model/reserved-keys";
 import { HIDDEN_INPUT } from "../../state/hidden-input";
 import { decodeInputs, decodeOutputs, type PriorRecord, type ResourceRecord, secretFields } from "../../state/record";
 import type { ResourceName } from "../types";
+import type { ExportedState, StateEntry } from "./engine";
 import { findKindByType, resourceName } from "./names";
 
-/** One of our resources in an exported state. Its values are in plain, so `secretFields` must not be shown. */
+/** One of our resources in an exported state. Its values are in plain, so `secretFields` must not be printed. */
 export interface ManagedResource {
   resource: ResourceName;
   kind: Kind;
@@ -32,14 +33,14 @@ export interface StackResources {
 }
 
 /** Sorts the resources of an exported state. Components, providers and `.get` lookups are left out. */
-export function readResources(state: JsonObject): StackResources {
+export function readResources({ resources = [] }: ExportedState): StackResources {
   const result: StackResources = { managed: [], others: [], unfinished: [] };
-  for (const entry of asObjects(state.resources)) {
-    const type = asText(entry.type);
+  for (const entry of resources) {
+    const { urn, type, id = "" } = entry;
     if (!entry.custom || entry.external || type.startsWith("pulumi:")) continue;
-    const [resource, kind] = [resourceName({ urn: asText(entry.urn), type }), findKindByType(type)];
+    const [resource, kind] = [resourceName({ urn, type }), findKindByType(type)];
     if (entry.delete || entry.pendingReplacement) {
-      result.unfinished.push({ resource, id: asText(entry.id), remaining: entry.delete ? "delete" : "create" });
+      result.unfinished.push({ resource, id, remaining: entry.delete ? "delete" : "create" });
     } else if (kind) result.managed.push(decodeEntry(resource, kind, entry));
     else result.others.push(resource);
   }
@@ -67,20 +68,20 @@ export function pendingCreatesIn(state: JsonObject): { urn: string; marker: stri
 }
 
 /** Gives a function that finds one of our resources in a state, even an old copy that is still to be deleted. */
-export function resourceFinder(state: JsonObject): (urn: string, id: string) => ManagedResource | undefined {
-  const entries = new Map(
-    asObjects(state.resources).map((entry) => [`${asText(entry.id)} ${asText(entry.urn)}`, entry]),
-  );
+export function resourceFinder({
+  resources = [],
+}: ExportedState): (urn: string, id: string) => ManagedResource | undefined {
+  const entries = new Map(resources.map((entry) => [`${entry.id ?? ""} ${entry.urn}`, entry]));
   return (urn, id) => {
     const entry = entries.get(`${id} ${urn}`);
-    const [type, kind] = [asText(entry?.type), findKindByType(asText(entry?.type))];
-    return entry && kind && decodeEntry(resourceName({ urn, type }), kind, entry);
+    const kind = entry && findKindByType(entry.type);
+    return entry && kind && decodeEntry(resourceName(entry), kind, entry);
   };
 }
 
 /** Whether an entry of a state is another provider's resource. */
-export const isOfOtherProvider = ({ custom, external, type }: JsonObject): boolean =>
-  custom === true && !external && !asText(type).startsWith("pulumi:") && !findKindByType(asText(type));
+export const isOfOtherProvider = ({ custom, external, type }: StateEntry): boolean =>
+  custom === true && !external && !type.startsWith("pulumi:") && !findKindByType(type);
 
 /** The fields that the engine marks as secret in any of the given inputs or outputs. */
 const wrappedFields = (kind: Kind, ...sides: (JsonObject | undefined)[]): string[] =>
@@ -89,18 +90,18 @@ const wrappedFields = (kind: Kind, ...sides: (JsonObject | undefined)[]): string
 /** Gives stored inputs or outputs as the provider gets them. */
 const plainProperties = (stored: unknown): JsonObject => asObject(unescapeReservedKeys(unwrapSecrets(stored)));
 
-function decodeEntry(resource: ResourceName, kind: Kind, entry: JsonObject): ManagedResource {
+function decodeEntry(resource: ResourceName, kind: Kind, entry: StateEntry): ManagedResource {
   const stored = { inputs: plainProperties(entry.inputs), outputs: plainProperties(entry.outputs) };
   const applied = decodeInputs(kind, stored.inputs);
   // The option `additionalSecretOutputs` makes a field secret without telling the provider.
-  const wrapped = wrappedFields(kind, asObject(entry.inputs), asObject(entry.outputs));
+  const wrapped = wrappedFields(kind, entry.inputs, entry.outputs);
   return {
     resource,
     kind,
     stored,
     applied,
-    prior: decodeOutputs(kind, asText(entry.id), stored.outputs),
-    provider: asText(entry.provider),
+    prior: decodeOutputs(kind, entry.id ?? "", stored.outputs),
+    provider: entry.provider ?? "",
     secretFields: [...new Set([...wrapped, ...secretFields(applied.header)])],
   };
 }

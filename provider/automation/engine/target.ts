@@ -4,7 +4,6 @@ import type { Account } from "../../account/account";
 import { PROVIDER_KEY } from "../../api/settings";
 import { readLock } from "../../files/project/lock";
 import { asUserError, UserError } from "../../model/errors";
-import { asObject, asObjects, asText } from "../../model/json";
 import { PROVIDER_TYPE } from "../../model/pulumi";
 import { type Target, WITHOUT_STACK } from "../../operations/coverage";
 import { type StackAccounts, withAccounts } from "./accounts";
@@ -42,9 +41,9 @@ async function stackTarget(engine: Engine, accounts: StackAccounts): Promise<Tar
   ]);
   const groups: Map<Account, ManagedResource[]> = await accounts.group(readResources(state).managed);
   // A `qoder.Provider` that only serves data sources has no resource.
-  for (const { type, urn, id, inputs } of asObjects(state.resources)) {
-    if (type !== PROVIDER_TYPE || !asObject(inputs)[`qoder:${PROVIDER_KEY}`]) continue;
-    const account = await accounts.ofStored({ provider: `${asText(urn)}::${asText(id)}` });
+  for (const { type, urn, id = "", inputs } of state.resources ?? []) {
+    if (type !== PROVIDER_TYPE || !inputs?.[`qoder:${PROVIDER_KEY}`]) continue;
+    const account = await accounts.ofStored({ provider: `${urn}::${id}` });
     groups.set(account, groups.get(account) ?? []);
   }
   // If all of a stack is under providers, a token that happens to be in the environment may be anybody's.

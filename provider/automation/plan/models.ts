@@ -1,15 +1,19 @@
 // A plain preview asks the service nothing, so it is the plan that finds a model which the account lacks.
 import type { QoderClient } from "../../api/client";
+import type { AgentSpec } from "../../kinds/agent/definition";
 import { ifUserError, UserError } from "../../model/errors";
-import { isMasked } from "../../model/fields";
-import { asObject, asObjects, asText, asTexts, type JsonObject, UNKNOWN } from "../../model/json";
+import { isMasked, known, knownEntries, type Planned } from "../../model/fields";
+import { asText, isObject, UNKNOWN } from "../../model/json";
 import { printable } from "../../model/text";
 import type { PlannedObject } from "./objects";
 
 /** An agent's own model, and that of its advisor. One that is secret or unknown is left to the service. */
-function modelsIn({ model, multiagent }: JsonObject = {}): string[] {
-  const models = [model, ...asObjects(asObject(multiagent).agents).map((member) => member.model)];
-  return asTexts(models.map((each) => asObject(each).id ?? each)).filter((id) => id !== UNKNOWN && !isMasked(id));
+function modelsIn({ model, multiagent }: Planned<AgentSpec> = {}): string[] {
+  const advisors = knownEntries(known(multiagent)?.agents).flatMap((member) =>
+    "model" in member ? [member.model] : [],
+  );
+  const ids = [model, ...advisors].map((each) => (isObject(each) ? each.id : each));
+  return ids.filter((id) => typeof id === "string").filter((id) => id !== UNKNOWN && !isMasked(id));
 }
 
 /** A model that has been retired since it was set must not block other changes. */

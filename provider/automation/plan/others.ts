@@ -1,7 +1,7 @@
 // Our provider never sees other providers' resources, resource options or the stack's outputs, so these changes come
 // from the engine's events. Events mask every secret.
 import { MASK } from "../../model/fields";
-import { asObject, asText, isObject, type JsonObject, mapValues, omit } from "../../model/json";
+import { isObject, type JsonObject, mapValues, omit } from "../../model/json";
 import { hasWrappedSecret, isWrappedSecret } from "../../model/pulumi";
 import { NEW_SECRET, splitLeaf } from "../../records/leaves";
 import type { Leaf } from "../../records/types";
@@ -82,7 +82,7 @@ function revertedEdit(step: Step, refresh?: Step): RevertedEdit | undefined {
   if (!refresh.new) return { summary: "was deleted", revision: refresh.old?.id ?? "", paths: [], capabilities: [] };
   const paths = (refresh.diffs ?? []).filter((key) => !step.diffs?.length || step.diffs.includes(key));
   if (paths.length === 0 || step.op === "same") return undefined;
-  const revision = JSON.stringify(paths.map((key) => maskWrapped(asObject(refresh.new?.outputs)[key], MASK)));
+  const revision = JSON.stringify(paths.map((key) => maskWrapped(refresh.new?.outputs?.[key], MASK)));
   return { summary: `changed ${paths.join(", ")}`, revision, paths, capabilities: [] };
 }
 
@@ -97,7 +97,7 @@ export const parentNameOf = (step: Step): string | undefined => componentName((s
 export function changedOptions({ old, new: next }: Step): Leaf[] {
   if (!next) return [];
   const optionsOf = ({ protect, retainOnDelete, parent, provider }: Partial<typeof next> = {}): JsonObject => {
-    const urn = asText(provider).replace(/::[^:]*$/, "");
+    const urn = (provider ?? "").replace(/::[^:]*$/, "");
     const isDefault = !urn || isImplicit({ urn, type: "pulumi:providers:" });
     const placement = old && { parent: componentName(parent), provider: isDefault ? undefined : nameInUrn(urn) };
     return { protect: protect === true, retainOnDelete: retainOnDelete === true, ...placement };

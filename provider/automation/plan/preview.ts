@@ -2,10 +2,9 @@
 // events add what no provider of ours is asked about: deletes, options, outputs and other providers' resources.
 import { onDriftIn, type Settings } from "../../api/settings";
 import { UserError } from "../../model/errors";
-import { asObjects, type JsonObject } from "../../model/json";
 import type { Leaf, StepRecord } from "../../records/types";
 import { refuseUnknownProviders } from "../engine/accounts";
-import type { Engine, EngineEvent } from "../engine/engine";
+import type { Engine, EngineEvent, ExportedState } from "../engine/engine";
 import type { EventLog, Step } from "../engine/events";
 import { findKindByType, isImplicit, resourceName } from "../engine/names";
 import { type EngineRun, runEngine, type RunOptions } from "../engine/run";
@@ -73,7 +72,7 @@ export async function runPreview(
   };
   const keepDrift = (options.onDrift ?? onDriftIn(engine.env)) === "keep";
   const gate = { mode: "plan" as const, keepDrift, replace: scope.replaceOurs };
-  const refresh = asObjects(state.resources).some(isOfOtherProvider);
+  const refresh = (state.resources ?? []).some(isOfOtherProvider);
   const run = await runEngine(engine, gate, { ...options, ...scope, refresh, watch });
   if (run.error) throw run.error;
   refuseUnknownProviders(run.log.steps);
@@ -94,13 +93,9 @@ export function resourceSteps(allSteps: Step[]): Step[] {
   return steps.filter((step) => !isHalfOfReplacement(step));
 }
 
-function toPreview({ log, records, accounts }: EngineRun, state: JsonObject): Preview {
+function toPreview({ log, records, accounts }: EngineRun, state: ExportedState): Preview {
   const findStored = resourceFinder(state);
-  const pending = new Set(
-    asObjects(state.resources)
-      .filter((it) => it.pendingReplacement)
-      .map(({ urn }) => urn),
-  );
+  const pending = new Set((state.resources ?? []).filter((it) => it.pendingReplacement).map(({ urn }) => urn));
   const preview: Preview = {
     records: [],
     removals: [],
@@ -139,7 +134,7 @@ function toPreview({ log, records, accounts }: EngineRun, state: JsonObject): Pr
       ...record,
       parent,
       options: changedOptions(step),
-      finishesReplacement: pending.has(old?.urn),
+      finishesReplacement: pending.has(old?.urn ?? ""),
     });
   }
   return preview;

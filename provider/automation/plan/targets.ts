@@ -2,9 +2,10 @@
 import { ambiguousName, type Candidate, matchName, suggestName } from "../../account/names";
 import { addressOf, parseAddress } from "../../files/load/layout";
 import { UserError } from "../../model/errors";
-import { asObject, asObjects, asText, type JsonObject } from "../../model/json";
+import { asText } from "../../model/json";
 import { TYPE_PREFIX } from "../../model/pulumi";
 import { printable } from "../../model/text";
+import type { ExportedState, StateEntry } from "../engine/engine";
 import { findKindByType, resourceName } from "../engine/names";
 
 type Resource = { urn: string; type: string };
@@ -12,21 +13,21 @@ type Resource = { urn: string; type: string };
 const isUrn = (given: string): boolean => given.startsWith("urn:pulumi:");
 
 /** A name that is secret is wrapped in the state, and so matches nothing. */
-function candidatesIn(entries: JsonObject[]): (Candidate & Resource)[] {
+function candidatesIn(entries: StateEntry[]): (Candidate & Resource)[] {
   return entries.flatMap(({ urn, type, id, outputs }) => {
-    const resource = { urn: asText(urn), type: asText(type) };
+    const resource = { urn, type };
     const kind = findKindByType(resource.type);
     if (!kind) return [];
     const stem = resourceName(resource).name;
-    const name = asText(asObject(outputs)[kind.inputs.nameField ?? "name"]) || stem;
-    return [{ ...resource, id: asText(id) || resource.urn, name, address: addressOf(kind, stem) }];
+    const name = asText(outputs?.[kind.inputs.nameField ?? "name"]) || stem;
+    return [{ ...resource, id: id || resource.urn, name, address: addressOf(kind, stem) }];
   });
 }
 
 /** `entries` are the resources of a state, or the steps of a preview. Either may have several for one URN. */
-function findAmong(option: string, given: string, entries: JsonObject[]): Resource | undefined {
+function findAmong(option: string, given: string, entries: StateEntry[]): Resource | undefined {
   const byUrn = entries.find(({ urn }) => urn === given);
-  if (byUrn) return { urn: given, type: asText(byUrn.type) };
+  if (byUrn) return { urn: given, type: byUrn.type };
   const found = [...new Map(matchName(given, candidatesIn(entries)).map((it) => [it.urn, it])).values()];
   if (found.length <= 1) return found[0];
   if (new Set(found.map(({ address }) => address)).size === found.length) {
@@ -39,8 +40,8 @@ function findAmong(option: string, given: string, entries: JsonObject[]): Resour
 }
 
 /** Gives the URN for the engine. That of a resource which does not exist yet is a pattern, since its parent is not known. */
-export function resolveTarget(given: string, state: JsonObject): string {
-  const [known, address] = [findAmong("--target", given, asObjects(state.resources)), parseAddress(given)];
+export function resolveTarget(given: string, { resources = [] }: ExportedState): string {
+  const [known, address] = [findAmong("--target", given, resources), parseAddress(given)];
   if (known || isUrn(given)) return known?.urn ?? given;
   if (!address && (given === "" || given.includes("*"))) {
     throw new UserError(printable(`--target "${given}" names no resource. A pattern must be a URN or an address.`));
@@ -48,17 +49,16 @@ export function resolveTarget(given: string, state: JsonObject): string {
   return `**${TYPE_PREFIX}${address?.kind.type ?? "*"}::${address?.stem ?? given}`;
 }
 
-export function resolveReplacement(given: string, state: JsonObject): Resource {
-  const entries = asObjects(state.resources);
-  const known = findAmong("--replace", given, entries);
+export function resolveReplacement(given: string, { resources = [] }: ExportedState): Resource {
+  const known = findAmong("--replace", given, resources);
   if (known) return known;
-  const remedy = suggestName(given, candidatesIn(entries)) ?? "`pulumi-qoder status` lists them.";
+  const remedy = suggestName(given, candidatesIn(resources)) ?? "`pulumi-qoder status` lists them.";
   throw new UserError(printable(`--replace ${given} names no resource of this stack. ${remedy}`));
 }
 
 /** The engine takes a pattern that matches nothing for a target with no changes. */
-export function refuseUnmatchedTargets(targets: string[], state: JsonObject, steps: Resource[]): void {
-  const [stored, planned] = [asObjects(state.resources), steps.map(({ urn, type }) => ({ urn, type }))];
+export function refuseUnmatchedTargets(targets: string[], { resources = [] }: ExportedState, steps: Resource[]): void {
+  const [stored, planned] = [resources, steps.map(({ urn, type }) => ({ urn, type }))];
   const unmatched = targets.find(
     (given) => !given.includes("*") && !findAmong("--target", given, stored) && !findAmong("--target", given, planned),
   );

@@ -1,6 +1,6 @@
 import { findKind } from "../../kinds";
 import type { Kind } from "../../kinds/kind";
-import { asList, asObject, asObjects, asTexts, isEmpty, isObject, type JsonObject, ownValue } from "../../model/json";
+import { isEmpty, isObject, type JsonObject } from "../../model/json";
 import { camelCase, snakeCase } from "../../model/text";
 import type { Path } from "../yaml/source";
 import { argumentsSchema } from "./schema";
@@ -13,31 +13,42 @@ export const matches = (path: Path, steps: readonly string[]): boolean =>
 
 export const isSchemaPath = (path: Path): boolean => matches(path.slice(0, 3), ["tools", "*", "input_schema"]);
 
-const alternatives = (schema: JsonObject): JsonObject[] =>
-  schema.anyOf ? asObjects(schema.anyOf).flatMap(alternatives) : [schema];
+/** The part of JSON Schema that zod writes for our arguments. */
+type Schema = {
+  type?: string | string[];
+  anyOf?: Schema[];
+  items?: Schema;
+  properties?: Record<string, Schema>;
+  additionalProperties?: Schema | false;
+  const?: unknown;
+  enum?: unknown[];
+};
+
+const alternatives = (schema: Schema): Schema[] => schema.anyOf?.flatMap(alternatives) ?? [schema];
 
 /** Gives the JSON Schema of each form that the value at a path may have. An empty one allows anything. */
-function formsAt(kind: Kind, path: Path): JsonObject[] {
-  const below = (form: JsonObject, step: PropertyKey): unknown => {
+function formsAt(kind: Kind, path: Path): Schema[] {
+  const below = (form: Schema, step: PropertyKey): Schema | false | undefined => {
     if (isEmpty(form)) return form;
     if (typeof step !== "string") return form.items;
-    return ownValue(asObject(form.properties), camelCase(step)) ?? form.additionalProperties;
+    const { properties = {}, additionalProperties } = form;
+    return Object.hasOwn(properties, camelCase(step)) ? properties[camelCase(step)] : additionalProperties;
   };
-  return path.reduce<JsonObject[]>(
-    (forms, step) => asObjects(forms.map((form) => below(form, step))).flatMap(alternatives),
+  return path.reduce<Schema[]>(
+    (forms, step) => forms.flatMap((form) => below(form, step) || []).flatMap(alternatives),
     [argumentsSchema(kind)],
   );
 }
 
-const hasType = ({ type }: JsonObject, ...types: string[]): boolean => types.some((it) => [type].flat().includes(it));
+const hasType = ({ type }: Schema, ...types: string[]): boolean => types.some((it) => [type].flat().includes(it));
 
-export const typesAt = (kind: Kind, path: Path): string[] => asTexts(formsAt(kind, path).flatMap(({ type }) => type));
+export const typesAt = (kind: Kind, path: Path): string[] => formsAt(kind, path).flatMap(({ type }) => type ?? []);
 
 export const takesText = (kind: Kind, path: Path): boolean => formsAt(kind, path).some((it) => hasType(it, "string"));
 
 /** Whether the arguments have a key of exactly this name inside the object at a path. */
 export const takesKey = (kind: Kind, path: Path, key: string): boolean =>
-  formsAt(kind, path).some(({ properties }) => Object.hasOwn(asObject(properties), key));
+  formsAt(kind, path).some(({ properties = {} }) => Object.hasOwn(properties, key));
 
 /** Whether a bare `1.10` or `true` is a number or a boolean here, and not text. */
 export const takesTypedValue = (kind: Kind, path: Path): boolean =>
@@ -77,11 +88,11 @@ export function referencePlace(kind: Kind, path: Path): ReferencePlace | undefin
     if (matches(path, steps)) return { target };
     if (!versionKey || !matches(path, steps.slice(0, -1))) continue;
     const idKey = camelCase(steps.at(-1) ?? "");
-    const form = formsAt(kind, path).find(({ properties }) => idKey in asObject(properties));
-    const [tag] = alternatives(asObject(asObject(form?.properties).type));
+    const form = formsAt(kind, path).find(({ properties = {} }) => idKey in properties);
+    const [tag] = alternatives(form?.properties?.type ?? {});
     return {
       target,
-      pin: (id, version) => ({ type: tag?.const ?? asList(tag?.enum)[0], [idKey]: id, [versionKey]: version }),
+      pin: (id, version) => ({ type: tag?.const ?? tag?.enum?.[0], [idKey]: id, [versionKey]: version }),
       allowsLatest: takesText(kind, [...path, versionKey]),
     };
   }

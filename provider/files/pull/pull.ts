@@ -1,3 +1,4 @@
+import { readAgent } from "../../kinds/agent/reply";
 import { hasIneffectiveDefault } from "../../kinds/agent/unsupported";
 import type { Kind } from "../../kinds/kind";
 import { pinsIn } from "../../kinds/references";
@@ -168,7 +169,7 @@ function frozenFields({ file, live, older, deployed }: PullRequest, withVariable
   const { tools } = expandShortForm(file.source.data);
   const setsDefault = asObjects(tools).some((tool) => tool.default_config ?? tool.permission_policy);
   // Pulling the open toolset would remove the restriction that the next apply puts into effect.
-  if (setsDefault && asObjects((older ?? live).reply?.tools).some(hasIneffectiveDefault))
+  if (setsDefault && readAgent((older ?? live).reply)?.tools?.some(hasIneffectiveDefault))
     frozen.set("tools", "unenforced");
   // A file has a `$var` for each secret in such a field, so the rest of it can be pulled.
   const isPartlySecret = (field: string): boolean =>

@@ -1,10 +1,12 @@
 // What the user should check in a file that import wrote. No warning contains a value that may be secret.
 import { agent } from "../../kinds/agent";
+import type { AgentSpec } from "../../kinds/agent/definition";
+import { readAgent } from "../../kinds/agent/reply";
 import { agentExtras, hasUnsupportedSettings, isReadAsGranted } from "../../kinds/agent/unsupported";
 import type { Kind } from "../../kinds/kind";
 import { MAX_METADATA_KEYS } from "../../kinds/observe";
 import type { Spec } from "../../model/fields";
-import { asList, asObject, asObjects, asText, asTexts, nestedValues, omit, textsIn } from "../../model/json";
+import { asObject, asText, asTexts, nestedValues, omit, textsIn } from "../../model/json";
 import { builtInTools } from "../../model/permissions/built-in-tools";
 import { readToolbox, toolFamily } from "../../model/permissions/toolbox";
 import { snakeCase } from "../../model/text";
@@ -14,9 +16,10 @@ import { mayHoldSecret } from "./secrets";
 
 /** Warns about a file that was written from `spec`. */
 export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: (text: string) => boolean): string[] {
-  const servers = asObjects(spec.mcpServers).filter(({ url }) => mayHoldSecret(asText(url)));
+  const { mcpServers = [], skills = [], metadata = {} }: AgentSpec = spec;
+  const servers = mcpServers.filter(({ url = "" }) => mayHoldSecret(url));
   const suspect = Object.entries(omit(spec, ["mcpServers"])).filter(([, value]) => textsIn(value).some(looksSecret));
-  const vendors = asObjects(spec.skills).flatMap(({ type, skillId }) => (type === "custom" ? [] : [skillId]));
+  const vendors = skills.flatMap(({ type, skillId }) => (type === "custom" ? [] : [skillId]));
   const boundIds = [...idsNamedBy(kind, spec), ...asTexts([spec.tunnelId])].filter(
     (id) => !vendors.includes(id) && links.addressOf(id) === undefined,
   );
@@ -24,7 +27,7 @@ export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: 
     (name) => !(builtInTools as readonly string[]).includes(name),
   );
   const places = [
-    ...servers.map(({ name }) => `the URL of MCP server ${asText(name)}`),
+    ...servers.map(({ name }) => `the URL of MCP server ${name}`),
     ...suspect.map(([field]) => `a text or URL in ${snakeCase(field)}`),
   ];
   return [
@@ -50,7 +53,7 @@ export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: 
       ),
     ...when(newer.length > 0, `add ${newer.join(", ")} to the config key qoder:extraBuiltInTools before you deploy.`),
     ...when(
-      Object.keys(asObject(spec.metadata)).length >= MAX_METADATA_KEYS,
+      Object.keys(metadata).length >= MAX_METADATA_KEYS,
       "its metadata leaves no room for the ownership marker. Remove a key before you deploy it to another account.",
     ),
   ];
@@ -64,10 +67,12 @@ const holdsLoneSurrogate = (value: unknown): boolean =>
 /** Warns about settings of the live agent that a file cannot express. */
 export function unsupportedSettingWarnings({ kind, reply = {} }: LiveObject): string[] {
   if (kind !== agent) return [];
-  const toolsets = asObjects(reply.tools).filter(({ type }) => toolFamily(type) !== "raw");
+  const live = readAgent(reply);
+  const { tools: liveTools = [] } = live;
+  const toolsets = liveTools.filter(({ type }) => toolFamily(type) !== "raw");
   const granted = toolsets.some(isReadAsGranted);
   const extras = Object.keys(agentExtras(reply));
-  const tools = asList(reply.tools).filter((tool) => !isReadAsGranted(asObject(tool)));
+  const tools = liveTools.filter((tool) => toolFamily(tool.type) === "raw" || !isReadAsGranted(tool));
   return [
     ...when(
       granted,
@@ -75,7 +80,7 @@ export function unsupportedSettingWarnings({ kind, reply = {} }: LiveObject): st
         "a copy made from the file may be allowed more than this agent is.",
     ),
     ...when(
-      extras.length > 0 || hasUnsupportedSettings({ ...reply, tools }),
+      extras.length > 0 || hasUnsupportedSettings({ ...live, tools }),
       `the agent has keys that this package does not know${extras.length > 0 ? ` (${extras.join(", ")})` : ""}. ` +
         "Updates keep them, but the file lacks them, and so does a copy made from it.",
     ),

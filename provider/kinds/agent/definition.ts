@@ -1,11 +1,11 @@
 import { type Field, keyedSetField, metadataField, scalarField, type SpecFrom } from "../../model/fields";
-import { asObject, asText, isObject, jsonEqual, omit, pick, withoutEmpty } from "../../model/json";
+import { asText, isObject, jsonEqual, omit, pick, withoutEmpty } from "../../model/json";
 import { mergeGrantingEntry } from "../../model/merge-parts";
 import { toolsField } from "../../model/permissions/tools-field";
 import { memberKey, rosterMembers, serverKey, skillKey } from "./entries";
 
 type Model = string | { id: string; effort?: string; contextWindow?: number };
-type McpServer = { name: string; type: string; url: string };
+export type McpServer = { name: string; type: string; url: string };
 type SkillBinding = { type: string; skillId: string; version?: string };
 type Member =
   { type: "agent"; id: string; version?: number | "latest" } | { type: "self" } | { type: "advisor"; model: string };
@@ -38,8 +38,8 @@ const roster: Field<{ type: "coordinator"; agents: Member[] }> = {
   affects: { prompt: ({ leaf }) => leaf === "advisor" },
   describe: (to, name) => (to ? `its pin on${name || " a roster member"}` : "its roster"),
   // The service pins a member that is given without a version. That pin is no drift.
-  satisfies: (live, desired) =>
-    typeof asObject(live).version === "number" && jsonEqual(omit(asObject(live), ["version"]), desired),
+  satisfies: (live?: Member, desired?: Member) =>
+    live?.type === "agent" && typeof live.version === "number" && jsonEqual(omit(live, ["version"]), desired),
 };
 
 export const fields = {

@@ -1,5 +1,6 @@
 import { agentCapabilities } from "../../model/permissions/capabilities";
 import type { Kind, Observed, PriorSpec } from "../kind";
+import { readAgent } from "./reply";
 import { warnings } from "./warnings";
 import { normalizeAgent } from "./normalize";
 import { crossFieldErrors } from "./cross-field";
@@ -28,7 +29,7 @@ export const agent: Kind<AgentSpec> = {
   remote: {
     listReturnsFullObjects: true,
     collection: () => "/agents",
-    parse: (reply) => ({ spec: parseAgent(reply), hasUnsupportedSettings: hasUnsupportedSettings(reply) }),
+    parse: (reply) => ({ spec: parseAgent(reply), hasUnsupportedSettings: hasUnsupportedSettings(readAgent(reply)) }),
     restoreWriteOnlyFields: restoreLatestPins,
     create,
     update,

@@ -13,49 +13,61 @@ import {
   unknownFields,
 } from "../../model/access/node-parts";
 import type { AgentNode, AgentSetup, NodeFacts } from "../../model/access/nodes";
-import { asObject, asObjects, asText, hasUnknown, type JsonObject, UNKNOWN } from "../../model/json";
+import { known, knownEntries, type Planned } from "../../model/fields";
+import { hasUnknown, UNKNOWN } from "../../model/json";
 import { groupBy } from "../../model/memo";
 import { agentCapabilities, mcpPrefix } from "../../model/permissions/capabilities";
-import { toolFamily } from "../../model/permissions/toolbox";
+import { readTools, toolFamily } from "../../model/permissions/toolbox";
+import * as read from "../../model/readers";
 import type { NodeBuilder } from "../node";
+import type { AgentSpec, McpServer } from "./definition";
+import { readAgent, type WireAgent } from "./reply";
 import { hasIneffectiveDefault } from "./unsupported";
 import { withOwnPins } from "./wire";
 
-export const node: NodeBuilder = {
+/** A roster's entry. In a session's copy of its agent, a member may have its own tools too. */
+type RosterEntry = Planned<AgentSpec> & { type?: string; id?: string; version?: unknown };
+
+const readWire = read.object({ type: read.text });
+
+export const node: NodeBuilder<AgentSpec> = {
   kind: "agent",
   fields: ["tools", "mcpServers", "skills", "multiagent"],
-  build: (facts, spec, reply) =>
-    agentNode({ ...facts, ineffective: ineffectiveToolsets(reply) }, reply ? withOwnPins(spec, reply) : spec),
+  build(facts, spec, given) {
+    if (!given) return agentNode({ ...facts, ineffective: [] }, spec);
+    const reply = readAgent(given);
+    return agentNode({ ...facts, ineffective: ineffectiveToolsets(reply) }, withOwnPins(spec, reply));
+  },
 };
 
-function ineffectiveToolsets(reply: JsonObject = {}): string[] {
-  return asObjects(reply.tools)
+function ineffectiveToolsets({ tools = [] }: WireAgent): string[] {
+  return tools
     .filter((tool) => tool.default_config != null && hasIneffectiveDefault(tool))
-    .map((tool) => (toolFamily(tool.type) === "mcp" ? mcpPrefix(asText(tool.mcp_server_name)) : "built-in"));
+    .map(({ type, mcp_server_name: server = "" }) => (toolFamily(type) === "mcp" ? mcpPrefix(server) : "built-in"));
 }
 
-export function agentNode(facts: NodeFacts & { ineffective?: string[] }, spec: JsonObject): AgentNode {
+export function agentNode(facts: NodeFacts & { ineffective?: string[] }, spec: Planned<AgentSpec>): AgentNode {
   const { follows, capabilities, ineffective = [], ...identity } = facts;
   return { ...identity, kind: "agent", setup: agentSetup(facts, spec), ineffective };
 }
 
-export function agentSetup(facts: Omit<NodeFacts, "name">, spec: JsonObject): AgentSetup {
+export function agentSetup(facts: Omit<NodeFacts, "name">, spec: Planned<AgentSpec>): AgentSetup {
   const { key, follows = [] } = facts;
-  const { agents } = asObject(spec.multiagent);
-  const roster = asObjects(agents);
+  const agents = known(spec.multiagent)?.agents;
+  const roster: RosterEntry[] = knownEntries(agents);
   // The service may give `self` back as the agent's own id. A pin on an earlier version of itself is a member.
-  const isSelf = ({ type, id, version }: JsonObject): boolean =>
+  const isSelf = ({ type, id, version }: RosterEntry): boolean =>
     type === "self" || (id === key && !(Number(version) < (facts.version ?? Infinity)));
-  const isMember = (entry: JsonObject): boolean => entry.type === "agent" && !isSelf(entry);
+  const isMember = (entry: RosterEntry): boolean => entry.type === "agent" && !isSelf(entry);
   const members = roster.filter(isMember).map((entry, index) => ({
     ...readPin(entry, follows, key, "multiagent", index),
-    ...(entry.tools !== undefined && { snapshot: agentSetup({ key: asText(entry.id) }, entry) }),
+    ...(entry.tools !== undefined && { snapshot: agentSetup({ key: entry.id ?? "" }, entry) }),
   }));
   // These entries name no other agent: `self`, an advisor, or an entry of a newer type.
   const otherEntries = roster
     .filter((entry) => !isMember(entry) && entry.type !== UNKNOWN)
     .map((entry) => (isSelf(entry) ? { type: "self" } : entry));
-  const rawTools = asObjects(spec.tools).flatMap(({ type, wire }) => (type === "raw" ? [asObject(wire)] : []));
+  const rawTools = readTools(spec.tools).flatMap(({ type, wire }) => (type === "raw" ? [readWire(wire) ?? {}] : []));
   const unknown = unknownFields(facts.unknown, {
     tools: hasUnknownEntry(spec.tools),
     mcpServers: hasUnknown(spec.mcpServers),
@@ -68,25 +80,25 @@ export function agentSetup(facts: Omit<NodeFacts, "name">, spec: JsonObject): Ag
 
   const grants = [
     ...unknownGrants(unknown),
-    ...asObjects(spec.mcpServers).map(serverGrant),
-    ...[...groupBy(rawTools, ({ type }) => asText(type))].map(([type, tools]) =>
+    ...knownEntries(spec.mcpServers).map(serverGrant),
+    ...[...groupBy(rawTools, ({ type = "" }) => type)].map(([type, tools]) =>
       makeGrant("raw-tool", "tools", { target: `unknown:${type}`, value: fingerprint(tools) }),
     ),
-    ...asObjects(spec.skills).map(({ skillId, type }, index) =>
-      link("skill", "skills", keyAt(skillId, key, "skills", index), asText(type)),
+    ...knownEntries(spec.skills).map(({ skillId, type }, index) =>
+      link("skill", "skills", keyAt(skillId, key, "skills", index), type),
     ),
     ...members.flatMap((pin) => pinGrants("member", "multiagent", pin)),
-    ...otherEntries.map((it) => makeGrant("member", "multiagent", { target: asText(it.type), value: fingerprint(it) })),
+    ...otherEntries.map((it) => makeGrant("member", "multiagent", { target: it.type ?? "", value: fingerprint(it) })),
   ];
   // One unknown field must not hide what the known ones grant.
-  const known = agentCapabilities(Object.fromEntries(Object.entries(spec).filter(([, value]) => value !== UNKNOWN)));
-  return { capabilities: facts.capabilities ?? (known === UNKNOWN ? {} : known), grants, members };
+  const own = agentCapabilities(Object.fromEntries(Object.entries(spec).filter(([, value]) => value !== UNKNOWN)));
+  return { capabilities: facts.capabilities ?? known(own) ?? {}, grants, members };
 }
 
-function serverGrant({ name, type, url }: JsonObject): Grant {
-  const host = hostOfUrl(asText(url));
-  const sort = isQodersOwnServer(asText(url)) && { type: "qoder" };
-  return makeGrant("server", "mcpServers", { target: asText(name), value: fingerprint([type, url]), host, ...sort });
+function serverGrant({ name = "", type, url }: Partial<McpServer>): Grant {
+  const host = hostOfUrl(url ?? "");
+  const sort = isQodersOwnServer(url ?? "") && { type: "qoder" };
+  return makeGrant("server", "mcpServers", { target: name, value: fingerprint([type, url]), host, ...sort });
 }
 
 /** Qoder hosts an MCP server whose tools administer the account. */

@@ -35,7 +35,7 @@ export function normalizeFields(args: Raw<AgentSpec>, reading: Reading): Parsed<
 /** An unknown description or schema of a custom tool leaves the permissions known. Any other unknown does not. */
 export function hasUnknownTools(tools: unknown): boolean {
   const isUnknown = (tool: unknown): boolean =>
-    asObject(tool).type === "custom" ? asObject(tool).name === UNKNOWN : hasUnknown(tool);
+    isObject(tool) && tool.type === "custom" ? tool.name === UNKNOWN : hasUnknown(tool);
   return tools === UNKNOWN || asList(tools).some(isUnknown);
 }
 
@@ -62,7 +62,8 @@ const skillVersion = (version: unknown): unknown =>
 function normalizeRoster(multiagent: unknown): unknown {
   const { agents } = asObject(multiagent);
   if (multiagent === UNKNOWN || agents === UNKNOWN) return UNKNOWN;
-  return asList(agents).length === 0 ? undefined : { type: "coordinator", agents: asList(agents).map(normalizeMember) };
+  const members = asList(agents).map(normalizeMember);
+  return members.length === 0 ? undefined : { type: "coordinator", agents: members };
 }
 
 function normalizeMember(entry: unknown): unknown {

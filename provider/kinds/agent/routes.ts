@@ -1,7 +1,7 @@
 import type { QoderClient } from "../../api/client";
 import { path } from "../../api/path";
-import { asObjects, type JsonObject, withoutEmpty } from "../../model/json";
-import { toolFamily } from "../../model/permissions/toolbox";
+import { type JsonObject, withoutEmpty } from "../../model/json";
+import { readTools, toolFamily } from "../../model/permissions/toolbox";
 import { type Refused, sendCarrying } from "../carry";
 import type { Observed, UpdateRequest } from "../kind";
 import { changedFields } from "../wire";
@@ -12,7 +12,7 @@ import { agentToWire } from "./wire";
 
 /** Gives the beta headers that an agent's tools need. It reads a spec and a request body alike. */
 export const betaHeaders = ({ tools }: JsonObject): string[] =>
-  asObjects(tools).some(({ type }) => toolFamily(type) === "browser") ? ["browser-use-2026-07-14"] : [];
+  readTools(tools).some(({ type }) => toolFamily(type) === "browser") ? ["browser-use-2026-07-14"] : [];
 
 /** The `replace` dialect calls the prompt `instructions`, and neither dialect may be sent both. */
 export function inDialect(api: QoderClient, body: JsonObject): JsonObject {

@@ -1,6 +1,7 @@
-import { asList, asObject, asText, asTexts, hasUnknown, type JsonObject, UNKNOWN } from "../../model/json";
+import { asList, hasUnknown, type JsonObject, UNKNOWN } from "../../model/json";
 import { standardToolName, builtInTools } from "../../model/permissions/built-in-tools";
 import { declaredDefault, POLICIES, policyLevel } from "../../model/permissions/toolset";
+import * as read from "../../model/readers";
 import type { Fault, RuleContext, Spell } from "../kind";
 import { repeats } from "../schema";
 
@@ -8,27 +9,42 @@ import { repeats } from "../schema";
 
 const NOT_HONOURED = "is false, which Qoder is not known to honour.";
 
-const configsIn = (toolset: JsonObject): JsonObject[] => asList(toolset.configs).map(asObject);
-const enabledConfigs = (toolset: JsonObject): JsonObject[] => configsIn(toolset).filter((c) => c.enabled === true);
+const readConfig = read.object({ name: read.text });
 
-export function* checkBuiltInToolset(toolset: JsonObject, context: RuleContext): Generator<Fault> {
+/** An entry of the wrong type becomes an empty one, so that each fault has its entry's position. */
+const readToolset = read.object({
+  enabledTools: read.list(read.text, ""),
+  disallowedTools: read.list(read.text, ""),
+  configs: read.list(readConfig, {}),
+  defaultConfig: readConfig,
+});
+
+type Toolset = read.Result<typeof readToolset>;
+type Config = read.Result<typeof readConfig>;
+
+const configsIn = ({ configs = [] }: Toolset): Config[] => configs;
+const enabledConfigs = (toolset: Toolset): Config[] => configsIn(toolset).filter((c) => c.enabled === true);
+
+export function* checkBuiltInToolset(given: JsonObject, context: RuleContext): Generator<Fault> {
+  const toolset = readToolset(given);
   const { spell = String } = context;
   yield* checkConfigs(toolset, spell);
-  if (asObject(toolset.defaultConfig).enabled === false) {
+  if (toolset.defaultConfig?.enabled === false) {
     yield { path: ["defaultConfig", "enabled"], message: `${NOT_HONOURED} ${allowListRemedy(toolset, spell)}` };
   }
   yield* checkLists(toolset, spell);
   for (const key of ["enabledTools", "disallowedTools"]) {
-    for (const [i, name] of asList(toolset[key]).entries()) yield* checkName(name, [key, i], context);
+    for (const [i, name] of asList(given[key]).entries()) yield* checkName(name, [key, i], context);
   }
   for (const [i, { name }] of configsIn(toolset).entries()) yield* checkName(name, ["configs", i, "name"], context);
 }
 
-export function* checkMcpToolset(toolset: JsonObject, { spell = String }: RuleContext): Generator<Fault> {
+export function* checkMcpToolset(given: JsonObject, { spell = String }: RuleContext): Generator<Fault> {
+  const toolset = readToolset(given);
   const { permissionPolicy, defaultConfig } = toolset;
   yield* checkConfigs(toolset, spell);
-  for (const [i, { name }] of configsIn(toolset).entries()) yield* checkMcpName(asText(name), ["configs", i, "name"]);
-  if (asObject(defaultConfig).enabled === false) {
+  for (const [i, { name = "" }] of configsIn(toolset).entries()) yield* checkMcpName(name, ["configs", i, "name"]);
+  if (defaultConfig?.enabled === false) {
     let message = `${NOT_HONOURED} Remove ${spell("defaultConfig")}, and give the toolset ${spell("permissionPolicy")}: { type: "always_deny" }.`;
     if (enabledConfigs(toolset).some((config) => policyLevel(config) === undefined)) {
       const intended = POLICIES[declaredDefault(toolset) === "ask" ? "ask" : "allow"];
@@ -59,7 +75,7 @@ function* checkMcpName(name: string, path: PropertyKey[]): Generator<Fault> {
   }
 }
 
-function* checkConfigs(toolset: JsonObject, spell: Spell): Generator<Fault> {
+function* checkConfigs(toolset: Toolset, spell: Spell): Generator<Fault> {
   const names = configsIn(toolset).map(({ name }) => name);
   yield* repeats(names, (i) => ["configs", i, "name"], "Give each tool one config.");
   const message = `is not a wildcard. Remove this config, and set the policy for all tools in ${spell("defaultConfig.permissionPolicy")}.`;
@@ -67,22 +83,24 @@ function* checkConfigs(toolset: JsonObject, spell: Spell): Generator<Fault> {
 }
 
 /** Says how to write `defaultConfig.enabled: false` as an allow-list. */
-function allowListRemedy(toolset: JsonObject, spell: Spell): string {
-  const enabled = asTexts([...asList(toolset.enabledTools), ...enabledConfigs(toolset).map(({ name }) => name)]);
+function allowListRemedy(toolset: Toolset, spell: Spell): string {
+  const enabled = [...(toolset.enabledTools ?? []), ...enabledConfigs(toolset).map(({ name = "" }) => name)].filter(
+    Boolean,
+  );
   const names = [...new Set(enabled.map((name) => standardToolName(name.slice(0, 64))))];
   if (hasUnknown(names)) return `Remove this key, and list the tools to grant in ${spell("enabledTools")}.`;
   if (names.length > 0) return `Remove this key, and write ${spell("enabledTools")}: ${JSON.stringify(names)}.`;
   return `Remove the toolset to grant no built-in tool, or remove this key and list the tools to grant in ${spell("enabledTools")}.`;
 }
 
-function* checkLists(toolset: JsonObject, spell: Spell): Generator<Fault> {
-  const [enabled, disallowed] = [asList(toolset.enabledTools), asList(toolset.disallowedTools)];
-  const allowed = asTexts(enabled).filter((name) => name !== UNKNOWN);
+function* checkLists(toolset: Toolset, spell: Spell): Generator<Fault> {
+  const { enabledTools: enabled = [], disallowedTools: disallowed = [] } = toolset;
+  const allowed = enabled.filter((name) => name !== "" && name !== UNKNOWN);
   // Taking the only tool off an allow-list would grant every tool, so that case needs another remedy.
   const remedy = (usual: string, toGrant: string): string =>
     enabled.length > 1 ? usual : `Remove the toolset to grant no built-in tool, or ${toGrant} to grant it.`;
 
-  if (Array.isArray(toolset.enabledTools) && enabled.length === 0) {
+  if (toolset.enabledTools?.length === 0) {
     const message =
       "is empty, which Qoder reads as every built-in tool. List the tools to grant, remove the toolset to grant " +
       `none, or remove ${spell("enabledTools")} to grant all.`;
@@ -92,11 +110,11 @@ function* checkLists(toolset: JsonObject, spell: Spell): Generator<Fault> {
   yield* repeats(disallowed, (i) => ["disallowedTools", i], "List each tool once.");
   for (const [i, name] of disallowed.entries()) {
     const message = `is in ${spell("enabledTools")} too. ${remedy("Keep it in one list.", `take it out of ${spell("disallowedTools")}`)}`;
-    if (allowed.includes(asText(name))) yield { path: ["disallowedTools", i], message };
+    if (allowed.includes(name)) yield { path: ["disallowedTools", i], message };
   }
   for (const [i, config] of configsIn(toolset).entries()) {
     const path = ["configs", i, "enabled"];
-    const listed = allowed.includes(asText(config.name));
+    const listed = allowed.includes(config.name ?? "");
     if (config.enabled === false && listed) {
       const message = `is false for a tool in ${spell("enabledTools")}. ${remedy("Take it off that list.", "remove this config")}`;
       yield { path, message };
@@ -109,7 +127,7 @@ function* checkLists(toolset: JsonObject, spell: Spell): Generator<Fault> {
 }
 
 function checkName(name: unknown, path: PropertyKey[], { extraBuiltInTools }: RuleContext): Fault[] {
-  const known = [...builtInTools, ...asTexts(extraBuiltInTools)];
+  const known = [...builtInTools, ...(extraBuiltInTools === "any" ? [] : extraBuiltInTools)];
   if (typeof name !== "string" || name === UNKNOWN || known.includes(name)) return [];
   if (name.startsWith("mcp__")) {
     const problem = `${JSON.stringify(name.slice(0, 64))} is a tool of an MCP server, and this toolset has only built-ins.`;

@@ -1,21 +1,11 @@
 import { diffSpecs, EVERYTHING } from "../../model/changes";
-import {
-  asList,
-  asObject,
-  asObjects,
-  asText,
-  asTexts,
-  isEmpty,
-  type JsonObject,
-  omit,
-  withoutEmpty,
-} from "../../model/json";
+import { asObject, isEmpty, type JsonObject, omit, withoutEmpty } from "../../model/json";
 import { standardToolName } from "../../model/permissions/built-in-tools";
 import { toolFamily } from "../../model/permissions/toolbox";
 import { toolsField } from "../../model/permissions/tools-field";
 import { DECLARED, ENFORCED, POLICIES, policyType, type Reading } from "../../model/permissions/toolset";
 import { normalizeTools } from "./normalize";
-import { rosterMembers } from "./entries";
+import { membersOf, type WireAgent, type WireConfig, type WireTool } from "./reply";
 import { toolFromWire } from "./wire";
 
 // A newer service, or its console, may give an agent settings that the spec cannot express. This file finds them.
@@ -49,34 +39,34 @@ export function grantTheSame(a: JsonObject, b: JsonObject, readingOfB: Reading =
 }
 
 /** Whether rewriting one of the reply's lists from its spec alone would lose something. */
-export function hasUnsupportedSettings(reply: JsonObject): boolean {
-  const has = (part: Part, values: unknown): boolean => asList(values).some((v) => !isEmpty(extraKeys(part, v)));
-  const tools = asObjects(reply.tools).filter((tool) => toolFamily(tool.type) !== "raw");
+export function hasUnsupportedSettings(reply: WireAgent): boolean {
+  const has = (part: Part, values: unknown[] = []): boolean => values.some((v) => !isEmpty(extraKeys(part, v)));
+  const tools = (reply.tools ?? []).filter((tool) => toolFamily(tool.type) !== "raw");
   return (
     has("model", [reply.model]) ||
     tools.some((tool) => has(toolPart(tool), [tool]) || has("config", allConfigs(tool)) || hasAmbiguousSetting(tool)) ||
     has("server", reply.mcp_servers) ||
     has("skill", reply.skills) ||
     has("roster", [reply.multiagent]) ||
-    has("member", rosterMembers(reply))
+    has("member", membersOf(reply))
   );
 }
 
-const allConfigs = (tool: JsonObject): JsonObject[] => [...asObjects(tool.configs), asObject(tool.default_config)];
+const allConfigs = ({ configs = [], default_config = {} }: WireTool): WireConfig[] => [...configs, default_config];
 
 export function hasUnknownPolicy(config: JsonObject): boolean {
   const type = policyType(config.permission_policy);
-  return type != null && !Object.values<string>(POLICIES).includes(asText(type));
+  return type != null && !Object.values<unknown>(POLICIES).includes(type);
 }
 
 /** Whether a toolset has a setting that we read as a grant, though the service may take it for less. */
-function hasAmbiguousSetting(tool: JsonObject): boolean {
-  const allowList = asTexts(tool.enabled_tools).map((name) => standardToolName(name));
-  const enablesUnlistedTool = ({ name, enabled }: JsonObject): boolean =>
-    enabled === true && allowList.length > 0 && !allowList.includes(standardToolName(asText(name)));
+function hasAmbiguousSetting(tool: WireTool): boolean {
+  const allowList = (tool.enabled_tools ?? []).map((name) => standardToolName(name));
+  const enablesUnlistedTool = ({ name = "", enabled }: WireConfig): boolean =>
+    enabled === true && allowList.length > 0 && !allowList.includes(standardToolName(name));
   return (
-    asObject(tool.default_config).enabled === false ||
-    asObjects(tool.configs).some(enablesUnlistedTool) ||
+    tool.default_config?.enabled === false ||
+    (tool.configs ?? []).some(enablesUnlistedTool) ||
     [tool, ...allConfigs(tool)].some(hasUnknownPolicy)
   );
 }
@@ -85,7 +75,7 @@ function hasAmbiguousSetting(tool: JsonObject): boolean {
 export const hasIneffectiveDefault = (tool: JsonObject): boolean => !grantTheSame(tool, tool, DECLARED);
 
 /** Whether a live toolset looks more restricted than it is known to be. */
-export const isReadAsGranted = (tool: JsonObject): boolean => hasAmbiguousSetting(tool) || hasIneffectiveDefault(tool);
+export const isReadAsGranted = (tool: WireTool): boolean => hasAmbiguousSetting(tool) || hasIneffectiveDefault(tool);
 
 /** Gives the unknown top-level keys, which a PUT would erase. */
 export const agentExtras = (reply: JsonObject): JsonObject => extraKeys("agent", reply);

@@ -1,7 +1,7 @@
-import { known, type Planned } from "../../model/fields";
-import { asList, asObject, asObjects, asText, hasUnknown, type JsonObject } from "../../model/json";
+import { known, knownEntries, type Planned } from "../../model/fields";
+import { asList, hasUnknown } from "../../model/json";
 import { toolFamily } from "../../model/permissions/toolbox";
-import { declaredDefault, policyLevel } from "../../model/permissions/toolset";
+import { declaredDefault, policyLevel, readTool } from "../../model/permissions/toolset";
 import { isOnlyAPath } from "../warnings";
 import type { Raw, Spell } from "../kind";
 import type { AgentSpec } from "./definition";
@@ -26,7 +26,7 @@ export function* warnings(
     );
   }
   // The normalized spec no longer shows these configs, so they are read from the arguments.
-  for (const [i, names] of asList(args.tools).map(asObject).map(enabledButDenied).entries()) {
+  for (const [i, names] of asList(args.tools).map(enabledButDenied).entries()) {
     if (names.length === 0) continue;
     yield (
       `tools[${i}] denies ${names.join(", ")}, since enabled: true sets no policy and the default is always_deny. ` +
@@ -46,7 +46,7 @@ export function* warnings(
       "the file in the program, or in an agent file write { $file: path }."
     );
   }
-  const servers = (known(spec.mcpServers) ?? []).flatMap((server) => known(server) ?? []);
+  const servers = knownEntries(spec.mcpServers);
   for (const { name } of servers.filter(({ url }) => /\$\{[^{}]*\}/.test(url))) {
     yield (
       `${spell("mcpServers")} has a URL for ${name} that holds \${...}, which is sent as it is written. Build the URL in the ` +
@@ -67,10 +67,11 @@ export function* warnings(
 }
 
 /** Lists the tools that have `enabled: true` and no policy, under a default of `always_deny`. */
-function enabledButDenied(toolset: JsonObject): string[] {
+function enabledButDenied(given: unknown): string[] {
+  const toolset = readTool(given) ?? {};
   const isToolset = ["builtIn", "mcp"].includes(toolFamily(toolset.type));
-  if (!isToolset || hasUnknown(toolset) || declaredDefault(toolset) !== "off") return [];
-  return asObjects(toolset.configs)
+  if (!isToolset || hasUnknown(given) || declaredDefault(toolset) !== "off") return [];
+  return (toolset.configs ?? [])
     .filter((config) => config.enabled === true && policyLevel(config) === undefined)
-    .map(({ name }) => asText(name));
+    .map(({ name = "" }) => name);
 }

@@ -1,5 +1,6 @@
 import { unpacked, withPayload } from "../../model/deep-json";
-import { asObject, asObjects, asText, isObject, type JsonObject, mapKeys, withoutEmpty } from "../../model/json";
+import type { Planned } from "../../model/fields";
+import { asObject, type JsonObject, mapKeys, withoutEmpty } from "../../model/json";
 import { toolFamily } from "../../model/permissions/toolbox";
 import { ENFORCED, type Reading } from "../../model/permissions/toolset";
 import { camelCase, snakeCase } from "../../model/text";
@@ -8,27 +9,29 @@ import type { Wire } from "../wire";
 import { normalizeFields } from "./normalize";
 import type { AgentSpec } from "./definition";
 import { rosterMembers } from "./entries";
+import { membersOf, readAgent, type WireAgent, type WireMember } from "./reply";
 
 /** The keys below these belong to the user or to a newer service, so their case is never changed. */
 const OPAQUE = ["inputSchema", "input_schema", "metadata", "multiagent", "wire"];
 
-export const toolFromWire = (tool: JsonObject): unknown =>
-  toolFamily(tool.type) === "raw" ? { type: "raw", wire: tool } : mapKeys(tool, camelCase, OPAQUE);
+export const toolFromWire = (tool: JsonObject): JsonObject =>
+  toolFamily(tool.type) === "raw" ? { type: "raw", wire: tool } : (mapKeys(tool, camelCase, OPAQUE) as JsonObject);
 
 const toolToWire = (tool: JsonObject): JsonObject =>
   asObject(tool.type === "raw" ? unpacked(tool.wire) : mapKeys(withPayload(tool, unpacked), snakeCase, OPAQUE));
 
 /** Reads an agent of either dialect, as the service enforces it. Keys that the spec has no place for are left out. */
-export function parseAgent(reply: JsonObject, reading: Reading = ENFORCED): Parsed<AgentSpec> {
+export function parseAgent(given: JsonObject, reading: Reading = ENFORCED): Parsed<AgentSpec> {
+  const reply = readAgent(given);
   const args: Parsed<AgentSpec> = {
     name: reply.name,
     model: mapKeys(reply.model, camelCase, OPAQUE),
     description: reply.description,
-    system: asText(reply.system) || reply.instructions,
+    system: reply.system || reply.instructions,
     mcpServers: reply.mcp_servers,
-    tools: asObjects(reply.tools).map(toolFromWire),
+    tools: reply.tools?.map(toolFromWire),
     skills: mapKeys(reply.skills, camelCase, OPAQUE),
-    multiagent: { agents: rosterMembers(reply).map((entry) => memberFromWire(entry, reply.id)) },
+    multiagent: { agents: membersOf(reply).map((entry) => memberFromWire(entry, reply.id)) },
   };
   return normalizeFields(args, reading);
 }
@@ -38,8 +41,7 @@ export const agentFromWire = (reply: JsonObject, reading?: Reading): AgentSpec =
   withoutEmpty(parseAgent(reply, reading));
 
 /** Qoder does not document how it returns `self` and `latest`. It always returns a pin with its number. */
-function memberFromWire(entry: unknown, ownId: unknown): unknown {
-  const member = isObject(entry) ? entry : { type: "agent", id: entry };
+function memberFromWire(member: WireMember, ownId: string | undefined): WireMember {
   if (member.type !== "agent") return member;
   return member.id === ownId ? { type: "self" } : { ...member, version: member.version ?? "latest" };
 }
@@ -48,10 +50,9 @@ function memberFromWire(entry: unknown, ownId: unknown): unknown {
  * Restores an agent's pins on its own earlier versions. A spec reads its own id in the roster as `self`, but an earlier
  * version keeps its old tools, and so counts in what the agent can do.
  */
-export function withOwnPins(spec: JsonObject, reply: JsonObject): JsonObject {
-  const given = rosterMembers(reply).map(asObject);
+export function withOwnPins<S extends Planned<AgentSpec>>(spec: S, reply: WireAgent): S {
   const agents = rosterMembers(spec).map((member, index) => {
-    const { id, version } = given[index] ?? {};
+    const { id, version } = membersOf(reply)[index] ?? {};
     const isEarlier = id === reply.id && version != null && Number(version) < Number(reply.version);
     return isEarlier ? { type: "agent", id, version: Number(version) } : member;
   });
@@ -66,7 +67,7 @@ export function agentToWire(spec: AgentSpec): Wire<AgentSpec> & JsonObject {
     description: spec.description ?? "",
     system: spec.system ?? "",
     mcp_servers: spec.mcpServers ?? [],
-    tools: asObjects(spec.tools).map(toolToWire),
+    tools: (spec.tools ?? []).map(toolToWire),
     skills: mapKeys(spec.skills ?? [], snakeCase, OPAQUE),
     multiagent: spec.multiagent ?? null,
     metadata: spec.metadata ?? {},

@@ -1,6 +1,7 @@
 import type { Change } from "../../model/changes";
 import type { Leaves } from "../../model/fields";
-import { asObject, isObject, type JsonObject, pick, jsonEqual } from "../../model/json";
+import { asObject, type JsonObject, pick, jsonEqual } from "../../model/json";
+import * as read from "../../model/readers";
 import { supplied, unsuppliedName } from "../../model/unsupplied";
 import { reshaped, sortedNames } from "../normalize";
 import { nest } from "../fields";
@@ -38,15 +39,20 @@ export function normalizeAuth(value: unknown): unknown {
   }));
 }
 
+const readAuth = read.object({
+  type: read.text,
+  refresh: read.object({ tokenEndpointAuth: read.object({ type: read.text }) }),
+});
+
 /** Qoder is not known to keep a secret that an update of `auth` lacks, so any change to `auth` needs them all. */
 export function omittedValues(args: JsonObject): OmittedValue[] {
-  const auth = asObject(args.auth);
-  const client = asObject(asObject(auth.refresh).tokenEndpointAuth);
+  const auth = readAuth(args.auth) ?? {};
+  const client = auth.refresh?.tokenEndpointAuth ?? {};
   const secrets: [applies: boolean, leaf: string][] = [
     [auth.type === "static_bearer", "token"],
     [auth.type === "environment_variable", "secretValue"],
     [auth.type === "mcp_oauth", "accessToken"],
-    [auth.type === "mcp_oauth" && isObject(auth.refresh), "refresh.refreshToken"],
+    [auth.type === "mcp_oauth" && auth.refresh !== undefined, "refresh.refreshToken"],
     [client.type === "client_secret_basic" || client.type === "client_secret_post", CLIENT_SECRET],
   ];
   return secrets.flatMap(([applies, leaf]): OmittedValue[] => {

@@ -11,6 +11,7 @@ export interface Auth {
   mcpServerUrl?: string;
   secretName?: string;
   networking?: Networking;
+  refresh?: { tokenEndpoint?: string };
 }
 
 const SECRET_KEYS = ["token", "secretValue", "accessToken", "refreshToken", "clientSecret"];

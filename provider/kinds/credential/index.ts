@@ -1,6 +1,6 @@
 import { path } from "../../api/path";
 import { known } from "../../model/fields";
-import { asObject } from "../../model/json";
+import * as read from "../../model/readers";
 import { buildSpec } from "../normalize";
 import type { Kind } from "../kind";
 import { changedFields, toCamel, toSnake, usualRoutes, type Wire } from "../wire";
@@ -14,6 +14,16 @@ const collection = ({ vaultId = "" }: CredentialSpec): string => path`/vaults/${
 /** The vault's id is in the path, not in the body. */
 const toWire = ({ auth }: { auth?: unknown }): Wire<Omit<CredentialSpec, "vaultId">> => ({ auth: toSnake(auth) });
 
+const readCredential = read.object({
+  vault_id: read.text,
+  auth: read.object({
+    type: read.text,
+    mcp_server_url: read.text,
+    secret_name: read.text,
+    refresh: read.object({ token_endpoint: read.text }),
+  }),
+});
+
 export const credential: Kind<CredentialSpec> = {
   ...definition,
   noun: "credential",
@@ -21,7 +31,7 @@ export const credential: Kind<CredentialSpec> = {
   inputs: {
     normalize: (args) => buildSpec(fields, { ...args, auth: normalizeAuth(withDefaultNetworking(args.auth)) }),
     omittedValues,
-    crossFieldErrors: ({ auth }) => emptyLimitFaults(known(auth)?.networking),
+    crossFieldErrors: ({ auth }) => emptyLimitFaults(known(known(auth)?.networking)),
     uniqueKey({ auth }) {
       const key = (["mcpServerUrl", "secretName"] as const).find((each) => known(auth)?.[each] !== undefined);
       return key && { path: `auth.${key}`, value: known(auth)?.[key] };
@@ -33,10 +43,11 @@ export const credential: Kind<CredentialSpec> = {
     requiresReplacement,
     writesSecret,
     unconfirmedLimits: (live, desired) => unconfirmedLimits(live.auth?.networking, known(desired.auth)?.networking),
-    parse: (reply) => ({
-      spec: { vaultId: reply.vault_id, auth: normalizeAuth(toCamel(reply.auth)) },
-      computed: isLimited(asObject(reply.auth).networking) ? { hostLimitShown: true } : {},
-    }),
+    parse(reply) {
+      const { vault_id: vaultId, auth } = readCredential(reply);
+      const computed = isLimited(auth?.networking) ? { hostLimitShown: true } : {};
+      return { spec: { vaultId, auth: normalizeAuth(toCamel(auth)) }, computed };
+    },
     restoreWriteOnlyFields: ({ spec }, prior) => ({ ...spec, auth: restoreAuth(spec.auth, prior) }),
     ...usualRoutes(collection, toWire),
     update(api, { id, spec }, request) {

@@ -1,3 +1,4 @@
+import type { Planned } from "../../model/fields";
 import { asObject, isEmpty, jsonEqual } from "../../model/json";
 import type { Fault } from "../kind";
 
@@ -16,8 +17,8 @@ export const UNRESTRICTED = { type: "unrestricted" };
 export const isLimited = (networking: unknown): boolean => asObject(networking).type === "limited";
 
 /** A merge can leave a limit with no host, and the service may read that as no limit. */
-export function emptyLimitFaults(networking: unknown): Fault[] {
-  if (!isLimited(networking) || !isEmpty(asObject(networking).allowedHosts)) return [];
+export function emptyLimitFaults(networking?: Planned<Networking>): Fault[] {
+  if (networking?.type !== "limited" || !isEmpty(networking.allowedHosts)) return [];
   return [{ path: ["auth", "networking", "allowedHosts"], message: "would have no host left." }];
 }
 

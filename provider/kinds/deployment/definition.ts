@@ -2,13 +2,16 @@ import type { Change } from "../../model/changes";
 import {
   derivedField,
   keyedSetField,
+  known,
+  knownEntries,
   mapField,
   MASK,
+  type Maybe,
   metadataField,
   scalarField,
   type SpecFrom,
 } from "../../model/fields";
-import { asList, asObject, asObjects, asText, asTexts, hasUnknown, jsonEqual, omit, UNKNOWN } from "../../model/json";
+import { asObject, asText, hasUnknown, jsonEqual, omit, UNKNOWN } from "../../model/json";
 import { mergeGrantingEntry } from "../../model/merge-parts";
 import { unorderedListField } from "../fields";
 
@@ -34,41 +37,45 @@ export type Mount = {
 
 export type RepositoryToken = { url: string; authorizationToken?: string; password?: string };
 
+type Budget = { type: "limit"; maxCreditCost: string };
+
 export const TOKEN_KEY_BY_TYPE = { github_repository: "authorizationToken", git_repository: "password" };
 export const TOKEN_KEYS = Object.values(TOKEN_KEY_BY_TYPE);
 
 export const mountKey = ({ fileId, memoryStoreId, url, type }: Partial<Mount>): string =>
   asText(fileId ?? memoryStoreId ?? url ?? type);
 
-const creditLimit = (budget: unknown): number => Number(asObject(budget).maxCreditCost);
+const creditLimit = (budget?: Maybe<Budget>): number => Number(known(budget)?.maxCreditCost);
 
 /** Joins the messages, outcomes and rubrics with which a run starts. */
-function eventsText(events: unknown): string {
-  const texts = ({ content, description, rubric }: Record<string, unknown>): unknown[] => [
-    ...asObjects(content).map(({ text }) => text),
+function eventsText(events?: Maybe<InitialEvent[]>): string {
+  const texts = knownEntries(events).flatMap(({ content, description, rubric }) => [
+    ...knownEntries(content).map(({ text }) => text),
     description,
-    asObject(rubric).content,
-  ];
-  return asTexts(asObjects(events).flatMap(texts)).join("\n\n");
+    known(rubric)?.content,
+  ]);
+  return texts.filter((text) => typeof text === "string").join("\n\n");
 }
 
 /** The grader of an outcome may run the commands that its rubric names. An event that is not known may have one. */
 function changesRubric({ from, to }: Change): boolean {
-  const rubricsIn = (events: unknown): unknown[] =>
-    events === UNKNOWN
-      ? [UNKNOWN]
-      : asList(events).flatMap((it) => (it === UNKNOWN ? it : (asObject(it).rubric ?? [])));
-  return !jsonEqual(rubricsIn(from), rubricsIn(to)) || hasUnknown(rubricsIn(to));
-}
-
-const instructionsOf = (mount: unknown): string => asText(asObject(mount).instructions);
-
-/** A store holds data. Anything else that is mounted may be run. */
-function changesMountedCode({ from, to }: Change): boolean {
-  const [had, has] = [from, to].map((mount) =>
-    asObject(mount).type === "memory_store" ? {} : omit(asObject(mount), ["instructions"]),
+  const [had, has] = ([from, to] as Maybe<InitialEvent[]>[]).map((events = []): unknown[] =>
+    Array.isArray(events) ? events.flatMap((it) => (it === UNKNOWN ? it : (it.rubric ?? []))) : [events],
   );
   return !jsonEqual(had, has) || hasUnknown(has);
+}
+
+const mountsIn = ({ from, to }: Change): Partial<Mount>[] => [from, to].map(asObject);
+
+/** A store has only data. Anything else that is mounted may be run. */
+function changesMountedCode(change: Change): boolean {
+  const [had, has] = mountsIn(change).map((it) => (it.type === "memory_store" ? {} : omit(it, ["instructions"])));
+  return !jsonEqual(had, has) || hasUnknown(has);
+}
+
+function changesInstructions(change: Change): boolean {
+  const [had, has] = mountsIn(change).map(({ instructions = "" }) => instructions);
+  return had !== has;
 }
 
 export const fields = {
@@ -79,7 +86,7 @@ export const fields = {
   initialEvents: scalarField<InitialEvent[]>({
     empty: [],
     affects: { prompt: true, code: changesRubric },
-    text: (_leaf, events) => eventsText(events),
+    text: (_leaf, events?: Maybe<InitialEvent[]>) => eventsText(events),
   }),
   schedule: scalarField<{ type: "cron"; expression: string; timezone: string }>({
     empty: null,
@@ -88,8 +95,8 @@ export const fields = {
   }),
   resources: unorderedListField<Mount>(mountKey, {
     mergeLeaf: mergeGrantingEntry,
-    affects: { code: changesMountedCode, prompt: ({ from, to }) => instructionsOf(from) !== instructionsOf(to) },
-    text: (_leaf, mount) => instructionsOf(mount),
+    affects: { code: changesMountedCode, prompt: changesInstructions },
+    text: (_leaf, mount?: Maybe<Mount>) => known(mount)?.instructions ?? "",
   }),
   // One secret makes a whole list secret, and a review could then not see what `resources` gains. The class therefore
   // moves the tokens into this field.
@@ -110,10 +117,10 @@ export const fields = {
     publicNames: true,
     mask: () => MASK,
   }),
-  budget: scalarField<{ type: "limit"; maxCreditCost: string }>({
+  budget: scalarField<Budget>({
     empty: null,
     describedByGrant: () => true,
-    satisfies: (live, desired) => creditLimit(live) === creditLimit(desired),
+    satisfies: (live?: Budget, desired?: Maybe<Budget>) => creditLimit(live) === creditLimit(desired),
   }),
   paused: scalarField<boolean>({ describedByGrant: () => true, empty: false }),
   metadata: metadataField(),

@@ -1,4 +1,4 @@
-import { asList, asObject, asText, omit } from "../../model/json";
+import { omit } from "../../model/json";
 import { buildSpec } from "../normalize";
 import type { Kind } from "../kind";
 import { usualRoutes } from "../wire";
@@ -8,7 +8,7 @@ import { normalizeFields } from "./normalize";
 import { omittedValues } from "./omitted";
 import { restoreWriteOnlyFields, update } from "./update";
 import { warnings } from "./warnings";
-import { fromWire, toWire } from "./wire";
+import { fromWire, readDeployment, toWire } from "./wire";
 
 export const deployment: Kind<DeploymentSpec> = {
   ...definition,
@@ -23,13 +23,11 @@ export const deployment: Kind<DeploymentSpec> = {
   },
   remote: {
     listReturnsFullObjects: true,
-    parse: (reply) => ({
-      spec: fromWire(reply),
-      computed: {
-        pausedReason: asText(asObject(reply.paused_reason).type),
-        upcomingRunsAt: asList(asObject(reply.schedule).upcoming_runs_at),
-      },
-    }),
+    parse(reply) {
+      const { paused_reason: reason, schedule } = readDeployment(reply);
+      const computed = { pausedReason: reason?.type ?? "", upcomingRunsAt: schedule?.upcoming_runs_at ?? [] };
+      return { spec: fromWire(reply), computed };
+    },
     restoreWriteOnlyFields,
     writesSecret: ({ field, to }) => field === "repositoryTokens" && to !== undefined,
     // A new deployment is active at once, so one that should start paused gets its schedule after the pause.

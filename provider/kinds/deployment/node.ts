@@ -8,7 +8,7 @@ import {
   hasUnknownVersion,
   keyAt,
   link,
-  type Mount,
+  type MountFacts,
   mountGrants,
   pinGrants,
   readPin,
@@ -17,21 +17,12 @@ import {
   UNRESTRICTED,
 } from "../../model/access/node-parts";
 import type { DeploymentNode, Key, NodeFacts, NodeGrant } from "../../model/access/nodes";
-import type { Spec } from "../../model/fields";
-import {
-  asList,
-  asObject,
-  asObjects,
-  asText,
-  asTexts,
-  hasUnknown,
-  isObject,
-  type JsonObject,
-  UNKNOWN,
-} from "../../model/json";
+import { known, knownEntries, type Planned } from "../../model/fields";
+import { hasUnknown, isObject, UNKNOWN } from "../../model/json";
 import type { NodeBuilder } from "../node";
+import type { DeploymentSpec, Mount } from "./definition";
 
-export const node: NodeBuilder = {
+export const node: NodeBuilder<DeploymentSpec> = {
   kind: "deployment",
   fields: [
     ...["agent", "environmentId", "resources", "repositoryTokens", "vaultIds", "tunnelId", "environmentVariables"],
@@ -41,22 +32,25 @@ export const node: NodeBuilder = {
   build: (facts, spec, reply) => deploymentNode({ tokenless: reply ? [] : tokenlessUrls(spec), ...facts }, spec),
 };
 
-function tokenlessUrls({ resources, repositoryTokens }: Spec): string[] {
+function tokenlessUrls({ resources, repositoryTokens }: Planned<DeploymentSpec>): string[] {
   if (repositoryTokens === UNKNOWN) return [];
-  const urls = (list: unknown): string[] => asTexts(asObjects(list).map(({ url }) => url));
-  return urls(resources).filter((url) => !urls(repositoryTokens).includes(url));
+  const withToken = knownEntries(repositoryTokens).map(({ url }) => url);
+  return knownEntries(resources).flatMap(({ url }) => (url === undefined || withToken.includes(url) ? [] : url));
 }
 
-export function deploymentNode({ follows = [], tokenless, ...identity }: NodeFacts, spec: JsonObject): DeploymentNode {
+export function deploymentNode(
+  { follows = [], tokenless, ...identity }: NodeFacts,
+  spec: Planned<DeploymentSpec>,
+): DeploymentNode {
   const unknown = unknownFields(identity.unknown, {
-    agent: spec.agent === UNKNOWN || hasUnknownVersion(asObject(spec.agent), follows),
+    agent: spec.agent === UNKNOWN || hasUnknownVersion(spec.agent ?? {}, follows),
     schedule: hasUnknown(spec.schedule),
     paused: spec.paused === UNKNOWN,
   });
   const agent = isObject(spec.agent) ? readPin(spec.agent, follows, identity.key, "agent") : undefined;
   const schedule =
     isObject(spec.schedule) && !hasUnknown(spec.schedule)
-      ? { expression: asText(spec.schedule.expression), timezone: asText(spec.schedule.timezone) }
+      ? { expression: spec.schedule.expression ?? "", timezone: spec.schedule.timezone ?? "" }
       : undefined;
   const paused = spec.paused === true;
   const grants = [
@@ -67,31 +61,31 @@ export function deploymentNode({ follows = [], tokenless, ...identity }: NodeFac
       : []),
     ...(paused || unknown.paused ? [] : [makeGrant("active", "paused")]),
   ];
-  const hasRubric = asObjects(spec.initialEvents).some(({ rubric }) => rubric);
+  const hasRubric = knownEntries(spec.initialEvents).some(({ rubric }) => rubric);
   return { ...identity, kind: "deployment", agent, schedule, paused, ...(hasRubric && { hasRubric }), grants };
 }
 
 /** Gives what a deployment or a session hands its agent to work with. */
-export function runGrants(facts: Omit<NodeFacts, "name">, spec: JsonObject): NodeGrant[] {
+export function runGrants(facts: Omit<NodeFacts, "name">, spec: Planned<Omit<DeploymentSpec, "agent">>): NodeGrant[] {
   const { key } = facts;
   const unknown = unknownFields(facts.unknown, {
     vaultIds: spec.vaultIds === UNKNOWN,
-    resources: hasUnknownEntry(spec.resources) || asObjects(spec.resources).some(({ type }) => type === UNKNOWN),
+    resources: hasUnknownEntry(spec.resources) || knownEntries(spec.resources).some(({ type }) => type === UNKNOWN),
     environmentVariables: spec.environmentVariables === UNKNOWN,
     budget: hasUnknown(spec.budget),
   });
-  const linkIfSet = (code: GrantCode, field: string): NodeGrant[] =>
-    asText(spec[field]) ? [link(code, field, keyAt(spec[field], key, field))] : [];
-  const mounts = asObjects(spec.resources).map((resource, index) => readMount(facts, resource, index));
-  const credits = Number(asObject(spec.budget).maxCreditCost ?? Infinity);
+  const linkIfSet = (code: GrantCode, field: "environmentId" | "tunnelId"): NodeGrant[] =>
+    spec[field] ? [link(code, field, keyAt(spec[field], key, field))] : [];
+  const mounts = knownEntries(spec.resources).map((resource, index) => readMount(facts, resource, index));
+  const credits = Number(known(spec.budget)?.maxCreditCost ?? Infinity);
   const budget = makeGrant("budget", "budget", { value: String(Number.isNaN(credits) ? Infinity : credits) });
   return [
     ...unknownGrants(unknown),
     ...linkIfSet("environment", "environmentId"),
-    ...asList(spec.vaultIds).map((id, index) => link("vault", "vaultIds", keyAt(id, key, "vaultIds", index))),
+    ...(known(spec.vaultIds) ?? []).map((id, index) => link("vault", "vaultIds", keyAt(id, key, "vaultIds", index))),
     ...mountGrants("resources", mounts),
     // Any variable may be a secret, and nothing limits where the sandbox sends it.
-    ...Object.keys(asObject(spec.environmentVariables)).flatMap((target) =>
+    ...Object.keys(known(spec.environmentVariables) ?? {}).flatMap((target) =>
       secretGrants("environmentVariables", { target, type: "variable" }, UNRESTRICTED),
     ),
     ...linkIfSet("tunnel", "tunnelId"),
@@ -99,9 +93,13 @@ export function runGrants(facts: Omit<NodeFacts, "name">, spec: JsonObject): Nod
   ];
 }
 
-function readMount({ key, tokenless = [] }: Omit<NodeFacts, "name">, resource: JsonObject, index: number): Mount {
-  const { type, fileId, memoryStoreId, access, url } = resource;
-  const keyOf = (id: unknown): Key => keyAt(id, key, "resources", index);
+function readMount(
+  { key, tokenless = [] }: Omit<NodeFacts, "name">,
+  resource: Planned<Mount>,
+  index: number,
+): MountFacts {
+  const { type = "", fileId, memoryStoreId, access, url } = resource;
+  const keyOf = (id?: string): Key => keyAt(id, key, "resources", index);
   switch (type) {
     case "file":
       return { type, target: keyOf(fileId), writable: false };
@@ -110,9 +108,9 @@ function readMount({ key, tokenless = [] }: Omit<NodeFacts, "name">, resource: J
     case "github_repository":
     case "git_repository": {
       const target = url === UNKNOWN ? keyOf(url) : fingerprint([type, url]);
-      return { type: "repository", target, name: hostOfUrl(asText(url)), writable: !tokenless.includes(asText(url)) };
+      return { type: "repository", target, name: hostOfUrl(url ?? ""), writable: !tokenless.includes(url ?? "") };
     }
     default:
-      return { type: "other", target: fingerprint(resource), name: asText(type), writable: true };
+      return { type: "other", target: fingerprint(resource), name: type, writable: true };
   }
 }

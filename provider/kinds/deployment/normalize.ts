@@ -1,4 +1,5 @@
-import { asList, asObject, asObjects, asText, hasUnknown, isObject, pick, sortedBy, UNKNOWN } from "../../model/json";
+import { asList, asObject, asText, hasUnknown, isObject, pick, sortedBy, UNKNOWN } from "../../model/json";
+import * as read from "../../model/readers";
 import { LIVE_VALUE, supplied } from "../../model/unsupplied";
 import { pruned, reshaped } from "../normalize";
 import type { Parsed, Raw } from "../kind";
@@ -63,10 +64,14 @@ function normalizeVariables(variables: unknown): unknown {
   return Object.fromEntries(given.map(([name, value]) => [name, supplied(value) ?? LIVE_VALUE]));
 }
 
+const readTokens = read.list(read.object({ url: read.text }));
+
 function normalizeTokens(tokens: unknown): unknown {
   if (tokens === UNKNOWN || asList(tokens).some((entry) => entry === UNKNOWN || asObject(entry).url === UNKNOWN)) {
     return UNKNOWN;
   }
-  const given = asObjects(pruned(tokens)).filter((entry) => supplied(entry.authorizationToken ?? entry.password));
-  return sortedBy(new Map(given.map((entry) => [asText(entry.url), entry])).values(), ({ url }) => asText(url));
+  const given = (readTokens(pruned(tokens)) ?? []).filter((entry) =>
+    supplied(entry.authorizationToken ?? entry.password),
+  );
+  return sortedBy(new Map(given.map((entry) => [entry.url, entry])).values(), ({ url = "" }) => url);
 }

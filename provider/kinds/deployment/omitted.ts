@@ -1,4 +1,5 @@
-import { asList, asObject, asObjects, asText, type JsonObject, ownValue } from "../../model/json";
+import { asList, asObject, asText, type JsonObject, ownValue } from "../../model/json";
+import * as read from "../../model/readers";
 import { LIVE_VALUE, supplied, unsuppliedName } from "../../model/unsupplied";
 import type { OmittedValue, PriorSpec } from "../kind";
 import { type DeploymentSpec, TOKEN_KEY_BY_TYPE } from "./definition";
@@ -10,21 +11,24 @@ export const isKept = (value: unknown): boolean => value === LIVE_VALUE || unsup
 
 export const omittedValues = (args: JsonObject): OmittedValue[] => [...omittedTokens(args), ...omittedVariables(args)];
 
+/** The arguments are not validated yet. A mount and its token have the same position in their lists. */
+const readMounts = read.list(read.object({ type: read.text }), {});
+
 /** No reply says whether a repository has a token, so each one of an adopted deployment is assumed to have one. */
 function omittedTokens({ resources, repositoryTokens, adoptId }: JsonObject): OmittedValue[] {
-  return asList(resources).flatMap((mount, index): OmittedValue[] => {
-    const { type, url } = asObject(mount);
-    const key = asText(ownValue(TOKEN_KEY_BY_TYPE, asText(type)));
-    const tokens = asList(repositoryTokens);
-    const given = asObjects(tokens).some((entry) => entry.url === url && supplied(entry[key]) != null);
+  const tokens = readMounts(repositoryTokens) ?? [];
+  return (readMounts(resources) ?? []).flatMap(({ type = "", url }, index): OmittedValue[] => {
+    const key = asText(ownValue(TOKEN_KEY_BY_TYPE, type));
+    const given = tokens.some((entry) => entry.url === url && supplied(entry[key]) != null);
     // The entry is a text while it is unknown.
-    if (!key || given || [repositoryTokens, tokens[index]].some((entry) => typeof entry === "string")) return [];
-    const variable = unsuppliedName(asObject(tokens[index])[key]);
+    if (!key || given || [repositoryTokens, asList(repositoryTokens)[index]].some((entry) => typeof entry === "string"))
+      return [];
+    const variable = unsuppliedName(tokens[index]?.[key]);
     const mayNotExist = variable === undefined;
     if (mayNotExist && !adoptId) return [];
-    const isSentBy: OmittedValue["isSentBy"] = ({ field }, live) =>
+    const isSentBy: OmittedValue["isSentBy"] = ({ field }, live: DeploymentSpec) =>
       ["resources", "repositoryTokens"].includes(field) &&
-      (!mayNotExist || asObjects(live.resources).some((each) => each.url === url));
+      (!mayNotExist || (live.resources ?? []).some((each) => each.url === url));
     return [{ path: ["resources", index, key], variable, mayNotExist, isSentBy }];
   });
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { asList, asObject, hasUnknown, type JsonObject, jsonEqual, UNKNOWN } from "../../model/json";
+import * as read from "../../model/readers";
 import type { Fault } from "../kind";
 import { equalTo, objectKeys, readOnly, withReplyKeys } from "../reply-keys";
 import { argumentsOf, byType, filled, filledText, httpUrl, object, prefixedId, variableName } from "../schema";
@@ -106,10 +107,12 @@ export function crossCheck(args: JsonObject): Fault[] {
   return [...variables, ...asList(args.repositoryTokens).flatMap((_entry, index) => tokenFaults(args, index))];
 }
 
+const readEntries = read.list(read.record, {});
+
 /** Until they are normalized, the tokens are at the same positions as their repositories. */
 function tokenFaults({ resources, repositoryTokens }: JsonObject, index: number): Fault[] {
-  const tokens = asList(repositoryTokens).map(asObject);
-  const [entry = {}, { type }] = [tokens[index], asObject(asList(resources)[index])];
+  const tokens = readEntries(repositoryTokens) ?? [];
+  const [entry = {}, type] = [tokens[index], readEntries(resources)?.[index]?.type];
   const first = tokens.find(({ url }) => url === entry.url);
   return Object.entries(TOKEN_KEY_BY_TYPE).flatMap(([owner, key]): Fault[] => {
     const fault = (message: string): Fault[] => [{ path: ["resources", index, key], message }];

@@ -1,15 +1,34 @@
-import { asObject, asObjects, type JsonObject } from "../../model/json";
+import type { JsonObject } from "../../model/json";
+import * as read from "../../model/readers";
 import type { Parsed } from "../kind";
 import { toCamel, toSnake, type Wire } from "../wire";
 import type { DeploymentSpec, Mount, RepositoryToken } from "./definition";
 import { normalizeFields } from "./normalize";
 
+const readMount = read.object({
+  type: read.text,
+  file_id: read.text,
+  memory_store_id: read.text,
+  url: read.text,
+  instructions: read.text,
+});
+
+/** Reads a deployment's reply, or the same keys of a session's. */
+export const readDeployment = read.object({
+  name: read.text,
+  agent: read.object({ id: read.text }),
+  environment_id: read.text,
+  tunnel_id: read.text,
+  vault_ids: read.texts,
+  resources: read.list(readMount),
+  initial_events: read.list(read.record),
+  schedule: read.object({ timezone: read.text, upcoming_runs_at: read.texts }),
+  paused_reason: read.object({ type: read.text }),
+});
+
 export function fromWire(reply: JsonObject): Parsed<DeploymentSpec> {
-  const given = asObject(toCamel(reply));
   return normalizeFields({
-    ...given,
-    resources: asObjects(given.resources),
-    initialEvents: asObjects(given.initialEvents),
+    ...(toCamel(readDeployment(reply)) as JsonObject),
     environmentVariables: parseVariables(reply.environment_variables),
     paused: reply.status === "paused",
   });

@@ -3,24 +3,28 @@
 import { makeGrant, unknownGrants } from "../../model/access/grants";
 import { allowedHosts, fingerprint, mountGrants, unknownFields, UNRESTRICTED } from "../../model/access/node-parts";
 import type { EnvironmentNode, Identity } from "../../model/access/nodes";
-import { asObject, asObjects, asText, hasUnknown, isObject, type JsonObject, omit, UNKNOWN } from "../../model/json";
+import { known, type Planned } from "../../model/fields";
+import { hasUnknown, isObject, type JsonObject, omit, UNKNOWN } from "../../model/json";
 import type { NodeBuilder } from "../node";
+import type { Config, EnvironmentSpec } from "./definition";
+import { readConfig } from "./update";
 
-export const node: NodeBuilder = {
+export const node: NodeBuilder<EnvironmentSpec> = {
   kind: "environment",
   fields: ["config"],
-  build(facts, spec, reply) {
-    // Buckets are not managed, so only a reply shows them.
-    const { storage } = asObject(reply?.config);
-    return environmentNode(facts, storage ? { config: { ...asObject(spec.config), storage } } : spec);
-  },
+  // Buckets are not managed, so only a reply has them.
+  build: (facts, spec, reply) => environmentNode(facts, spec, readConfig(reply?.config)?.storage?.buckets),
 };
 
-export function environmentNode(identity: Identity, { config }: JsonObject): EnvironmentNode {
-  const { type, networking, storage } = asObject(config);
-  const limits = asObject(networking);
-  const isUnknown = config === UNKNOWN || hasUnknown([type, networking, storage]);
-  const isLimited = ["limited", "allowed_hosts", "allowlist"].includes(asText(limits.type));
+export function environmentNode(
+  identity: Identity,
+  { config }: Planned<EnvironmentSpec>,
+  liveBuckets: JsonObject[] = [],
+): EnvironmentNode {
+  const { type, networking } = known(config) ?? {};
+  const limits: Partial<Planned<NonNullable<Config["networking"]>>> = known(networking) ?? {};
+  const isUnknown = config === UNKNOWN || hasUnknown([type, networking]);
+  const isLimited = ["limited", "allowed_hosts", "allowlist"].includes(limits.type ?? "");
   const isOpen = isObject(networking) && !isLimited && limits.type !== UNKNOWN;
   const openings = {
     mcpServers: isLimited && limits.allowMcpServers === true,
@@ -31,7 +35,7 @@ export function environmentNode(identity: Identity, { config }: JsonObject): Env
     default: networking == null && type !== "self_hosted" && !isUnknown,
     selfHosted: type === "self_hosted",
   };
-  const buckets = asObjects(asObject(storage).buckets).map((bucket, index) => ({
+  const buckets = liveBuckets.map((bucket, index) => ({
     type: "bucket",
     target: fingerprint(omit(bucket, ["credential"])),
     name: String(index + 1),

@@ -3,7 +3,8 @@ import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
 import { UserError } from "../../model/errors";
-import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/json";
+import { asText, withoutEmpty } from "../../model/json";
+import * as read from "../../model/readers";
 import type { Kind, Observed } from "../kind";
 import { plainNodes } from "../node";
 import { buildSpec } from "../normalize";
@@ -12,6 +13,10 @@ import { warnIfOnlyAPath } from "../warnings";
 import { usualRoutes, type Wire } from "../wire";
 import { definition, fields, type MemorySpec } from "./definition";
 
+const readMemory = read.object({ id: read.text, path: read.text, content_sha256: read.text, metadata: read.record });
+
+type WireMemory = read.Result<typeof readMemory>;
+
 const collection = ({ memoryStoreId = "" }: MemorySpec): string => path`/memory_stores/${memoryStoreId}/memories`;
 
 /** The store's id is in the URL, not in the body. */
@@ -19,7 +24,7 @@ const toWire = ({ path, content }: MemorySpec): Wire<Omit<MemorySpec, "memorySto
 
 /** Gives the hash of the live text, by which the service detects a stale write. */
 const contentHash = ({ reply, spec: { content = "" } }: Observed<MemorySpec>): string =>
-  asText(reply?.content_sha256) || createHash("sha256").update(content).digest("hex");
+  readMemory(reply)?.content_sha256 || createHash("sha256").update(content).digest("hex");
 
 export const memory: Kind<MemorySpec> = {
   ...definition,
@@ -39,9 +44,9 @@ export const memory: Kind<MemorySpec> = {
     }),
     async refuseIfTaken(api, spec, leaving) {
       const taken = await findAtPath(api, spec);
-      if (!taken || leaving(asText(taken.id))) return;
+      if (!taken || leaving(taken.id)) return;
       throw new UserError(
-        `The store already has a memory at the new path, ${asText(taken.id)}, so this one was left as it is. ` +
+        `The store already has a memory at the new path, ${taken.id}, so this one was left as it is. ` +
           "Choose another path, or remove that memory first.",
       );
     },
@@ -54,7 +59,7 @@ export const memory: Kind<MemorySpec> = {
     },
     update(api, live, { next, changed, metadataPatch }) {
       // Qoder does not document whether it merges metadata. This body is right if it does, and if it does not.
-      const metadata = changed.includes("metadata") && { ...asObject(live.reply?.metadata), ...metadataPatch };
+      const metadata = changed.includes("metadata") && { ...readMemory(live.reply)?.metadata, ...metadataPatch };
       const body = { content: next.content, content_sha256: contentHash(live), ...(metadata && { metadata }) };
       return api.request({ method: "POST", path: collection(next) + path`/${live.id}`, body });
     },
@@ -67,15 +72,16 @@ export const memory: Kind<MemorySpec> = {
 };
 
 /** The API has no read by path. */
-async function findAtPath(api: QoderClient, spec: MemorySpec): Promise<JsonObject | undefined> {
-  return (await api.list(collection(spec))).find((item) => item.path === spec.path);
+async function findAtPath(api: QoderClient, spec: MemorySpec): Promise<(WireMemory & { id: string }) | undefined> {
+  const found = readMemory((await api.list(collection(spec))).find((item) => item.path === spec.path));
+  return found && { id: "", ...found };
 }
 
 /** Names the memory that has the path, if that is why a create was refused. */
 async function explainConflict(api: QoderClient, spec: MemorySpec, error: ApiError): Promise<ApiError> {
   const taken = await findAtPath(api, spec).catch(() => undefined);
   if (!taken) return error;
-  const id = asText(taken.id);
+  const { id } = taken;
   const remedy = readMarker(taken)
     ? "which a stack manages. If you renamed the resource or its file, give the old name in aliases. Otherwise choose another path."
     : `which an agent may have written. Choose another path, or set adoptId: "${id}" to take it over. ` +

@@ -1,6 +1,7 @@
-import { asObject, asText, type JsonObject } from "../../model/json";
+import type { JsonObject } from "../../model/json";
 import { standardToolName } from "../../model/permissions/built-in-tools";
 import { builtInKey, mcpKey } from "../../model/permissions/capabilities";
+import * as read from "../../model/readers";
 
 export interface SessionThread {
   id: string;
@@ -22,27 +23,44 @@ export interface SessionEvent {
   stopReason?: string;
 }
 
-export function parseThread({ id, parent_thread_id: parentId, agent }: JsonObject): SessionThread {
+const readThread = read.object({
+  id: read.text,
+  parent_thread_id: read.text,
+  agent: read.object({ id: read.text }),
+});
+
+export function parseThread(reply: JsonObject): SessionThread {
+  const { id = "", parent_thread_id: parentId, agent } = readThread(reply);
   return {
-    id: asText(id),
-    parentId: asText(parentId) || undefined,
-    agentId: asText(asObject(agent).id) || undefined,
-    agentVersion: Number(asObject(agent).version) || undefined,
+    id,
+    parentId: parentId || undefined,
+    agentId: agent?.id || undefined,
+    agentVersion: Number(agent?.version) || undefined,
   };
 }
+
+const readEvent = read.object({
+  id: read.text,
+  type: read.text,
+  name: read.text,
+  mcp_server_name: read.text,
+  processed_at: read.text,
+  stop_reason: read.object({ type: read.text }),
+});
 
 export function parseEvent(reply: JsonObject): SessionEvent {
+  const event = readEvent(reply);
   return {
-    id: asText(reply.id),
-    type: asText(reply.type),
-    processedAt: asText(reply.processed_at) || undefined,
-    capability: capabilityUsedBy(reply),
-    stopReason: asText(asObject(reply.stop_reason).type) || undefined,
+    id: event.id ?? "",
+    type: event.type ?? "",
+    processedAt: event.processed_at || undefined,
+    capability: capabilityUsedBy(event),
+    stopReason: event.stop_reason?.type || undefined,
   };
 }
 
-function capabilityUsedBy(event: JsonObject): string | undefined {
-  const [name, server] = [asText(event.name), asText(event.mcp_server_name)];
+function capabilityUsedBy(event: read.Result<typeof readEvent>): string | undefined {
+  const { name = "", mcp_server_name: server = "" } = event;
   switch (event.type) {
     case "agent.tool_use":
       return name.startsWith("browser_") ? "browser" : builtInKey(standardToolName(name));

@@ -3,13 +3,28 @@
 import { createHash } from "node:crypto";
 import type { SessionNode, SessionSetup } from "../../model/access/nodes";
 import { UserError } from "../../model/errors";
-import type { Spec } from "../../model/fields";
-import { asList, asObject, asObjects, asText, type JsonObject, pick } from "../../model/json";
+import { isObject, type JsonObject, pick } from "../../model/json";
 import { memo } from "../../model/memo";
+import * as read from "../../model/readers";
+import { membersOf, readAgent, type WireAgent } from "../agent/reply";
 import { agentFromWire, withOwnPins } from "../agent/wire";
 import { fromWire } from "../deployment/wire";
 import { markerStack, readMarker, refuseDeepReply } from "../observe";
-import { sessionNode } from "./node";
+import { type RunSpec, sessionNode, type Snapshot } from "./node";
+
+const readSession = read.object({
+  id: read.text,
+  title: read.text,
+  status: read.text,
+  created_at: read.text,
+  updated_at: read.text,
+  archived_at: read.text,
+  deployment_id: read.text,
+  environment_id: read.text,
+  vault_ids: read.texts,
+  metadata: read.record,
+  usage: read.object({ total_credits: read.number }),
+});
 
 export interface Session {
   id: string;
@@ -21,25 +36,29 @@ export interface Session {
   agentId: string;
   agentVersion?: number;
   deploymentId?: string;
-  /** It holds the values of the session's environment variables, so it must not be shown or kept. */
-  reply: JsonObject;
+  /** The session's own copy of its agent. */
+  agent: WireAgent;
+  /** It contains the values of the session's environment variables, so it must not be printed or kept. */
+  reply: read.Result<typeof readSession>;
 }
 
-export function parseSession(reply: JsonObject): Session {
-  const agent = asObject(reply.agent);
-  if (!asText(reply.id) || !asText(agent.id)) {
+export function parseSession(given: JsonObject): Session {
+  const [reply, agent] = [readSession(given), readAgent(given.agent)];
+  const { id, title = "", status = "", created_at: createdAt = "" } = reply;
+  if (!id || !agent?.id) {
     throw new UserError("The service's reply describes no session. Check qoder:baseUrl, and run again.");
   }
-  refuseDeepReply("session", reply);
+  refuseDeepReply("session", given);
   return {
-    id: asText(reply.id),
-    title: asText(reply.title),
-    status: asText(reply.status),
-    createdAt: asText(reply.created_at),
-    archivedAt: asText(reply.archived_at) || undefined,
-    agentId: asText(agent.id),
+    id,
+    title,
+    status,
+    createdAt,
+    archivedAt: reply.archived_at || undefined,
+    agentId: agent.id,
     agentVersion: Number(agent.version) || undefined,
-    deploymentId: asText(reply.deployment_id) || undefined,
+    deploymentId: reply.deployment_id || undefined,
+    agent,
     reply,
   };
 }
@@ -48,17 +67,16 @@ export function parseSession(reply: JsonObject): Session {
 export const isLive = ({ status, archivedAt }: Session): boolean => status !== "terminated" && !archivedAt;
 
 /** Gives the session's own copy of its agent, as an agent's spec with `id` and `version`. */
-export function snapshotOf({ reply }: Session): Spec {
-  const agent = asObject(reply.agent);
-  const spec: Spec = withOwnPins(agentFromWire(agent), agent);
-  const shown = asObjects(asObject(agent.multiagent).agents);
+export function snapshotOf({ agent }: Session): Snapshot {
+  const spec = withOwnPins(agentFromWire(agent), agent);
   // The service may embed each member's own tools, for which an agent's spec has no place.
-  const withTools = (member: unknown): unknown => {
-    const { id, version } = asObject(member);
-    const embedded = shown.find((it) => it.id === id && Number(it.version) === version && Array.isArray(it.tools));
-    return embedded ? { tools: [], ...agentFromWire(embedded), ...asObject(member) } : member;
-  };
-  const agents = asList(asObject(spec.multiagent).agents).map(withTools);
+  const agents = (spec.multiagent?.agents ?? []).map((member) => {
+    if (member.type !== "agent") return member;
+    const embedded = membersOf(agent).find(
+      ({ id, version, tools }) => id === member.id && Number(version) === member.version && Array.isArray(tools),
+    );
+    return embedded ? { tools: [], ...agentFromWire(embedded), ...member } : member;
+  });
   return {
     ...spec,
     ...pick(agent, ["id", "version"]),
@@ -69,7 +87,7 @@ export function snapshotOf({ reply }: Session): Spec {
 const RUN_KEYS = ["environment_id", "vault_ids", "resources", "environment_variables", "tunnel_id", "budget"];
 
 /** Gives what the session's agent has to work with, in the fields of a deployment's spec. */
-export const runSpecOf = ({ reply }: Session): Spec => fromWire(pick(reply, RUN_KEYS));
+export const runSpecOf = ({ reply }: Session): RunSpec => fromWire(pick(reply, RUN_KEYS)) as RunSpec;
 
 /** Gives a session's node. Pass one `shared` map for all of an account's sessions, so that equal ones are stored once. */
 export function liveSessionNode(session: Session, shared = new Map<string, SessionSetup>()): SessionNode {
@@ -77,7 +95,7 @@ export function liveSessionNode(session: Session, shared = new Map<string, Sessi
   // Most sessions repeat another's settings word for word, and hashing them costs far less than parsing them.
   const settings = JSON.stringify([reply.agent, ...RUN_KEYS.map((key) => reply[key])]);
   const setup = memo(shared, createHash("sha256").update(settings).digest("base64"), () => {
-    const showsRoster = Object.hasOwn(asObject(reply.agent), "multiagent");
+    const showsRoster = isObject(reply.agent) && Object.hasOwn(reply.agent, "multiagent");
     const spec = { ...runSpecOf(session), agent: snapshotOf(session) };
     return sessionNode({ key: id, name: id, createdAt, showsRoster }, spec, shared).setup;
   });

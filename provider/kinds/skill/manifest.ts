@@ -1,5 +1,5 @@
 import { errorMessage, UserError } from "../../model/errors";
-import { asObject, asText } from "../../model/json";
+import * as read from "../../model/readers";
 import { NotTextError, readPlainText } from "../content";
 import { splitFrontMatter } from "../front-matter";
 import { parseYaml, YamlRefusal } from "../yaml";
@@ -23,10 +23,11 @@ export async function readSkillName(manifest: Blob | undefined): Promise<string>
   // The service is not known to accept blank lines before the front matter.
   if (typeof parts === "string" || !parts.before.startsWith("---"))
     throw refusal("with no front matter. Start it with name and description between two --- lines");
-  const { name, description } = asObject(parse(parts.yaml));
-  if (!/^[a-z\d_-]{1,64}$/.test(asText(name))) throw refusal("with no valid name. Use 1 to 64 of a-z, 0-9, - and _");
-  if (asText(description).trim() === "") throw refusal("with no description. Say in it when to use the skill");
-  return asText(name);
+  const { name = "", description = "" } =
+    read.object({ name: read.text, description: read.text })(parse(parts.yaml)) ?? {};
+  if (!/^[a-z\d_-]{1,64}$/.test(name)) throw refusal("with no valid name. Use 1 to 64 of a-z, 0-9, - and _");
+  if (description.trim() === "") throw refusal("with no description. Say in it when to use the skill");
+  return name;
 }
 
 async function readHead(manifest: Blob): Promise<string> {

@@ -1,10 +1,11 @@
 // What the kinds share when they build a node from a spec. Any value in a spec may be unknown.
 
 import { createHash } from "node:crypto";
+import { known } from "../fields";
 import { type Grant, type GrantCode, makeGrant } from "./grants";
 import { ANY_HOST, normalizeHost } from "./hosts";
 import type { Key, NodeGrant, Pin, UnknownFields } from "./nodes";
-import { asList, asText, asTexts, type JsonObject, stableJson, UNKNOWN } from "../json";
+import { asList, stableJson, UNKNOWN, type Unknown } from "../json";
 
 /** Hashes content that is compared and never reported, such as a server's URL. */
 export const fingerprint = (value: unknown): string =>
@@ -14,8 +15,8 @@ export const fingerprint = (value: unknown): string =>
     .slice(0, 32);
 
 /** Gives the key of an id. An unknown id is keyed by its place in the spec, so that two unknown ids are not taken for one. */
-export const keyAt = (id: unknown, ...place: (string | number)[]): Key =>
-  id === UNKNOWN ? [UNKNOWN, ...place].join("/") : asText(id);
+export const keyAt = (id: string | undefined, ...place: (string | number)[]): Key =>
+  id === UNKNOWN ? [UNKNOWN, ...place].join("/") : (id ?? "");
 
 /** Gives the caller's reasons, and `pending` for each other field that `found` marks. */
 export function unknownFields(given: UnknownFields | undefined, found: Record<string, boolean>): UnknownFields {
@@ -33,9 +34,12 @@ export const link = (code: GrantCode, field: string, target: Key, value = ""): N
   value,
 });
 
-export function readPin({ id, version }: JsonObject, follows: readonly Key[], ...place: (string | number)[]): Pin {
+/** An entry that names an agent. The service may give the version as a string of digits. */
+type GivenPin = { id?: string; version?: unknown };
+
+export function readPin({ id, version }: GivenPin, follows: readonly Key[], ...place: (string | number)[]): Pin {
   const agent = keyAt(id, ...place);
-  const number = /^\d+$/.test(asText(version)) ? Number(version) : version;
+  const number = typeof version === "string" && /^\d+$/.test(version) ? Number(version) : version;
   return {
     agent,
     version: typeof number === "number" || number === "latest" ? number : "current",
@@ -48,8 +52,8 @@ export function pinGrants(code: "agent" | "member", field: string, { agent, vers
 }
 
 /** An unknown version is the one that the plan leaves only if the pin follows its agent. */
-export const hasUnknownVersion = ({ id, version }: JsonObject, follows: readonly Key[]): boolean =>
-  version === UNKNOWN && !follows.includes(asText(id));
+export const hasUnknownVersion = ({ id = "", version }: GivenPin, follows: readonly Key[]): boolean =>
+  version === UNKNOWN && !follows.includes(id);
 
 /** Grants a secret, and its use with each of the hosts. */
 export function secretGrants(field: string, secret: Partial<Grant>, hosts: HostGrant[]): Grant[] {
@@ -61,16 +65,16 @@ type HostGrant = Pick<Grant, "value" | "inList">;
 
 export const UNRESTRICTED: HostGrant[] = [{ value: ANY_HOST }];
 
-export const allowedHosts = (limits: JsonObject): HostGrant[] =>
-  asTexts(limits.allowedHosts)
+export const allowedHosts = (limits?: { allowedHosts?: string[] | Unknown }): HostGrant[] =>
+  (known(limits?.allowedHosts) ?? [])
     .filter((host) => host !== UNKNOWN)
     .map(normalizeHost)
     .map((value) => ({ value, ...(value === ANY_HOST && { inList: true }) }));
 
 /** `target` is the key of a file or a memory store. Any other mount has a fingerprint there, and a `name`. */
-export type Mount = Pick<NodeGrant, "type" | "target" | "name"> & { writable: boolean };
+export type MountFacts = Pick<NodeGrant, "type" | "target" | "name"> & { writable: boolean };
 
-export function mountGrants(field: string, mounts: Mount[]): NodeGrant[] {
+export function mountGrants(field: string, mounts: MountFacts[]): NodeGrant[] {
   const counts = new Map<string, number>();
   return mounts.flatMap(({ writable, ...mount }) => {
     const { type, target, name = "" } = mount;

@@ -1,7 +1,17 @@
 import { packed } from "../deep-json";
-import { asObject, asObjects, asText, type JsonObject, sortedBy, stableJson } from "../json";
+import { asObjects, asText, type JsonObject, sortedBy, stableJson } from "../json";
+import * as read from "../readers";
 import { ALL_ALLOWED, ALL_OFF, isUniform, type PermissionTable, widest } from "./table";
-import { type BuiltInKeys, ENFORCED, type McpKeys, type Reading, writeBuiltIn, writeMcp } from "./toolset";
+import {
+  type BuiltInKeys,
+  ENFORCED,
+  type GivenTool,
+  type McpKeys,
+  type Reading,
+  readTool,
+  writeBuiltIn,
+  writeMcp,
+} from "./toolset";
 
 // Builders return these, and upgrading the package must never make a diff: they stay when the vendor moves on.
 export const BUILT_IN_TOOLSET = "agent_toolset_20260401";
@@ -14,8 +24,9 @@ export type Family = "builtIn" | "mcp" | "custom" | "browser" | "raw";
 
 /** Classifies a tool type, ignoring its date. Every type that this package does not know is `raw`. */
 export function toolFamily(type: unknown): Family {
-  if (BUILT_IN_PATTERN.test(asText(type))) return "builtIn";
-  if (BROWSER_PATTERN.test(asText(type))) return "browser";
+  if (typeof type !== "string") return "raw";
+  if (BUILT_IN_PATTERN.test(type)) return "builtIn";
+  if (BROWSER_PATTERN.test(type)) return "browser";
   return type === "mcp_toolset" ? "mcp" : type === "custom" ? "custom" : "raw";
 }
 
@@ -44,22 +55,24 @@ export function emptyToolbox(): Toolbox {
   return { builtInType: BUILT_IN_TOOLSET, builtIn: ALL_OFF, mcp: new Map(), custom: new Map(), raw: new Map() };
 }
 
+const toolList = read.list(readTool);
+const readWire = read.object({ type: read.text });
+
+export const readTools = (tools: unknown): GivenTool[] => toolList(tools) ?? [];
+
 export function readToolbox(tools: unknown, reading: Reading = ENFORCED): Toolbox {
   const box = emptyToolbox();
-  for (const tool of asObjects(tools)) {
-    const type = asText(tool.type);
+  for (const tool of readTools(tools)) {
+    const { type = "", name = "", mcpServerName: server = "" } = tool;
     switch (toolFamily(type)) {
       case "builtIn":
         box.builtIn = box.builtIn === ALL_OFF ? reading.builtIn(tool) : widest([box.builtIn, reading.builtIn(tool)]);
         if (!isUniform(box.builtIn, "off")) box.builtInType = type;
         break;
-      case "mcp": {
-        const server = asText(tool.mcpServerName);
+      case "mcp":
         box.mcp.set(server, widest([box.mcp.get(server) ?? ALL_OFF, reading.mcp(tool)]));
         break;
-      }
-      case "custom": {
-        const name = asText(tool.name);
+      case "custom":
         box.custom.set(name, {
           type: "custom",
           name,
@@ -67,13 +80,12 @@ export function readToolbox(tools: unknown, reading: Reading = ENFORCED): Toolbo
           inputSchema: packed(tool.inputSchema),
         });
         break;
-      }
       case "browser":
         box.browserType = type;
         break;
       case "raw": {
-        const wire = asObject(packed(tool.wire));
-        const key = asText(wire.type);
+        const wire = readWire(packed(tool.wire)) ?? {};
+        const { type: key = "" } = wire;
         box.raw.set(key, sortedBy([...(box.raw.get(key) ?? []), wire], stableJson));
       }
     }

@@ -1,6 +1,6 @@
 import { builtInKey, mcpKey, mcpPrefix } from "./capabilities";
 import type { Field, Leaves, Spec } from "../fields";
-import { asObject, asText, type JsonObject, omit, jsonEqual } from "../json";
+import { asText, type JsonObject, omit, jsonEqual } from "../json";
 import { type Level, levelIn, isUniform, permissionTable } from "./table";
 import { BUILT_IN_TOOLSET, emptyToolbox, impliedTable, readToolbox, serverNames, writeToolbox } from "./toolbox";
 import type { CustomTool, Tool } from "./toolbox";
@@ -29,8 +29,12 @@ export const toolsField: Field<Tool[]> = {
   split,
   join,
   affects: { prompt: ({ leaf }) => leaf.startsWith("custom:") },
-  text: (leaf, value) => (leaf.startsWith("custom:") ? asText(asObject(asObject(value).tool).description) : undefined),
-  display: (_leaf, value) => asObject(value).level ?? asObject(value).tool ?? value,
+  text: (name, leaf?: ToolLeaf) =>
+    name.startsWith("custom:") ? asText(leaf?.is === "custom" && leaf.tool.description) : undefined,
+  display: (_name, value) => {
+    const leaf = value as ToolLeaf;
+    return leaf.is === "level" ? leaf.level : leaf.is === "custom" ? leaf.tool : leaf;
+  },
   reported(value) {
     const leaf = value as ToolLeaf;
     if (leaf.is === "custom") return omit(leaf.tool, ["type", "name"]);
@@ -38,8 +42,8 @@ export const toolsField: Field<Tool[]> = {
     return leaf.is === "mcpToolset" ? true : "type" in leaf ? leaf.type : undefined;
   },
   // A config that repeats the default changes no level, so it is no reason to write.
-  satisfies: (live, desired) =>
-    jsonEqual(omit(asObject(live), ["configured"]), omit(asObject(desired), ["configured"])),
+  satisfies: (live?: ToolLeaf, desired?: ToolLeaf) =>
+    jsonEqual({ ...live, configured: undefined }, { ...desired, configured: undefined }),
   showsAsCapability(from, to, capabilities) {
     const leaf = (from ?? to) as ToolLeaf;
     if (leaf.is === "mcpToolset") return capabilities.some(({ name }) => name.startsWith(`${mcpPrefix(leaf.server)}/`));
@@ -87,8 +91,10 @@ function join(leaves: Leaves, spec: Spec): Tool[] {
   const box = emptyToolbox();
   const levels = new Map<string | undefined, Map<string | undefined, Level>>();
   const withToolset = new Set<string>();
-  const isConfigured = (server: string | undefined, name: string): boolean =>
-    server !== undefined && asObject(leaves.get(mcpKey(server, name))).configured === true;
+  const isConfigured = (server: string | undefined, name: string): boolean => {
+    const leaf = server === undefined ? undefined : (leaves.get(mcpKey(server, name)) as ToolLeaf | undefined);
+    return leaf?.is === "level" && leaf.configured === true;
+  };
   for (const leaf of leaves.values() as Iterable<ToolLeaf>) {
     if (leaf.is === "level") levels.set(leaf.server, new Map(levels.get(leaf.server)).set(leaf.name, leaf.level));
     else if (leaf.is === "builtInType") box.builtInType = leaf.type;

@@ -1,5 +1,6 @@
+import * as read from "../readers";
 import { standardToolName, CORE_TOOLS } from "./built-in-tools";
-import { asObject, asObjects, asText, asTexts, type JsonObject, withoutEmpty } from "../json";
+import { asObject, type JsonObject, withoutEmpty } from "../json";
 import { highest, type Level, levelIn, permissionTable, type PermissionTable } from "./table";
 
 // A toolset has two readings. A program or a file declares a default in `defaultConfig`, but Qoder does not enforce
@@ -10,9 +11,24 @@ type ToolConfig = { name: string; enabled?: false } & Partial<Policy>;
 export type BuiltInKeys = { enabledTools?: string[]; disallowedTools?: string[]; configs?: ToolConfig[] };
 export type McpKeys = { configs?: ToolConfig[]; defaultConfig?: Policy } & Partial<Policy>;
 
+const readConfig = read.object({ name: read.text });
+
+/** Reads an entry of `tools` as a program spells it. It need not be valid or in normal form. */
+export const readTool = read.object({
+  type: read.text,
+  name: read.text,
+  mcpServerName: read.text,
+  enabledTools: read.texts,
+  disallowedTools: read.texts,
+  configs: read.list(readConfig),
+});
+
+export type GivenTool = read.Result<typeof readTool>;
+type GivenConfig = read.Result<typeof readConfig>;
+
 export interface Reading {
-  builtIn(toolset: JsonObject): PermissionTable;
-  mcp(toolset: JsonObject): PermissionTable;
+  builtIn(toolset: GivenTool): PermissionTable;
+  mcp(toolset: GivenTool): PermissionTable;
 }
 
 /** How Qoder treats a toolset. Live agents, stored state and canonical specs are all read this way. */
@@ -37,8 +53,8 @@ export const POLICIES = {
 export const policyType = (policy: unknown): unknown => (typeof policy === "string" ? policy : asObject(policy).type);
 
 /** Reads an object's `permissionPolicy`. A policy that this package does not know counts as `allow`. */
-export function policyLevel(holder: unknown): Level | undefined {
-  const type = policyType(asObject(holder).permissionPolicy);
+export function policyLevel(toolsetOrConfig: unknown): Level | undefined {
+  const type = policyType(asObject(toolsetOrConfig).permissionPolicy);
   if (type == null || type === "") return undefined;
   return type === POLICIES.off ? "off" : type === POLICIES.ask ? "ask" : "allow";
 }
@@ -59,43 +75,41 @@ export function enforceable(builtIn: PermissionTable): PermissionTable {
 }
 
 /** Whether `enabled: true` reaches past the allow-list is not known, so it is read as a grant. */
-function readBuiltIn(toolset: JsonObject, fallback: Level): PermissionTable {
-  const allowList = new Set(asTexts(toolset.enabledTools).map((name) => standardToolName(name)));
-  const denyList = new Set(asTexts(toolset.disallowedTools).map((name) => standardToolName(name)));
+function readBuiltIn(toolset: GivenTool, fallback: Level): PermissionTable {
+  const { enabledTools = [], disallowedTools = [], configs = [] } = toolset;
+  const allowList = new Set(enabledTools.map((name) => standardToolName(name)));
+  const denyList = new Set(disallowedTools.map((name) => standardToolName(name)));
   const closed = allowList.size > 0;
-  const level = (name: string, config: JsonObject): Level => {
+  const level = (name: string, config: GivenConfig): Level => {
     if (denyList.has(name) || (closed && !allowList.has(name) && config.enabled !== true)) return "off";
     return configLevel(config, fallback);
   };
   const listed = [...allowList, ...denyList].map((name) => [name, level(name, {})] as const);
-  const configs = asObjects(toolset.configs).map((config) => ({
-    ...config,
-    name: standardToolName(asText(config.name)),
-  }));
-  return permissionTable(closed ? "off" : fallback, new Map([...listed, ...configuredLevels(configs, level)]));
+  const renamed = configs.map((config) => ({ ...config, name: standardToolName(config.name ?? "") }));
+  return permissionTable(closed ? "off" : fallback, new Map([...listed, ...configuredLevels(renamed, level)]));
 }
 
 /**
  * Whether a config's `always_allow` beats the toolset's `always_deny` is not known. It is read as a grant, so a tool
  * never has more than its level says.
  */
-const readMcp = (toolset: JsonObject, fallback: Level): PermissionTable =>
+const readMcp = ({ configs = [] }: GivenTool, fallback: Level): PermissionTable =>
   permissionTable(
     fallback,
-    configuredLevels(asObjects(toolset.configs), (_name, config) => configLevel(config, fallback)),
+    configuredLevels(configs, (_name, config) => configLevel(config, fallback)),
   );
 
-const configLevel = (config: JsonObject, fallback: Level): Level =>
+const configLevel = (config: GivenConfig, fallback: Level): Level =>
   config.enabled === false ? "off" : (policyLevel(config) ?? fallback);
 
 /** A tool with several configs gets the most that any of them grants. */
 function configuredLevels(
-  configs: JsonObject[],
-  level: (name: string, config: JsonObject) => Level,
+  configs: GivenConfig[],
+  level: (name: string, config: GivenConfig) => Level,
 ): Map<string, Level> {
   const levels = new Map<string, Level>();
   for (const config of configs) {
-    const name = asText(config.name);
+    const { name = "" } = config;
     levels.set(name, highest([levels.get(name) ?? "off", level(name, config)]));
   }
   return levels;

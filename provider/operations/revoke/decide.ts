@@ -1,11 +1,11 @@
 // Decides what each object needs. The plan calls these functions, and each write calls them again on a fresh read.
 
-import { rosterMembers } from "../../kinds/agent/entries";
+import { membersOf, type WireAgent } from "../../kinds/agent/reply";
 import { accessAt, gains, type Graph, type Pin, type Subject } from "../../model/access";
 import type { GrantChange } from "../../model/access/grants";
 import type { AgentNode, DeploymentNode, SessionNode } from "../../model/access/nodes";
 import { nameOfGrant } from "../../model/access/sentences";
-import { asObject, asText, isObject, jsonEqual, type JsonObject, pick } from "../../model/json";
+import { jsonEqual, type JsonObject, pick } from "../../model/json";
 import { narrowTools } from "./narrow";
 import { capabilitiesIn, type Holding, holdingsIn, holdingsOf, isPatchable, type Scope, subjectOf } from "./scope";
 import { sideEffectsOfMove, type SpecAt } from "./side-effects";
@@ -24,18 +24,12 @@ export const actionOn = (
 ): RevokeAction => ({ ...subjectOf(subject), action, capabilities: capabilitiesIn(holdings) });
 
 /** Takes the capabilities from an agent's own tools. `secondTry` picks the other encoding, where there are two. */
-export function toolsEdit(
-  graph: Graph,
-  node: AgentNode,
-  reply: JsonObject,
-  scope: Scope,
-  secondTry = false,
-): AgentEdit {
+export function toolsEdit(graph: Graph, node: AgentNode, reply: WireAgent, scope: Scope, secondTry = false): AgentEdit {
   const own = holdingsOf(graph, node, scope).filter(({ source }) => source.role === "self");
   if (own.length === 0) return { fields: {}, actions: [] };
   const revoked = capabilitiesIn(own);
   const endsRoster = revoked.includes("delegate");
-  const hasRoster = !endsRoster && rosterMembers(reply).some((entry) => asObject(entry).type !== "advisor");
+  const hasRoster = !endsRoster && membersOf(reply).some((entry) => entry.type !== "advisor");
   const lists = narrowTools(reply, revoked, { keepToolset: hasRoster || !secondTry, removeServers: secondTry });
   const changed = Object.entries(lists).flatMap(([key, list]) => (jsonEqual(list, reply[key] ?? []) ? [] : key));
   return {
@@ -45,7 +39,7 @@ export function toolsEdit(
 }
 
 /** Moves each member that grants a capability to its newest version, or else takes it off the roster. */
-export function rosterEdit(graph: Graph, node: AgentNode, reply: JsonObject, scope: Scope, specAt: SpecAt): AgentEdit {
+export function rosterEdit(graph: Graph, node: AgentNode, reply: WireAgent, scope: Scope, specAt: SpecAt): AgentEdit {
   const holdings = holdingsOf(graph, node, scope);
   const actions = node.setup.members.flatMap((pin): RevokeAction[] => {
     const held = holdings.filter(({ source }) => source.pin === pin);
@@ -56,12 +50,11 @@ export function rosterEdit(graph: Graph, node: AgentNode, reply: JsonObject, sco
     return [{ ...actionOn(node, "move-pin", held), ...move, ...(clauses.length > 0 && { sideEffects: clauses }) }];
   });
   if (actions.length === 0) return { fields: {}, actions };
-  const agents = rosterMembers(reply).flatMap((given) => {
-    const entry = isObject(given) ? given : { type: "agent", id: given };
-    const { pin } = actions.find((it) => it.pin?.id === asText(entry.id)) ?? {};
-    return !pin ? [given] : pin.to === undefined ? [] : [{ ...entry, version: pin.to }];
+  const agents = membersOf(reply).flatMap((entry) => {
+    const { pin } = actions.find((it) => it.pin?.id === entry.id) ?? {};
+    return !pin ? [entry] : pin.to === undefined ? [] : [{ ...entry, version: pin.to }];
   });
-  return { fields: { multiagent: agents.length > 0 ? { ...asObject(reply.multiagent), agents } : null }, actions };
+  return { fields: { multiagent: agents.length > 0 ? { ...reply.multiagent, agents } : null }, actions };
 }
 
 /** With `--pause`, a deployment that reaches a capability is paused before anything else is written. */

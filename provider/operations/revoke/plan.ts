@@ -1,10 +1,10 @@
 import { agentNodeOf, type AgentVersions } from "../../account/versions";
 import { agent } from "../../kinds/agent";
+import { readAgent, type WireAgent } from "../../kinds/agent/reply";
 import type { Observed } from "../../kinds/kind";
 import { parseObject } from "../../kinds/observe";
 import type { Graph, Subject } from "../../model/access";
 import type { AgentNode } from "../../model/access/nodes";
-import type { JsonObject } from "../../model/json";
 import { type AgentEdit, deploymentActions, earlyPause, rosterEdit, sessionActions, toolsEdit } from "./decide";
 import type { Scope } from "./scope";
 import type { SpecAt } from "./side-effects";
@@ -22,9 +22,9 @@ export function planRevocation(live: Graph, versions: AgentVersions, scope: Scop
   const planned = new Map<string, Observed>();
   const specAt: SpecAt = (at) => planned.get(`${at.version} ${at.agent}`)?.spec ?? versions.specAt(at);
   let graph = live;
-  const editAgents = (edit: (node: AgentNode, reply: JsonObject) => AgentEdit): RevokeAction[] => {
+  const editAgents = (edit: (node: AgentNode, reply: WireAgent) => AgentEdit): RevokeAction[] => {
     const edits = subjects(graph, "agent")
-      .map((node) => ({ node, ...edit(node, newest.get(node.key)!.reply!) }))
+      .map((node) => ({ node, ...edit(node, readAgent(newest.get(node.key)!.reply!)) }))
       .filter(({ actions }) => actions.length > 0);
     for (const { node, fields } of edits) {
       const version = node.version! + 1;

@@ -1,14 +1,14 @@
 import { agentNodeOf } from "../../account/versions";
 import { agent } from "../../kinds/agent";
 import { withoutRefusedExtras } from "../../kinds/agent/carry";
-import { rosterMembers } from "../../kinds/agent/entries";
+import { membersOf, readAgent, type WireAgent } from "../../kinds/agent/reply";
 import { writeAgent } from "../../kinds/agent/routes";
 import { parseAgent } from "../../kinds/agent/wire";
 import { parseObject } from "../../kinds/observe";
 import { Graph } from "../../model/access";
 import type { AgentNode } from "../../model/access/nodes";
 import { UserError } from "../../model/errors";
-import { asObject, asObjects, asText, asTexts, jsonEqual, type JsonObject, pick } from "../../model/json";
+import { jsonEqual, type JsonObject, pick } from "../../model/json";
 import { type Capabilities, compareCapabilities, isGain } from "../../model/permissions/capabilities";
 import { converge, type Run } from "./converge";
 import { type AgentEdit, rosterEdit, toolsEdit } from "./decide";
@@ -30,17 +30,17 @@ export const moveMembers = (run: Run, id: string): Promise<void> =>
 function editAgent(
   run: Run,
   id: string,
-  decide: (node: AgentNode, reply: JsonObject, accepted: number) => AgentEdit | Promise<AgentEdit>,
+  decide: (node: AgentNode, reply: WireAgent, accepted: number) => AgentEdit | Promise<AgentEdit>,
 ): Promise<void> {
   const { versions } = run.inventory;
   return converge(run, async (accepted) => {
     const live = await versions.readNewest(id);
     if (!live || live.archived) return undefined;
-    const [node, reply] = [agentNodeOf(live), live.reply!];
+    const [node, reply] = [agentNodeOf(live), readAgent(live.reply!)];
     const { fields, actions } = await decide(node, reply, accepted);
     const send = async (): Promise<void> => {
       const whole = { ...wholeAgent(reply), ...fields };
-      if (whole.multiagent) whole.multiagent = writableRoster(whole, reply, versions.deleted);
+      if (whole.multiagent) whole.multiagent = writableRoster(readAgent(whole), reply, versions.deleted);
       const changes = pick(whole, Object.keys(fields));
       const written = await maskingTexts(run, whole, () =>
         writeAgent(run.api, live, (refused) => ({
@@ -74,26 +74,25 @@ function warnOfOtherChanges(run: Run, read: AgentNode, sent: JsonObject, written
 }
 
 /** Gives the fields of a reply as they can be written back. */
-const wholeAgent = (reply: JsonObject): JsonObject => ({
+const wholeAgent = (reply: WireAgent): JsonObject => ({
   ...pick(reply, ["name", "model", "description", "mcp_servers", "skills", "multiagent", "metadata"]),
-  system: asText(reply.system) || asText(reply.instructions),
-  tools: asObjects(reply.tools).map(writableTool),
+  system: reply.system || reply.instructions || "",
+  tools: (reply.tools ?? []).map(writableTool),
 });
 
 /** The service refuses a deleted member, and may show `self` as a pin on the version that this write supersedes. */
-function writableRoster(body: JsonObject, reply: JsonObject, deleted: ReadonlySet<string>): JsonObject | null {
-  const wasSelf = rosterMembers(reply).some(
-    (it) => asObject(it).id === reply.id && asObject(it).version === reply.version,
-  );
-  const agents = rosterMembers(body)
-    .filter((entry) => !deleted.has(asText(asObject(entry).id)))
-    .map((entry) => (wasSelf && asObject(entry).id === reply.id ? { type: "self" } : entry));
-  return agents.length > 0 ? { ...asObject(body.multiagent), agents } : null;
+function writableRoster(body: WireAgent, reply: WireAgent, deleted: ReadonlySet<string>): JsonObject | null {
+  const wasSelf = membersOf(reply).some((it) => it.id === reply.id && it.version === reply.version);
+  const agents = membersOf(body)
+    .filter((entry) => !deleted.has(entry.id ?? ""))
+    .map((entry) => (wasSelf && entry.id === reply.id ? { type: "self" } : entry));
+  return agents.length > 0 ? { ...body.multiagent, agents } : null;
 }
 
 /** A stack may have declared an agent's prompt or a server's URL as secret, so they are masked in the errors of `send`. */
 export function maskingTexts(run: Run, fields: JsonObject, send: () => Promise<JsonObject>): Promise<JsonObject> {
-  const texts = asTexts([fields.system, ...asObjects(fields.mcp_servers).map(({ url }) => url)]);
+  const { system, mcp_servers: servers = [] } = readAgent(fields);
+  const texts = [system, ...servers.map(({ url }) => url)].filter((text) => text !== undefined);
   return run.api.masking([{ texts }], send);
 }
 

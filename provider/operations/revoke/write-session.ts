@@ -7,7 +7,7 @@ import { sendCarrying } from "../../kinds/carry";
 import { isLive, parseSession, type Session } from "../../kinds/session/parse";
 import { Graph } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
-import { asObject, type JsonObject } from "../../model/json";
+import type { JsonObject } from "../../model/json";
 import { converge, NotKeptError, type Run, type Write } from "./converge";
 import { actionOn } from "./decide";
 import { narrowTools } from "./narrow";
@@ -46,7 +46,7 @@ export async function revokeInSession(run: Run, planned: RevokeAction): Promise<
     const send = async (): Promise<void> => {
       // A reply may hide the roster, and `[]` is not known to clear a session's tools, so the toolset stays.
       const options = { keepToolset: true, removeServers: accepted > 0 };
-      const lists = narrowTools(asObject(live.reply.agent), capabilitiesIn(own), options);
+      const lists = narrowTools(live.agent, capabilitiesIn(own), options);
       const request = { method: "POST", path: path`/sessions/${id}`, beta: betaHeaders(lists) } as const;
       const patch = (): Promise<JsonObject> =>
         sendCarrying(
