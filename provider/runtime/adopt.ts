@@ -35,7 +35,7 @@ export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDe
     if (run.gate) await submitCreate(job, run.gate, owner);
     return {};
   }
-  run.claims.claim(id, owner);
+  run.notes.claim(id, owner);
   const found = await run.account.getBatched(kind, { id, spec: record.spec }, markerStack(owner));
   const live = await requireAdoptable(job, record, id, found);
   // If the program gives no name and the name cannot be updated, the object keeps its own.
@@ -61,14 +61,14 @@ export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDe
   const pinnable = currentVersion(kind, live);
   // Rewriting another resource's marker would add a version.
   const keepsMarker = kind.fixedMarker || (live.marker ?? owner) === owner;
-  if (!line && pinnable !== undefined && keepsMarker) run.adoptedVersions.set(id, pinnable);
+  if (!line && pinnable !== undefined && keepsMarker) run.notes.object(id).adoptedVersion = pinnable;
   return keptName;
 }
 
 /** Gives what an adoption writes. A change to the object since `import` saw it is drift, which is kept, refused or undone. */
 async function adoptionTarget(job: Job, desired: ResourceRecord, live: Observed): Promise<AdoptionTarget> {
   const { kind, run } = job;
-  const seen = run.checked.get(desired.header.owner)?.seen;
+  const seen = run.notes.resource(desired.header.owner).checked?.seen;
   if (!seen) return desired;
   const imported = await importedSpec(job, seen, desired, live);
   const prior = { ...live, controls: desired.controls, header: { ...desired.header, ...run.account.identity() } };
@@ -108,7 +108,7 @@ async function importedSpec({ kind, run }: Job, seen: string, desired: ResourceR
 function withAdoptedVersions({ kind, run }: Job, spec: Spec): Spec {
   const result = structuredClone(spec);
   for (const { pin, id, versionKey } of pinsIn(kind, result)) {
-    if (pin[versionKey] === UNKNOWN) pin[versionKey] = run.adoptedVersions.get(id) ?? UNKNOWN;
+    if (pin[versionKey] === UNKNOWN) pin[versionKey] = run.notes.object(id).adoptedVersion ?? UNKNOWN;
   }
   return result;
 }
@@ -118,7 +118,7 @@ export async function adopt(job: Job, record: ResourceRecord, id: string): Promi
   const { spec: declared } = record;
   const { onConflict } = record.controls;
   const { owner } = record.header;
-  run.claims.claim(id, owner);
+  run.notes.claim(id, owner);
   const base = await requireAdoptable(job, record, id, await run.account.get(kind, { id, spec: record.spec }));
   refuseReplacement(kind, record, base);
   const { spec: desired } = await adoptionTarget(job, record, base);

@@ -40,6 +40,7 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   const { kind, run, name } = job;
   const [old, { controls, header: sent }] = [decodeInputs(kind, olds), decodeInputs(kind, news)];
   refuseSecondAccount(job, sent);
+  const notes = run.notes.resource(sent.owner);
   const isNew = isEmpty(olds);
   const follows: string[] = [];
   const given = asObject(takeFollows(omit(news, [HIDDEN_INPUT, "__provider"]), follows));
@@ -60,10 +61,10 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
 
   const toValidate = withIgnored(args, ignored, () => UNKNOWN);
   const faults = [...(await findFaults(job, toValidate, olds)), ...(local.faults ?? [])];
-  if (local.name) run.contentNames.set(header.owner, { urn: header.urn, resource: name, name: local.name });
+  if (local.name) notes.content = { urn: header.urn, resource: name, name: local.name };
   faults.push(...nameClashFaults(job, toValidate, header));
   const omitted = kind.inputs.omittedValues?.(toValidate) ?? [];
-  run.omitted.set(header.owner, omitted);
+  notes.omitted = omitted;
   if (isNew && !controls.adoptId) faults.push(...omissionFaults(job, omitted));
   if (faults.length > 0) {
     return { faults: faults.map(({ path, message }) => printable(`${formatPath(path) || "It"} ${message}`)) };
@@ -84,7 +85,7 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   warn(job, ...(kind.inputs.warnings?.(spec, Object.keys(header.secret), omit(args, ignored)) ?? []));
 
   const { keepsPrior, retained, isProtected, parentName, seen } = header;
-  run.checked.set(header.owner, {
+  notes.checked = {
     isNew,
     inputsDiffer: engineSeesChange(olds, inputs),
     keepsPrior,
@@ -92,8 +93,8 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
     isProtected,
     parentName,
     seen,
-  });
-  if (!isNew) run.applied.set(header.owner, old);
+  };
+  if (!isNew) notes.applied = old;
   run.gate?.declare(job, header, args, local.content, (linked) =>
     linked === args
       ? record
@@ -101,7 +102,7 @@ export async function check(job: Job, olds: JsonObject, news: JsonObject): Promi
   );
   if (isNew) {
     // The engine checks a replacement as a new resource before it deletes the prior object.
-    run.claims.release(header.owner);
+    run.notes.release(header.owner);
     if (controls.adoptId) Object.assign(inputs, await previewAdoption(job, record, nameIsDefault));
     else await previewCreate(job, record);
   }
@@ -135,7 +136,8 @@ async function previewCreate(job: Job, record: ResourceRecord): Promise<void> {
   const { owner, parentName } = record.header;
   // `--replace` calls no `diff`, so only its marker leads to the object that is replaced.
   const replaced = async (): Promise<string | undefined> =>
-    run.priors.get(owner)?.id ?? (await run.markers.existing(kind.remote.collection(record.spec), owner))[0];
+    run.notes.resource(owner).prior?.id ??
+    (await run.listings.markers.existing(kind.remote.collection(record.spec), owner))[0];
   await refuseMissingTools(job, record, replaced);
   if (run.gate) return submitCreate(job, run.gate, owner);
   const review = reviewApply(kind, record);

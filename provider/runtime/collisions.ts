@@ -36,14 +36,13 @@ export function nameClashFaults({ kind, run }: Job, args: JsonObject, { links = 
     const [field = "", key = ""] = path.split("[].");
     const entries = asList(args[field]);
     if (!describeNameClash || entries.length < 2) return [];
-    const known = [...run.contentNames].filter(([, { name }]) => name !== UNKNOWN);
+    const known = run.notes.resources().filter(({ content }) => content && content.name !== UNKNOWN);
     const first = new Map<string, string>();
     return entries.flatMap((entry, index): Fault[] => {
       const [id, link] = [asObject(entry)[key], links.find((it) => jsonEqual(it.path, [field, String(index), key]))];
-      const [, target] =
-        known.find(([owner, { urn }]) =>
-          link ? urn === link.urn : id !== undefined && id === (run.created.get(owner) ?? run.priors.get(owner)?.id),
-        ) ?? [];
+      const target = known.find(({ content, createdId, prior }) =>
+        link ? content?.urn === link.urn : id !== undefined && id === (createdId ?? prior?.id),
+      )?.content;
       if (!target) return [];
       const other = first.get(target.name);
       first.set(target.name, other ?? target.resource);
@@ -67,7 +66,7 @@ export async function findClash(job: Job, owner: string, spec: Spec, current?: O
 
   // If the listing fails, the service still refuses the write.
   const list = (): Promise<Observed[]> => run.account.list(kind, {}, spec).catch(ifUserError([]));
-  const listed = await memo(run.siblings, kind.remote.collection(spec), list);
+  const listed = await memo(run.listings.siblings, kind.remote.collection(spec), list);
   const other = listed.find((it) => !it.archived && it.marker !== owner && jsonEqual(keyOf(it.spec), keyOf(spec)));
   return other && other.id !== current?.id
     ? { field: unique.path, id: other.id, marker: other.marker, isEnforced: unique.isEnforced }

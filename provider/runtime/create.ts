@@ -31,8 +31,8 @@ export async function create(job: Job, record: ResourceRecord): Promise<WriteRes
   const marked = await findMarked(creation, "existing");
   await refuseLossySuccessor(job, record, marked);
   const live = recover(creation, marked) ?? (await createNew(creation, marked));
-  run.claims.claim(live.id, header.owner);
-  run.created.set(header.owner, live.id);
+  run.notes.claim(live.id, header.owner);
+  run.notes.resource(header.owner).createdId = live.id;
   return toWriteResult(job, record, marker, writeRemainder(creation, live));
 }
 
@@ -41,8 +41,8 @@ async function createNew(creation: Creation, others: Observed[]): Promise<Observ
   const { kind, run, owner } = creation;
   const ids = others.map(({ id }) => id).join(" and ");
   const created = await sendOnce(creation).catch((error: unknown) => {
-    const earlier = ids || run.priors.get(owner)?.id;
-    if (!(error instanceof ApiError && error.status === 409 && earlier && !run.removing.has(earlier))) throw error;
+    const earlier = ids || run.notes.resource(owner).prior?.id;
+    if (!(error instanceof ApiError && error.status === 409 && earlier && !run.notes.isRemoved(earlier))) throw error;
     throw new ApiError(
       `${error.message} The earlier ${kind.noun} ${earlier} still exists. If Qoder allows only one of the two, ` +
         "declare the new one differently, or remove the earlier one first.",

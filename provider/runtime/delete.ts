@@ -13,14 +13,14 @@ export async function remove(job: Job, prior: PriorRecord): Promise<void> {
   const { run } = job;
   const { id } = prior;
   if (prior.header.gone) return;
-  if (run.claims.isClaimed(id)) return warn(job, `left ${id} in place, since the program still manages it.`);
+  if (run.notes.isClaimed(id)) return warn(job, `left ${id} in place, since the program still manages it.`);
   run.gate?.approveRemoval(job, id);
   // The engine deletes in parallel, and an object that is being deleted is no dependent to warn of.
-  run.removing.add(id);
+  run.notes.object(id).isRemoved = true;
   try {
     await removeIfSafe(job, prior);
   } catch (error) {
-    run.removing.delete(id);
+    run.notes.object(id).isRemoved = false;
     throw error;
   }
 }
@@ -31,7 +31,7 @@ async function removeIfSafe(job: Job, prior: PriorRecord): Promise<void> {
   const live = await reread(job, prior);
   if (!live) return;
   if (live.marker && live.marker !== expectedMarker(header)) {
-    run.removing.delete(id);
+    run.notes.object(id).isRemoved = false;
     return warn(job, `left ${id} in place, since it now belongs to ${describeOwner(live.marker, header.owner)}.`);
   }
   run.gate?.refuseIfEditedSincePlan(job, live);

@@ -21,13 +21,13 @@ export async function findDependents({ kind, run }: Job, id: string): Promise<De
 
 async function findOfKind(run: Run, referrer: Referrer, id: string): Promise<Dependent[]> {
   const stillRefers = async (dependent: Dependent): Promise<boolean> => {
-    if (run.removing.has(dependent.id)) return false;
+    if (run.notes.isRemoved(dependent.id)) return false;
     // Only this program's own objects can have been updated by the run since it listed them.
-    if (!run.claims.isClaimed(dependent.id)) return true;
+    if (!run.notes.isClaimed(dependent.id)) return true;
     const live = await run.account.get(referrer.kind, { id: dependent.id, spec: {} });
     return live !== undefined && !live.archived && referrer.idsIn(live.spec).includes(id);
   };
-  const all = await listReferrers(run.account, referrer, run.referrers.atDelete);
+  const all = await listReferrers(run.account, referrer, run.listings.referrersAtDelete);
   const referring = all.filter(({ targets }) => targets.includes(id));
   const verdicts = await Promise.all(referring.map(stillRefers));
   return referring.filter((_, index) => verdicts[index]);
@@ -38,7 +38,8 @@ async function findOfKind(run: Run, referrer: Referrer, id: string): Promise<Dep
  * `--continue-on-error` the engine deletes it even if it skipped their updates.
  */
 export function refuseIfStillUsed({ run }: Job, id: string, owner: string, dependents: Dependent[]): void {
-  const current = run.created.get(owner) ?? run.priors.get(owner)?.id ?? id;
+  const { createdId, prior } = run.notes.resource(owner);
+  const current = createdId ?? prior?.id ?? id;
   const own = dependents.filter(({ marker }) => belongsToStack(marker, markerStack(owner)));
   if (current === id || own.length === 0) return;
   throw new UserError(

@@ -37,13 +37,16 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
   const { gate } = run;
   const desired = decodeInputs(kind, news);
   const { owner } = desired.header;
-  const checked = run.checked.get(owner);
-  run.checked.delete(owner);
+  const notes = run.notes.resource(owner);
+  const { checked } = notes;
+  notes.checked = undefined;
   // The two owners differ when the resource was renamed.
   const seen = { id: stored.id, createdAt: stored.computed.createdAt };
-  run.priors.set(stored.header.owner, seen).set(owner, seen);
-  if (run.justRead.delete(stored.id) && !checked)
-    return gate ? { changes: false } : diffAfterRefresh(job, stored, desired);
+  notes.prior = run.notes.resource(stored.header.owner).prior = seen;
+  const object = run.notes.object(stored.id);
+  const followsRefresh = object.justRead && !checked;
+  object.justRead = false;
+  if (followsRefresh) return gate ? { changes: false } : diffAfterRefresh(job, stored, desired);
 
   const mismatch = (checked ?? gate) && addressMismatch(stored.header, run.api.settings.baseUrl);
   if (mismatch) throw new UserError(mismatch);
@@ -68,14 +71,14 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
   const writes = changes.length > 0;
   const replacing = changesThatReplace(kind, changes);
   const isReplaced = isRequested || replacing.length > 0;
-  if (!checked.isNew && !isReplaced) run.claims.claim(prior.id, owner);
+  if (!checked.isNew && !isReplaced) run.notes.claim(prior.id, owner);
   refuseUnsafeUpdate(job, prior, desired, writes);
   noteDiff(job, prior, desired, linked === desired || isGone ? target : updateTarget(job, prior, desired));
   // A value that is not known yet may turn out the same. The apply asks again.
   const certain = replacing.filter(({ to }) => !hasUnknown(to) && !gate?.mayStayTheSame(to));
   if (certain.length > 0) refuseReplacement(kind, desired, certain, checked.isNew || isRequested);
   refuseResend(job, owner, changes, prior.spec);
-  if (writes) await refuseRegrant(job, run.applied.get(owner)?.spec, prior, target);
+  if (writes) await refuseRegrant(job, notes.applied?.spec, prior, target);
 
   if (certain.length > 0 || isRequested) await refuseLossyReplacement(job, prior, desired, checked.retained);
 

@@ -24,7 +24,7 @@ export function updateTarget(
   job: Job,
   prior: PriorRecord,
   desired: ResourceRecord,
-  applied = job.run.applied.get(desired.header.owner),
+  applied = job.run.notes.resource(desired.header.owner).applied,
 ): Target {
   const { run } = job;
   if (!run.options.keepDrift || !applied) return withLivePins(job, desired, prior);

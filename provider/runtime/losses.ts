@@ -24,9 +24,9 @@ async function refuse(job: Job, prior: PriorRecord, live: Observed, scope: Remov
 export function refuseLossyDelete(job: Job, prior: PriorRecord, live: Observed): Promise<void> {
   const { kind, run } = job;
   // A user that the program keeps gets a warning. What is inside the object is lost, whoever declares it.
-  const isKeptUser = (id: string): boolean => kind.removal.guards === "users" && run.claims.isClaimed(id);
-  const isManaged: RemovalScope["isManaged"] = ({ id }) => run.removing.has(id) || isKeptUser(id);
-  return refuse(job, prior, live, { isManaged, listings: run.referrers.atDelete });
+  const isKeptUser = (id: string): boolean => kind.removal.guards === "users" && run.notes.isClaimed(id);
+  const isManaged: RemovalScope["isManaged"] = ({ id }) => run.notes.isRemoved(id) || isKeptUser(id);
+  return refuse(job, prior, live, { isManaged, listings: run.listings.referrersAtDelete });
 }
 
 /**
@@ -39,7 +39,7 @@ function scopeBeforeReplacement({ run }: Job, { header }: PriorRecord, live: Obs
   return {
     isManaged: ({ id, marker }) =>
       run.gate?.hasPlanned(id) ?? (marker ? stacks.some((stack) => belongsToStack(marker, stack)) : wasAdopted),
-    listings: run.referrers.beforeReplacement,
+    listings: run.listings.referrersBeforeReplacement,
   };
 }
 
@@ -55,9 +55,9 @@ export async function refuseLossyReplacement(
   if (!kind.removal.guards || run.options.planning) return;
   // The prior object may be deleted first, so a create that is bound to fail must be found now.
   if (!kind.remote.collection(spec).includes(UNKNOWN)) {
-    await kind.remote.refuseIfTaken?.(run.api, spec, (id) => id === prior.id || run.removing.has(id));
+    await kind.remote.refuseIfTaken?.(run.api, spec, (id) => id === prior.id || run.notes.isRemoved(id));
   }
-  if (isRetained || run.claims.isClaimed(prior.id)) return;
+  if (isRetained || run.notes.isClaimed(prior.id)) return;
   const live = await reread(job, prior);
   if (!live || (live.marker && live.marker !== expectedMarker(prior.header))) return;
   await refuse(job, prior, live, scopeBeforeReplacement(job, prior, live));
@@ -70,7 +70,8 @@ export async function refuseLossyReplacement(
 export async function refuseLossySuccessor(job: Job, record: ResourceRecord, marked: Observed[]): Promise<void> {
   const { kind, run } = job;
   const { owner } = record.header;
-  if (!kind.fixedMarker || run.gate || run.priors.has(owner) || run.checked.get(owner)?.retained) return;
+  if (!kind.fixedMarker || run.gate || run.notes.resource(owner).prior || run.notes.resource(owner).checked?.retained)
+    return;
   // With several, some were retained or left behind, and nothing says which one the state has.
   const [live, ...more] = marked;
   if (!live || more.length > 0) return;

@@ -19,7 +19,7 @@ export function omissionFaults({ kind }: Job, omitted: OmittedValue[]): Fault[] 
 
 /** Throws if the request for these changes to `live` would have to carry a value that the resource omits. */
 export function refuseResend({ run }: Job, owner: string, changes: readonly Change[], live: Spec): void {
-  const sentences = (run.omitted.get(owner) ?? []).flatMap((value) => {
+  const sentences = (run.notes.resource(owner).omitted ?? []).flatMap((value) => {
     const cause = changes.find((change) => value.isSentBy(change, live));
     if (!cause) return [];
     const orNone = value.mayNotExist ? " If there is none, remove adoptId once the object is adopted." : "";

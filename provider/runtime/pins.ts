@@ -11,7 +11,6 @@ import { applyChanges, diffSpecs, keepIgnoredFields } from "../model/changes";
 import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
 import { UNKNOWN } from "../model/json";
-import { memo } from "../model/memo";
 import { expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
 import { reviewContext } from "../state/review";
 import { type Job, type Run, warn } from "./run";
@@ -36,7 +35,7 @@ export function noteDiff(job: Job, prior: PriorRecord, declared: ResourceRecord,
   };
   const writes = diffSpecs(kind.fields, prior.spec, target.spec, context).length > 0;
   noteVersion(job, prior);
-  run.pins.agents.set(prior.id, {
+  run.notes.object(prior.id).agent = {
     name,
     owner: declared.header.owner,
     priorVersion: prior.computed.version,
@@ -44,7 +43,7 @@ export function noteDiff(job: Job, prior: PriorRecord, declared: ResourceRecord,
     isUnwritten: !writes && declared.header.owner === expectedMarker(prior.header),
     approved: () => Promise.resolve(after(declared)),
     pending: writes ? after(target) : undefined,
-  });
+  };
 }
 
 /** An adoption writes the program over the live agent, so only its ignored fields can differ from the plan's. */
@@ -53,14 +52,14 @@ export function noteAdoption({ kind, run, name }: Job, record: ResourceRecord, i
   if (kind.type !== agent.type || version === undefined) return;
   const approved = async (): Promise<Spec> =>
     keepIgnoredFields(record.spec, await specAt(run, id, version), reviewContext(kind, record));
-  run.pins.agents.set(id, { name, owner: record.header.owner, approved });
+  run.notes.object(id).agent = { name, owner: record.header.owner, approved };
 }
 
 /** Notes a version that the run has read or written, so that it need not be read again. */
 export function noteVersion({ kind, run }: Job, live: Observed): void {
   if (kind.type !== agent.type) return;
   run.account.agentVersions.remember(live);
-  delete run.pins.agents.get(live.id)?.pending;
+  delete run.notes.object(live.id).agent?.pending;
 }
 
 /**
@@ -74,7 +73,7 @@ export async function holdPins(job: Job, { spec, header }: ResourceRecord, appli
   const earlier = new Map(findPins(kind, applied).map(({ id, entry }) => [id, entry]));
 
   for (const { field, id, entry: pin } of findPins(kind, result)) {
-    const [old, known] = [earlier.get(id), run.pins.agents.get(id)];
+    const [old, known] = [earlier.get(id), run.notes.object(id).agent];
     if (id === UNKNOWN || (earlier.size > 0 && header.ignore?.includes(field))) continue;
     const follows = header.follows?.includes(id) === true;
     // In a preview the engine makes an agent's version unknown even if the update changes only Pulumi's record of it.
@@ -100,7 +99,7 @@ export async function holdPins(job: Job, { spec, header }: ResourceRecord, appli
       throw new UserError(`${cause}. A new pin on it would pass that on, so this resource was not written. ${remedy}`);
     }
     pin.version = old.version;
-    memo(run.pins.held, header.owner, () => new Map()).set(id, approved.spec);
+    (run.notes.resource(header.owner).keptPins ??= new Map()).set(id, approved.spec);
     const stale = await gainsOfMove(job, id, target, { spec: await specAt(run, id, old.version) });
     const left = stale.length > 0 ? ` The pinned version still grants ${stale.join(", ")}.` : "";
     warn(job, `its pin on ${name} stays where it is: ${cause}.${left} ${remedy}`);
@@ -110,7 +109,7 @@ export async function holdPins(job: Job, { spec, header }: ResourceRecord, appli
 
 /** A held pin has the version that was last applied. If someone has moved it since, it stays where they put it. */
 export function withLivePins({ kind, run }: Job, desired: ResourceRecord, prior: PriorRecord): ResourceRecord {
-  const held = run.pins.held.get(desired.header.owner);
+  const held = run.notes.resource(desired.header.owner).keptPins;
   return held ? { ...desired, spec: copyPins(kind, prior.spec, desired.spec, (id) => held.has(id)) } : desired;
 }
 
@@ -120,7 +119,7 @@ export function withLivePins({ kind, run }: Job, desired: ResourceRecord, prior:
  */
 export function withCaughtUpPins({ kind, run }: Job, applied: Spec, { header }: ResourceRecord, live: Spec): Spec {
   const isCaughtUp = (id: string, version: unknown): boolean =>
-    header.follows?.includes(id) === true && version === run.pins.agents.get(id)?.priorVersion;
+    header.follows?.includes(id) === true && version === run.notes.object(id).agent?.priorVersion;
   return copyPins(kind, live, applied, isCaughtUp);
 }
 
@@ -143,10 +142,10 @@ function copyPins(kind: Kind, source: Spec, target: Spec, isChosen: (id: string,
  * an agent that was at 3 or later already: a version never changes, so that one is what the preview approved.
  */
 async function approvedVersion(run: Run, id: string, version: unknown, follows: boolean): Promise<Version | undefined> {
-  const [known, planned] = [run.pins.agents.get(id), run.options.plannedVersions?.[id]];
+  const [known, planned] = [run.notes.object(id).agent, run.options.plannedVersions?.[id]];
   const isNewerThan = (seen = Infinity): boolean => version === undefined || Number(version) > seen;
   if (known && (follows || isNewerThan(known.priorVersion ?? planned))) {
-    return { spec: await known.approved(), approvedMembers: run.pins.held.get(known.owner) };
+    return { spec: await known.approved(), approvedMembers: run.notes.resource(known.owner).keptPins };
   }
   return planned !== undefined && isNewerThan(planned) ? { spec: await specAt(run, id, planned) } : undefined;
 }
@@ -154,7 +153,7 @@ async function approvedVersion(run: Run, id: string, version: unknown, follows: 
 /** Gives the version that a pin will lead to once this run has written the agent. */
 async function targetSpec(run: Run, id: string, version: unknown): Promise<Spec> {
   if (typeof version === "number") return specAt(run, id, version);
-  const known = run.pins.agents.get(id);
+  const known = run.notes.object(id).agent;
   if (known?.pending) return known.pending;
   if (known && version === UNKNOWN) return known.priorVersion ? specAt(run, id, known.priorVersion) : known.approved();
   return (await run.account.getOrThrow(agent, { id, spec: {} })).spec;
@@ -178,7 +177,7 @@ async function gainsOfMove({ kind, run }: Job, id: string, from: Version, to: Ve
   const role = kind.type === agent.type ? "member" : "agent";
   const nodeOf = (key: string, spec: Spec, pinned?: unknown): Node => {
     const version = typeof pinned === "number" ? { version: pinned, superseded: true } : {};
-    return desiredNode(agent, { key, name: run.pins.agents.get(key)?.name ?? key, ...version }, spec);
+    return desiredNode(agent, { key, name: run.notes.object(key).agent?.name ?? key, ...version }, spec);
   };
   const [before, after] = [[nodeOf(id, from.spec)], [nodeOf(id, to.spec)]];
   // Only the root delegates, and a member is read only if the two versions pin it differently.

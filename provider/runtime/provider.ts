@@ -80,7 +80,7 @@ export function createProvider(kind: Kind, run: Run): Provider {
         // `plan` and `apply` refresh only for other providers. Ours reads each object when it compares it, in `diff`.
         const outputs = run.gate ? props : await refresh(job, decodeOutputs(kind, id, props));
         if (!outputs) return { id: "" };
-        run.justRead.add(id);
+        run.notes.object(id).justRead = true;
         // The result has no inputs, so the engine keeps the applied ones, against which drift is measured.
         return { id, props: toEngine(kind, outputs) };
       }),

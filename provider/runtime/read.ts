@@ -8,7 +8,6 @@ import { declaredPaths } from "../model/changes";
 import { UserError } from "../model/errors";
 import { recordedOnlyNames, type Spec } from "../model/fields";
 import { asText, jsonEqual, type JsonObject, omit } from "../model/json";
-import { memo } from "../model/memo";
 import { describeOwner } from "../state/ownership";
 import {
   decodeOutputs,
@@ -60,7 +59,7 @@ async function hasLostParent({ kind, run }: Job, { spec, header }: PriorRecord):
   const { parent } = kind.remote;
   if (!parent || !kind.removal.revokes || header.lookup) return false;
   const id = asText(spec[parent.field]);
-  const found = await memo(run.parents, id, () => run.account.get(findKind(parent.type)!, { id, spec: {} }));
+  const found = await (run.notes.object(id).readAsParent ??= run.account.get(findKind(parent.type)!, { id, spec: {} }));
   return found?.archived !== false;
 }
 

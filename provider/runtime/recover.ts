@@ -21,8 +21,8 @@ export interface Creation extends Job {
 /** Gives the live objects with this resource's marker that the state is not known to have. */
 export async function findMarked(creation: Creation, which: "existing" | "added"): Promise<Observed[]> {
   const { kind, run, desired, owner, marker } = creation;
-  const listed = await run.markers[which](kind.remote.collection(desired), marker);
-  const ids = listed.filter((id) => run.claims.isAvailableTo(id, owner) && id !== run.priors.get(owner)?.id);
+  const listed = await run.listings.markers[which](kind.remote.collection(desired), marker);
+  const ids = listed.filter((id) => run.notes.isAvailableTo(id, owner) && id !== run.notes.resource(owner).prior?.id);
   // The listing may be stale.
   const found = await Promise.all(ids.map((id) => run.account.get(kind, { id, spec: desired })));
   return found.filter((live): live is Observed => live !== undefined && !live.archived && live.marker === marker);
@@ -45,13 +45,17 @@ export function recover(creation: Creation, marked: Observed[]): Observed | unde
     );
   }
   // A resource that keeps its prior object gets here only in a replacement, with an object that is newer than that one.
-  if (!run.options.recover && !run.options.pendingCreates?.includes(owner) && !run.checked.get(owner)?.keepsPrior) {
+  if (
+    !run.options.recover &&
+    !run.options.pendingCreates?.includes(owner) &&
+    !run.notes.resource(owner).checked?.keepsPrior
+  ) {
     throw new UserError(
       `${found.id} already carries this resource's marker, so nothing was written. If a run of this stack was ` +
         `interrupted, set QODER_RECOVER=1 for one run to take it over. ${otherState}`,
     );
   }
-  run.claims.claim(found.id, owner);
+  run.notes.claim(found.id, owner);
   warn(creation, `took over ${found.id}, which an interrupted run left.`);
   return restoreWriteOnlyFields(kind, found, { source: "recovered", spec: desired });
 }
@@ -61,10 +65,10 @@ function isMarkerEvidence({ kind, run, owner }: Creation, live: Observed): boole
   // A fixed marker stays when the stack or the resource is renamed, and another one may have the old name now.
   if (kind.fixedMarker) return false;
   // In a replacement, an object that is no newer than the prior one was retained by an earlier replacement.
-  const prior = run.priors.get(owner);
+  const prior = run.notes.resource(owner).prior;
   if (prior) return Date.parse(live.computed.createdAt ?? "") > Date.parse(prior.createdAt ?? "");
   // `--replace` calls no `diff`, so it looks like a first create, and this may be the object that is being replaced.
-  return !run.checked.get(owner)?.keepsPrior;
+  return !run.notes.resource(owner).checked?.keepsPrior;
 }
 
 /** Whether an object is recent, unedited, and exactly what this create would have produced. */

@@ -4,15 +4,13 @@ import { forcedIdsIn, type ReferrerListings } from "../account/removals";
 import { QoderClient } from "../api/client";
 import { credentialTexts, onDriftIn, type Settings } from "../api/settings";
 import { readLock } from "../files/project/lock";
-import type { Kind, Observed, OmittedValue } from "../kinds/kind";
+import type { Kind, Observed } from "../kinds/kind";
 import type { Lock } from "../model/lock";
 import { loadMasker, type Masker } from "../model/secret-texts";
 import { printable } from "../model/text";
 import type { Channel } from "../records/channel";
-import type { ResourceRecord } from "../state/record";
-import { Claims } from "./claims";
 import { Gate } from "./gate";
-import { PinRecords } from "./pin-records";
+import { Notes } from "./notes";
 
 export interface RunOptions {
   /** It is called on first use, because the engine does not wait for `configure`. */
@@ -50,52 +48,22 @@ export function overridesIn(env: Record<string, string | undefined>): Partial<Ru
   };
 }
 
-/** What `check` learned, for the `diff` or `create` that follows it. */
-export interface Checked {
-  /** The engine gave no old inputs: the resource is new, or `--replace` names it. */
-  isNew: boolean;
-  inputsDiffer: boolean;
-  keepsPrior?: boolean;
-  retained?: boolean;
-  isProtected?: boolean;
-  parentName?: string;
-  seen?: string;
-}
-
 /** What all resources of one engine operation share. A provider process serves exactly one operation. */
 export class Run {
-  /** By owner, what `check` learned. */
-  readonly checked = new Map<string, Checked>();
-  /** By owner, the inputs that were last applied. Only `check` is given them. */
-  readonly applied = new Map<string, ResourceRecord>();
-  /** By owner, the object that `diff` saw in the state. A later `create` for the same owner is a replacement. */
-  readonly priors = new Map<string, { id: string; createdAt?: string }>();
-  /** By owner, the id of the object that this run created. */
-  readonly created = new Map<string, string>();
-  /** The ids that this run has archived or deleted, or is about to. */
-  readonly removing = new Set<string>();
-  /** The ids that a refresh has just read. Their next `diff` has its sides swapped. */
-  readonly justRead = new Set<string>();
-  /** By id, the vaults that a refresh has read for their credentials. */
-  readonly parents = new Map<string, Promise<Observed | undefined>>();
-  readonly pins = new PinRecords();
-  readonly claims = new Claims();
+  /** What the run has learned of each resource and object. */
+  readonly notes = new Notes();
   /** The first resource that declared each `uniqueKey`. */
   readonly uniqueKeys = new Map<string, { owner: string; name: string }>();
-  /** By id, the versions of the objects that are adopted without a write. */
-  readonly adoptedVersions = new Map<string, number | string>();
-  /** By owner, the values that the program leaves to the live object. */
-  readonly omitted = new Map<string, OmittedValue[]>();
-  /** The deletes list again, since they come at the end of the run. */
-  readonly referrers: Record<"beforeReplacement" | "atDelete", ReferrerListings> = {
-    beforeReplacement: new Map(),
-    atDelete: new Map(),
+  /** Each collection is listed once for each purpose. */
+  readonly listings = {
+    /** The objects that a killed run may have left. */
+    markers: new MarkerIndex((collection) => this.api.pages(collection)),
+    /** By collection, the objects among which a plan looks for a name that is taken. */
+    siblings: new Map<string, Promise<Observed[]>>(),
+    referrersBeforeReplacement: new Map() as ReferrerListings,
+    /** The deletes list again, since they come at the end of the run. */
+    referrersAtDelete: new Map() as ReferrerListings,
   };
-  /** By collection, the objects among which a plan looks for a name that is taken. */
-  readonly siblings = new Map<string, Promise<Observed[]>>();
-  /** By owner, each resource whose content has a name of its own, as a skill's does. */
-  readonly contentNames = new Map<string, { urn?: string; resource: string; name: string }>();
-  readonly markers = new MarkerIndex((collection) => this.api.pages(collection));
   private readonly printed = new Set<string>();
   private opened?: Account;
   private locked?: { lock?: Lock };

@@ -99,7 +99,7 @@ function historyOf(job: Job, baseline: Baseline, desired: ResourceRecord): Omit<
   const { kind, run } = job;
   const { prior } = baseline;
   const step = { before: prior.spec, object: prior, baseline };
-  const applied = run.applied.get(desired.header.owner)?.spec;
+  const applied = run.notes.resource(desired.header.owner).applied?.spec;
   if (!applied) return step;
   const { unfinished } = prior.header;
   return {
@@ -138,7 +138,12 @@ function toRecord({ kind, run }: Job, gate: Gate, owner: string, step: Step): St
   const { object, baseline, kept } = step;
   const stored = baseline?.stored;
   const secret = [header, stored?.header ?? {}].flatMap(secretFields);
-  const secrecy = secrecyOf(kind, { declared, applied: run.applied.get(owner) }, secret, header.secretOutputs);
+  const secrecy = secrecyOf(
+    kind,
+    { declared, applied: run.notes.resource(owner).applied },
+    secret,
+    header.secretOutputs,
+  );
   const redact = redactor(kind, secrecy);
   const shown = (spec?: Spec): Spec | undefined => spec && redact(omit(spec, recordedOnlyNames(kind.fields)));
 

@@ -5,7 +5,7 @@ import { liveNode } from "../../kinds/node";
 import { asObject, type JsonObject } from "../../model/json";
 import { hasWrappedSecret, unwrapSecrets } from "../../model/pulumi";
 import { unescapeReservedKeys } from "../../model/reserved-keys";
-import { HIDDEN_INPUT } from "../../state/hidden-input";
+import { HIDDEN_INPUT, type HiddenInput } from "../../state/hidden-input";
 import { decodeInputs, decodeOutputs, type PriorRecord, type ResourceRecord, secretFields } from "../../state/record";
 import type { ResourceName } from "../types";
 import type { ExportedState, StateEntry } from "./engine";
@@ -57,14 +57,15 @@ export const stackObject = ({ kind, resource, prior }: ManagedResource): StackOb
 });
 
 /** Lists the creates that a killed run began. `marker` is empty for another provider's resource. */
-export function pendingCreatesIn(state: JsonObject): { urn: string; marker: string }[] {
-  return asObjects(state.pending_operations)
+export function pendingCreatesIn({
+  pending_operations: pending = [],
+}: ExportedState): { urn: string; marker: string }[] {
+  return pending
     .filter(({ type }) => type === "creating")
-    .map(({ resource }) => asObject(resource))
-    .map(({ urn, inputs }) => ({
-      urn: asText(urn),
-      marker: asText(asObject(plainProperties(inputs)[HIDDEN_INPUT]).owner),
-    }));
+    .map(({ resource: { urn, inputs } }) => {
+      const header = plainProperties(inputs)[HIDDEN_INPUT] as HiddenInput | undefined;
+      return { urn, marker: header?.owner ?? "" };
+    });
 }
 
 /** Gives a function that finds one of our resources in a state, even an old copy that is still to be deleted. */
