@@ -5,12 +5,13 @@ import { kinds } from "../kinds";
 import { credential } from "../kinds/credential";
 import type { Kind, Observed } from "../kinds/kind";
 import { liveNode } from "../kinds/node";
-import { parseObject } from "../kinds/observe";
+import { isFreshScratch, parseObject } from "../kinds/observe";
 import { isLive, liveSessionNode } from "../kinds/session/parse";
 import { type AgentVersion, Graph, type Node, type NodeKind, referencesOf } from "../model/access";
 import { isUnknownKey } from "../model/access/graph";
 import type { Reference, SessionSetup } from "../model/access/nodes";
 import { asUserError, UserError } from "../model/errors";
+import type { JsonObject } from "../model/json";
 import { memo } from "../model/memo";
 import { Account, withArchived } from "./account";
 import { mapInParallel } from "./parallel";
@@ -38,10 +39,11 @@ export class GraphReader {
   private readonly reads = new Map<string, Promise<Node[] | undefined>>();
   private count = 0;
 
-  /** `onProgress` gets the number of objects read so far. */
+  /** `onProgress` gets the number of objects read so far. With `skipScratch`, listings leave out the scratch objects of the last hour. */
   constructor(
     private readonly api: QoderClient,
     private readonly onProgress: (count: number) => void = () => undefined,
+    private readonly options: { skipScratch?: boolean } = {},
   ) {
     this.account = new Account(api);
   }
@@ -110,20 +112,28 @@ export class GraphReader {
 
   private async *objectNodes(kind: Kind, onObject?: (node: Node, live: Observed) => void): AsyncGenerator<Node[]> {
     for await (const { items } of listAhead(this.api, kind.remote.collection({}), withArchived(kind))) {
-      yield items.map((reply) => {
-        const live = parseObject(kind, reply);
-        const node = liveNode(kind, live);
-        onObject?.(node, live);
-        return node;
-      });
+      yield items
+        .filter((reply) => this.isWanted(reply))
+        .map((reply) => {
+          const live = parseObject(kind, reply);
+          const node = liveNode(kind, live);
+          onObject?.(node, live);
+          return node;
+        });
     }
   }
 
   private async *sessionNodes(): AsyncGenerator<Node[]> {
     const shared = new Map<string, SessionSetup>();
     for await (const sessions of sessionPages(this.api)) {
-      yield sessions.filter(isLive).map((session) => liveSessionNode(session, shared));
+      yield sessions
+        .filter((it) => isLive(it) && this.isWanted(it.reply))
+        .map((session) => liveSessionNode(session, shared));
     }
+  }
+
+  private isWanted(reply: JsonObject): boolean {
+    return !(this.options.skipScratch && isFreshScratch(reply));
   }
 
   /** An empty list means a 404. */

@@ -2,6 +2,7 @@
 import { kinds } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { liveNode } from "../kinds/node";
+import { isFreshScratch } from "../kinds/observe";
 import { memo } from "../model/memo";
 import type { Account } from "./account";
 import { mapInParallel } from "./parallel";
@@ -17,7 +18,7 @@ export interface InventoryItem {
 
 /**
  * Lists the live objects of the given kinds, and fails if any listing does. It leaves out what nobody declares: kinds
- * that are data, and the objects that the service or a session made.
+ * that are data, the objects that the service or a session made, and scratch objects in their first hour.
  */
 export async function listConfiguration(account: Account, wanted = kinds): Promise<InventoryItem[]> {
   const listings = new Map<Kind, Promise<InventoryItem[]>>();
@@ -35,6 +36,6 @@ export async function listConfiguration(account: Account, wanted = kinds): Promi
 async function listItems(account: Account, kind: Kind, parent?: InventoryItem): Promise<InventoryItem[]> {
   const inside = parent && { [kind.remote.parent!.field]: parent.live.id };
   return (await account.list(kind, undefined, inside))
-    .filter(({ archived, reply = {} }) => !archived && !kind.remote.isMadeByService?.(reply))
+    .filter(({ archived, reply = {} }) => !archived && !kind.remote.isMadeByService?.(reply) && !isFreshScratch(reply))
     .map((live) => ({ kind, live, name: liveNode(kind, live).name, parent }));
 }

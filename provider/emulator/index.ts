@@ -44,6 +44,7 @@ import { Account } from "./store/account";
 import type { Emulator, EmulatorOptions } from "./types";
 
 export type { Emulator, EmulatorConsole, EmulatorOptions, Fault, LoggedRequest, ToolAccess, ToolCall } from "./types";
+export type { ModelAgent, ModelTurn } from "./types";
 
 /**
  * Serves Qoder's API and Snorbe's catalog on loopback, from memory.

@@ -1,6 +1,6 @@
 // A misspelt switch would leave a test passing against a service that it did not mean.
 import { ANY, BOOLEAN, CALLBACK, oneOf, type OptionType, TEXT, TEXT_LIST } from "../model/options";
-import type { EmulatorSettings, Fault } from "./types";
+import type { EmulatorSettings, Fault, ModelTurn } from "./types";
 
 export const NUMBER: OptionType = { expected: "a number", accepts: (value) => typeof value === "number" && value >= 0 };
 
@@ -42,6 +42,8 @@ export const SETTINGS: Record<keyof EmulatorSettings, OptionType> = {
   scheduleUnpauses: BOOLEAN,
   noToolsetGrantsAll: BOOLEAN,
   forbiddenCollections: TEXT_LIST,
+  model: CALLBACK,
+  refusingMcpServers: TEXT_LIST,
   holdTurns: BOOLEAN,
   cancelDelayMs: NUMBER,
   modelCallsNothing: BOOLEAN,
@@ -78,4 +80,12 @@ export const FAULT: Record<keyof Fault, OptionType> = {
   drop: BOOLEAN,
   hang: BOOLEAN,
   afterHandling: BOOLEAN,
+};
+
+export const MODEL_TURN: Record<keyof ModelTurn, OptionType> = {
+  calls: { expected: "a list", accepts: Array.isArray },
+  reply: { expected: "a string or a function", accepts: (value) => TEXT.accepts(value) || CALLBACK.accepts(value) },
+  error: TEXT,
+  credits: NUMBER,
+  durationMs: NUMBER,
 };

@@ -87,6 +87,16 @@ export interface EmulatorSettings {
   /** Every route with one of these in its path answers 403, such as `sessions`, `credentials` or `events`. */
   forbiddenCollections?: string[];
 
+  /**
+   * Decides what the model does in each turn, so that a reply can depend on the prompt. If it returns nothing, the
+   * model calls the tools that the message names and replies "Done.". The emulator still enforces the agent's tools.
+   *
+   * @example
+   * startEmulator({ model: (agent) => ({ reply: agent.system.includes("30 days") ? "Too late." : "Approved." }) });
+   */
+  model?: (agent: ModelAgent, message: string) => ModelTurn | undefined;
+  /** The URLs of MCP servers that refuse Qoder. Creating a session fails if its agent or a roster member has one. */
+  refusingMcpServers?: string[];
   /** Each turn stays `running`, before its first call, until `releaseTurn` or a cancel. */
   holdTurns?: boolean;
   /** How long a turn lasts after it is canceled. With `Infinity` it lasts until `releaseTurn`. */
@@ -140,6 +150,41 @@ export interface EmulatorSettings {
   sessionRoster?: "pins" | "embedded" | "absent";
   /** The only form of the `statuses` and `types` filters that works: `a,b` or repeated `name[]`. Both by default. */
   listFilterSpelling?: "comma" | "brackets" | "none";
+}
+
+/** An agent as a `model` function gets it: the session's own copy. */
+export interface ModelAgent {
+  id: string;
+  /** The name of a scratch copy, which `pulumi-qoder test` runs, starts with the name of the original. */
+  name: string;
+  /** The system prompt, or "". */
+  system: string;
+  /** In the API's shape. */
+  tools: Wire[];
+  /** The text of each file of its skills, by path, as in `refund-policy/SKILL.md`. */
+  skillFiles: Record<string, string>;
+  /** The agents of its roster, at the versions that the session started with. */
+  members: ModelAgent[];
+}
+
+/** What the model does in one turn. */
+export interface ModelTurn {
+  /** The calls to try, in order. A tool is named as for `toolAccess`, and `member` is a roster member's name or id. */
+  calls?: (string | { tool: string; input?: object; member?: string })[];
+  /**
+   * The final answer. A function gets the text of each result, by tool.
+   * @default "Done."
+   */
+  reply?: string | ((results: Record<string, string>) => string);
+  /** Ends the turn with a `session.error` that has this message, in place of a reply. */
+  error?: string;
+  /**
+   * The model credits that the turn costs. The service reports them as the turn starts.
+   * @default 0.02
+   */
+  credits?: number;
+  /** How long the turn runs before its first call. */
+  durationMs?: number;
 }
 
 /** What the service does with a call: the model never sees the tool, is refused, waits for an answer, or runs it. */
@@ -231,7 +276,7 @@ export interface Fault {
 }
 
 /**
- * Runs sessions. No model runs: a scripted one calls the tools that a message names, and the emulator enforces the
+ * Runs sessions. No model runs: a scripted one calls the tools that a message names, or follows `model`, and the emulator enforces the
  * session's own copy of its agent.
  */
 export interface SessionControls {

@@ -17,6 +17,26 @@ export function markerStack(marker: string): string {
   return marker.slice(0, Math.max(0, marker.lastIndexOf("/"))) || marker;
 }
 
+/** The metadata key of the temporary objects that `doctor`, `run` and `test` make. Its value is the id of that run. */
+export const SCRATCH_KEY = "pulumi.scratch";
+
+/** After this long a scratch object is a leftover, since every run stops sooner. */
+export const SCRATCH_LIFE_MS = 60 * 60_000;
+
+/**
+ * Gives the id of the run that made a scratch object. The name must have that id too, so that an object of the user's
+ * to which someone copied the metadata is never taken for one.
+ */
+export function scratchRunOf(reply: JsonObject): string | undefined {
+  const runId = asText(asObject(reply.metadata)[SCRATCH_KEY]);
+  const name = asText(reply.name ?? reply.title ?? reply.display_title ?? reply.display_name);
+  return runId && name.includes(`pulumi-qoder-${runId}-`) && !readMarker(reply) ? runId : undefined;
+}
+
+/** Whether this is a scratch object whose run may still be under way. */
+export const isFreshScratch = (reply: JsonObject): boolean =>
+  scratchRunOf(reply) !== undefined && Date.now() - Date.parse(asText(reply.created_at)) < SCRATCH_LIFE_MS;
+
 export const isArchived = (reply: JsonObject): boolean =>
   Boolean(reply.archived_at) || reply.archived === true || reply.status === "archived";
 

@@ -41,7 +41,7 @@ describe("a service that behaves as assumed", () => {
 
   test.each(["merge", "replace"] as const)("every check holds in the %s dialect", async (dialect) => {
     cloud.configure({ dialect });
-    const metadata = { "pulumi.doctor": "another-run" };
+    const metadata = { "pulumi.scratch": "another-run" };
     cloud.startSession(cloud.createAgent({ name: "theirs", model: "lite", tools: wireTools("Bash"), metadata }).id);
     const before = live();
 
@@ -227,7 +227,7 @@ describe("silence", () => {
 
 describe("cleanup", () => {
   test("objects whose create lost its reply are found by their marker, and no others", async () => {
-    const theirs = cloud.createAgent({ name: "theirs", model: "lite", metadata: { "pulumi.doctor": "another-run" } });
+    const theirs = cloud.createAgent({ name: "theirs", model: "lite", metadata: { "pulumi.scratch": "another-run" } });
     const lost = { method: "POST", afterHandling: true, drop: true };
     for (const path of ["/sessions", "/deployments", /\/credentials$/]) cloud.fault({ ...lost, path });
     cloud.fault({ ...lost, path: "/agents", skip: 1 });

@@ -32,7 +32,7 @@ export async function readDriftReach(
 ): Promise<DriftReach> {
   const names = new Map(active.map(([{ resource }, { id }]) => [id, resource.name]));
   if (widened.length === 0) return { reaches: new Map(), nameOf: (key) => names.get(key) ?? key, warnings: [] };
-  const reader = api && new GraphReader(api);
+  const reader = api && new GraphReader(api, undefined, { skipScratch: true });
   const account = await reader?.readAccount().catch(ifUserError(undefined));
   // The stack's objects go by their resources' names. A vault keeps the note of whether its credentials were listed.
   // The reply is left out, so that a deployment's repository tokens are taken from the state: no reply includes them.

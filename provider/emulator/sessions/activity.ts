@@ -1,7 +1,7 @@
 import type { Agent } from "../kinds/agents";
 import type { Config } from "../kinds/environments";
 import { newId, timestamp } from "../store/ids";
-import type { ToolCall, WireObject } from "../types";
+import type { ModelAgent, ModelTurn, ToolCall, WireObject } from "../types";
 import type { Step } from "./script";
 
 export interface Thread {
@@ -24,6 +24,10 @@ export interface Turn {
   /** The session's agent when the turn began. */
   agent: Agent;
   remaining: Step[];
+  /** What the `model` function chose, if there is one. */
+  script?: ModelTurn;
+  /** The text of each call's result, by tool. */
+  results: Record<string, string>;
   /** The `user.define_outcome` event against which the turn is graded. */
   outcome?: WireObject;
   /** The call that needs a confirmation or a custom tool's result. */
@@ -36,6 +40,8 @@ export class Activity {
   status = "idle";
   turn?: Turn;
   turnsEnded = 0;
+  /** In hundredths of a credit, so that sums are exact. */
+  private modelCost = 0;
   /** The main thread, then one for each member that was delegated to and for each grader. */
   readonly threads: [Thread, ...Thread[]];
   /** Oldest first. */
@@ -48,6 +54,7 @@ export class Activity {
     readonly members: Agent[],
     /** The environment's config when the session began. */
     readonly sandbox: Config,
+    readonly forModel: (agent: Agent) => ModelAgent,
   ) {
     this.threads = [{ id: newId("sthr"), agent, parent_thread_id: null, created_at: timestamp() }];
   }
@@ -69,17 +76,26 @@ export class Activity {
     return thread;
   }
 
-  /** Every turn costs 0.02 model credits and 0.01 sandbox credits. */
+  /** A turn costs 0.02 model credits, unless the `model` function says otherwise, and 0.01 sandbox credits. */
   get usage(): { model_credits: number; sandbox_runtime_credits: number; total_credits: number } {
-    const credits = (hundredths: number): number => (hundredths * this.turnsEnded) / 100;
-    return { model_credits: credits(2), sandbox_runtime_credits: credits(1), total_credits: credits(3) };
+    const [model, sandbox] = [this.modelCost, this.turnsEnded];
+    return {
+      model_credits: model / 100,
+      sandbox_runtime_credits: sandbox / 100,
+      total_credits: (model + sandbox) / 100,
+    };
+  }
+
+  charge(credits: number): void {
+    this.modelCost += Math.round(credits * 100);
+    this.emit("span.model_request_end", { model_usage: { credits } });
   }
 
   /** `reason` is asked for the stop reason once the turn's cost is counted. */
   endTurn(reason: () => string): void {
+    if (this.turn?.script?.credits === undefined) this.charge(0.02);
     this.turn = undefined;
     this.turnsEnded++;
-    this.emit("span.model_request_end", { model_usage: { credits: 0.02 } });
     this.emit("session.usage", this.usage);
     this.becomeIdle({ type: reason() });
   }

@@ -1,12 +1,30 @@
+import { checkOptions } from "../../model/options";
 import { builtInNames } from "../kinds/agent-tools";
 import type { ToolFields } from "../kinds/tool-access";
-import type { EmulatorSettings } from "../types";
+import { MODEL_TURN } from "../options";
+import type { EmulatorSettings, ModelAgent, ModelTurn } from "../types";
 
 /** One call that the scripted model wants to make. `member` is the name or id of the agent that it delegates to. */
 export interface Step {
   tool: string;
   member?: string;
+  input?: object;
 }
+
+/** Asks the `model` function what to do. A function that throws or misbehaves ends the turn with an error. */
+export function askModel(agent: () => ModelAgent, message: string, { model }: EmulatorSettings): ModelTurn | undefined {
+  try {
+    const turn = model?.(agent(), message);
+    if (turn instanceof Promise) throw new Error("It returned a promise. Make it synchronous.");
+    if (turn !== undefined) checkOptions("Its result", turn, MODEL_TURN);
+    return turn;
+  } catch (error) {
+    return { error: modelFailure(error) };
+  }
+}
+
+export const modelFailure = (error: unknown): string =>
+  `The emulator's model function failed. ${error instanceof Error ? error.message : String(error)}`;
 
 /** Longer names come first, so that a name does not match only its own beginning. */
 function anyOf(names: string[]): string {

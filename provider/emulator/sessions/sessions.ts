@@ -8,7 +8,7 @@ import { newId } from "../store/ids";
 import { type Context, createdAtFilters, type Kind, listFilter, requireBeta, type Stored } from "../store/kind";
 import { anyObject, merge, parse } from "../store/validation";
 import { Activity } from "./activity";
-import { resolveMembers, showSnapshot } from "./snapshot";
+import { modelAgent, resolveMembers, showSnapshot } from "./snapshot";
 
 const variables = z.record(z.string(), z.string()).transform((sent) => {
   Object.keys(sent).forEach(checkVariableName);
@@ -87,7 +87,11 @@ export const sessions: Kind<Session> = {
     const agent = agentVersion(account.require(agents, pin.id), pin.version);
     const resources = (sent.resources ?? []).map((resource) => ({ ...resource, id: newId("sesr") }));
     const { config } = account.require(environments, sent.environment_id);
-    const hidden = new Activity(agent, resolveMembers(agent, account), config);
+    const members = resolveMembers(agent, account);
+    const urls = [agent, ...members].flatMap(({ mcp_servers }) => mcp_servers.map(({ url }) => url));
+    const refusing = urls.find((url) => context.settings.refusingMcpServers?.includes(url));
+    if (refusing) throw invalid(`Could not connect to the MCP server at ${refusing}.`);
+    const hidden = new Activity(agent, members, config, (own) => modelAgent(own, members, account));
     const blank = { title: "", vault_ids: [], environment_variables: {}, deployment_id: deploymentId };
     return checkEnvironment(merge({ ...base, ...blank }, { ...sent, agent, resources, hidden }), context);
   },

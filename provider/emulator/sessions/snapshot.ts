@@ -1,7 +1,8 @@
 import { type Agent, agents, agentVersion } from "../kinds/agents";
 import { defaultContextWindow } from "../kinds/models";
+import { skills } from "../kinds/skills";
 import type { Account } from "../store/account";
-import type { EmulatorSettings } from "../types";
+import type { EmulatorSettings, ModelAgent } from "../types";
 
 /** The roster's agents at the versions that a session starts with. A member that has been deleted is left out. */
 export function resolveMembers(coordinator: Agent, account: Account): Agent[] {
@@ -10,6 +11,22 @@ export function resolveMembers(coordinator: Agent, account: Account): Agent[] {
     const member = account.find(agents, entry.id);
     return member ? [agentVersion(member, entry.version === "latest" ? undefined : entry.version)] : [];
   });
+}
+
+/** The agent as a `model` function gets it. A skill that has been deleted has no files. */
+export function modelAgent(agent: Agent, members: Agent[], account: Account): ModelAgent {
+  const files = agent.skills.flatMap(({ skill_id, version }) => {
+    const versions = account.find(skills, skill_id)?.hidden.versions ?? [];
+    return versions.findLast((it) => [undefined, "latest", it.version].includes(version))?.files ?? [];
+  });
+  return {
+    id: agent.id,
+    name: agent.name,
+    system: agent.system,
+    tools: structuredClone(agent.tools),
+    skillFiles: Object.fromEntries(files.map(({ path, bytes }) => [path, bytes.toString()])),
+    members: members.map((member) => modelAgent(member, [], account)),
+  };
 }
 
 /** A session shows an agent's settings, without its roster, metadata and times. */

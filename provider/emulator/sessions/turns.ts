@@ -8,7 +8,7 @@ import { nonEmpty, parse } from "../store/validation";
 import type { EmulatorSettings, ToolCall, WireObject } from "../types";
 import type { Thread, Turn, ToolUse } from "./activity";
 import { grade } from "./outcomes";
-import { planCalls, type Step } from "./script";
+import { askModel, modelFailure, planCalls, type Step } from "./script";
 import { isLive, type Session } from "./sessions";
 
 const userEvent = z.discriminatedUnion("type", [
@@ -47,9 +47,15 @@ function enforcedAgent(session: Session, turn: Turn, thread: Thread, settings: E
   return isOwn ? own : thread.agent;
 }
 
-function emitUse(session: Session, turn: Turn, call: ToolCall, thread: Thread, settings: EmulatorSettings): ToolUse {
+function emitUse(
+  session: Session,
+  turn: Turn,
+  call: ToolCall,
+  thread: Thread,
+  settings: EmulatorSettings,
+  input: object = { message: turn.message },
+): ToolUse {
   const mcp = parseMcpTool(enforcedAgent(session, turn, thread, settings), call.tool);
-  const input = { message: turn.message };
   const evaluated_permission = call.outcome === "runs" ? "allow" : call.outcome === "asks" ? "ask" : "deny";
   const emit = (type: string, fields: object): ToolUse => ({
     call,
@@ -80,7 +86,8 @@ function emitResult(
   settings: EmulatorSettings,
 ): void {
   const is_error = call.outcome !== "runs";
-  const content = asBlocks(is_error ? "Permission denied." : outputOf(session, turn, call, settings));
+  const output = is_error ? "Permission denied." : outputOf(session, turn, call, settings);
+  const content = asBlocks((turn.results[call.tool] = output));
   const kind = call.tool.startsWith("mcp:") ? "mcp_tool" : "tool";
   session.hidden.emit(`agent.${kind}_result`, { [`${kind}_use_id`]: eventId, is_error, content }, thread);
 }
@@ -89,7 +96,7 @@ function emitResult(
 function callTool(
   session: Session,
   turn: Turn,
-  { tool, member }: Step,
+  { tool, member, input }: Step,
   settings: EmulatorSettings,
 ): ToolUse | undefined {
   const activity = session.hidden;
@@ -98,7 +105,18 @@ function callTool(
   const outcome = thread ? toolAccess(enforcedAgent(session, turn, thread, settings), tool, settings) : "hidden";
   const call: ToolCall = { tool, ...(member !== undefined && { member }), outcome };
   activity.calls.push(call);
-  return thread && outcome !== "hidden" ? emitUse(session, turn, call, thread, settings) : undefined;
+  return thread && outcome !== "hidden" ? emitUse(session, turn, call, thread, settings, input) : undefined;
+}
+
+function emitReply({ hidden: activity }: Session, { script: { reply = "Done.", error } = {}, results }: Turn): void {
+  const fail = (message: string): void =>
+    void activity.emit("session.error", { error: { type: "api_error", message } });
+  if (error !== undefined) return fail(error);
+  try {
+    activity.emit("agent.message", { content: asBlocks(typeof reply === "string" ? reply : reply(results)) });
+  } catch (thrown) {
+    fail(modelFailure(thrown));
+  }
 }
 
 /** Makes the turn's remaining calls, until one needs an answer or the turn ends. */
@@ -116,7 +134,7 @@ export function advanceTurn(session: Session, settings: EmulatorSettings): void 
     if (use) emitResult(session, turn, use, settings);
   }
   if (turn.outcome) grade(session, turn.outcome, settings);
-  activity.emit("agent.message", { content: asBlocks("Done.") });
+  emitReply(session, turn);
   activity.endTurn(() => (isBudgetSpent(session) && settings.spentBudgetStopReason) || "end_turn");
 }
 
@@ -126,10 +144,18 @@ export function startTurn(session: Session, events: WireObject[], settings: Emul
   const outcome = events.findLast(({ type }) => type === "user.define_outcome");
   const blocks = events.flatMap(({ content, description }) => (content ?? asBlocks(description as string)) as Block[]);
   const message = blocks.map(({ text }) => text).join("\n");
-  activity.turn = { message, agent, outcome, remaining: planCalls(message, [agent, ...activity.members], settings) };
+  const script = askModel(() => activity.forModel(agent), message, settings);
+  const remaining = script
+    ? (script.calls ?? []).map((call) => (typeof call === "string" ? { tool: call } : call))
+    : planCalls(message, [agent, ...activity.members], settings);
+  const turn: Turn = (activity.turn = { message, agent, outcome, script, remaining, results: {} });
   activity.status = "running";
   activity.emit("agent.thinking");
-  if (!settings.holdTurns) advanceTurn(session, settings);
+  if (script?.credits !== undefined) activity.charge(script.credits);
+  if (settings.holdTurns) return;
+  if (!script?.durationMs) return advanceTurn(session, settings);
+  const isWaiting = (): boolean => activity.turn === turn && !turn.waitingOn && !turn.isCanceling;
+  setTimeout(() => isWaiting() && advanceTurn(session, settings), script.durationMs).unref();
 }
 
 function requireLive(session: Session): void {
@@ -182,6 +208,7 @@ function answerCall(session: Session, answer: Answer, settings: EmulatorSettings
   use.call.outcome = isApproved && (access === "asks" || access === "runs") ? "runs" : "denied";
   turn.waitingOn = undefined;
   if (isConfirmation) emitResult(session, turn, use, settings);
+  else turn.results[use.call.tool] = (answer.content ?? []).map(({ text }) => text).join("\n");
   advanceTurn(session, settings);
   return accepted;
 }

@@ -31,7 +31,9 @@ async function readReport(target: Target, settings: AuditSettings): Promise<Audi
 
   const read = async (account: TargetAccount): Promise<Reading> => {
     const { api } = account;
-    const reader = new GraphReader(api, (read) => onProgress?.(`Reading the account: ${count(read, "object")}`));
+    const reader = new GraphReader(api, (read) => onProgress?.(`Reading the account: ${count(read, "object")}`), {
+      skipScratch: true,
+    });
     return { api, reader, graph: withStackObjects(await reader.readAccount(), account, target.stack) };
   };
   const survey = await surveyAccounts(target, settings, read);

@@ -1,12 +1,13 @@
 import type { QoderClient } from "../../api/client";
 import { errorMessage, UserError } from "../../model/errors";
+import { WAITS } from "../scratch";
+import type { Waits } from "../scratch/types";
 import { type Check, fails, Failure, unknown, type Verdict } from "./check";
-import { cleanUp } from "./clean-up";
 import { networkChecks } from "./network-checks";
 import { readChecks } from "./read-checks";
 import type { DoctorReport } from "./report";
 import { mcpChecks, runChecks } from "./run-checks";
-import { NETWORKING, Scratch, type Targets, type Waits } from "./scratch";
+import { NETWORKING, Scratch, type Targets } from "./scratch";
 import { writeChecks } from "./write-checks";
 
 export { exitCodeOf, formatReport } from "./report";
@@ -36,8 +37,6 @@ export const CHECK_GROUPS: readonly CheckGroup[] = [
   { flags: "--run --unlisted-host", isSelected: ({ unlistedHost }) => Boolean(unlistedHost), checks: networkChecks },
   { flags: "--run --mcp", isSelected: ({ mcp }) => Boolean(mcp), checks: mcpChecks },
 ];
-
-const WAITS: Waits = { pollMs: 1500, turnMs: 180_000, cancelMs: 30_000 };
 
 /** Tests the provider's assumptions against one account. Each check starts once those that it needs are done. */
 export async function doctor(client: QoderClient, options: DoctorOptions = {}): Promise<DoctorReport> {
@@ -74,8 +73,8 @@ export async function doctor(client: QoderClient, options: DoctorOptions = {}): 
   showProgress();
   for (const check of selected) verdicts.set(check.code, verdictOf(check));
   const checks = await Promise.all([...verdicts].map(async ([code, verdict]) => ({ code, ...(await verdict) })));
-  if (scratch.objects.size > 0) onProgress?.("Removing the scratch objects");
-  const cleanup = await cleanUp(scratch);
+  if (!scratch.isEmpty) onProgress?.("Removing the scratch objects");
+  const cleanup = await scratch.cleanUp();
   const errors = [...verdicts.keys()].filter((code) => errored.has(code));
   return { format: 1, checks, errors, interrupted: signal?.aborted ?? false, cleanup };
 }

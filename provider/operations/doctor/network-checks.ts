@@ -4,7 +4,7 @@ import { asText, type JsonObject } from "../../model/json";
 import { type Check, fails, holds, refusal, unknown, type Verdict } from "./check";
 import type { NetworkType, Scratch } from "./scratch";
 import { levels, withBuiltIns } from "./toolsets";
-import { bashProbe, runProbe } from "./turn";
+import { bashProbe, converse, runProbe } from "./turn";
 
 /** `blocked` is no reply, or an error status, which a proxy may give. `unclear` is a turn with no result of curl. */
 type Reach = "reached" | "blocked" | "unclear";
@@ -14,7 +14,7 @@ const UNCLEAR = "The turn gave no result of curl, which proves nothing. Run agai
 async function tryHost(scratch: Scratch, network: NetworkType): Promise<Reach> {
   const command = `curl -s -o /dev/null -m 20 -w 'doctor-status=%{http_code}' https://${scratch.targets.unlistedHost}/`;
   const session = await scratch.session(withBuiltIns(levels("off", { Bash: "allow" })), network);
-  return reachIn((await runProbe(scratch, session, bashProbe(command))).events);
+  return reachIn((await runProbe(scratch, converse(scratch, session), bashProbe(command))).events);
 }
 
 /** Reads curl's own output. What the model says of it does not count. */

@@ -1,7 +1,8 @@
 import { printableJson } from "../../model/render";
 import { printable } from "../../model/text";
+import { cleanupNotes } from "../scratch/clean-up";
+import type { Cleanup } from "../scratch/types";
 import type { Verdict } from "./check";
-import type { Cleanup } from "./clean-up";
 
 export interface DoctorReport {
   format: 1;
@@ -26,7 +27,8 @@ export function formatReport(report: DoctorReport, format: "text" | "json"): str
   return format === "json" ? printableJson(report) : textLines(report).map(printable).join("\n");
 }
 
-function textLines({ checks, errors, interrupted, cleanup: { deleted, archived, left } }: DoctorReport): string[] {
+function textLines({ checks, errors, interrupted, cleanup }: DoctorReport): string[] {
+  const { deleted, archived } = cleanup;
   const width = Math.max(...checks.map(({ code }) => code.length));
   const count = (wanted: Verdict["result"]) => checks.filter(({ result }) => result === wanted).length;
   const notes = [
@@ -35,7 +37,7 @@ function textLines({ checks, errors, interrupted, cleanup: { deleted, archived, 
     interrupted && "The run was interrupted.",
     deleted.length > 0 && `Scratch objects deleted: ${deleted.length}.`,
     archived.length > 0 && `Archived, since the service does not delete them: ${archived.join(", ")}.`,
-    ...left.map((each) => `May still be live, so remove it in Qoder's console: ${each}`),
+    ...cleanupNotes(cleanup),
   ];
   return [
     ...checks.map(({ code, result, detail }) => `${result.padEnd(7)}  ${code.padEnd(width)}  ${detail}`),

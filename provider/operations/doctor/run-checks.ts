@@ -6,7 +6,7 @@ import { POLICIES } from "../../model/permissions/toolset";
 import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
 import type { Scratch, Targets } from "./scratch";
 import { builtInsOf, levels, withBuiltIns, withServer } from "./toolsets";
-import { awaitedCalls, BASH, eventsAfter, hasEnded, mcpProbe, messageFor, send, tryCall } from "./turn";
+import { BASH, converse, mcpProbe, messageFor, tryCall, uninterrupted } from "./turn";
 import type { Outcome, Probe } from "./turn";
 import { coordinating } from "./write-checks";
 
@@ -59,7 +59,7 @@ function callChecks(probe: (targets: Targets) => Probe, checks: CallCheck[]): Ch
     needs: [index === 0 ? "dialect" : checks[0]!.code],
     async run(scratch: Scratch): Promise<Verdict> {
       const session = await scratch.session(agent(scratch.targets));
-      return verdict(await tryCall(scratch, session, probe(scratch.targets)));
+      return verdict(await tryCall(scratch, converse(scratch, session), probe(scratch.targets)));
     },
   }));
 }
@@ -136,12 +136,13 @@ export const runChecks: Check[] = [
         await mustAccept(scratch.post(session.path, { agent: { mcp_servers: [], ...fields } }), ARCHIVE_INSTEAD);
         return builtInsOf(asObject((await scratch.get(session.path)).agent));
       };
-      const control = await tryCall(scratch, session, BASH);
+      const conversation = converse(scratch, session);
+      const control = await tryCall(scratch, conversation, BASH);
       if (control !== "ran") return judge("Before the session was narrowed", "allow", control);
       if (levelIn(await narrowTo(bashAt("off")), "Bash") !== "off") {
         return fails(`The service accepts a patch of a session's tools, and drops it. ${ARCHIVE_INSTEAD}`);
       }
-      const outcome = await tryCall(scratch, session, BASH);
+      const outcome = await tryCall(scratch, conversation, BASH);
       if (!isUniform(await narrowTo({ tools: [] }), "off")) {
         return fails(`A patch cannot take a session's last tool away. ${ARCHIVE_INSTEAD}`);
       }
@@ -155,12 +156,13 @@ export const runChecks: Check[] = [
     needs: ["ask-pauses"],
     async run(scratch: Scratch): Promise<Verdict> {
       const session = await scratch.session(bashAt("ask"));
-      const events = await send(scratch, session, [messageFor(BASH)]);
-      if (awaitedCalls(events).length === 0) return unknown("The turn did not pause, so there was nothing to cancel.");
+      const conversation = converse(scratch, session);
+      const { ending } = await uninterrupted(scratch, conversation.say(BASH.prompt));
+      if (ending !== "paused") return unknown("The turn did not pause, so there was nothing to cancel.");
       const refused = await refusal(scratch.post(session.path, { agent: bashAt("off") }));
       await refusal(scratch.post(`${session.path}/cancel`));
-      const after = await eventsAfter(scratch, session, asText(events.at(-1)?.id), scratch.waits.cancelMs);
-      if (!hasEnded(after)) {
+      await uninterrupted(scratch, conversation.follow({ timeoutMs: scratch.waits.cancelMs }));
+      if (!conversation.isIdle) {
         return fails(
           `A turn that waits for approval did not end when canceled, so its call may yet run. ${ARCHIVE_INSTEAD}`,
         );

@@ -1,25 +1,21 @@
-import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
-import { ifFound } from "../../account/account";
 import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
-import { path } from "../../api/path";
 import { agent } from "../../kinds/agent";
 import type { AgentSpec } from "../../kinds/agent/definition";
-import { inDialect, update } from "../../kinds/agent/routes";
+import { update } from "../../kinds/agent/routes";
 import { agentFromWire } from "../../kinds/agent/wire";
 import { parseObject } from "../../kinds/observe";
-import { UserError } from "../../model/errors";
 import { asObject, asText, type JsonObject, omit, withoutEmpty } from "../../model/json";
 import { memo } from "../../model/memo";
 import { DECLARED } from "../../model/permissions/toolset";
 import { camelCase } from "../../model/text";
+import { budgetOf, Scratch as SharedScratch, type ScratchObject } from "../scratch";
+import type { Waits } from "../scratch/types";
 
-/** The metadata key of every scratch object. Its value is the id of the run that made it. */
-export const SCRATCH_KEY = "pulumi.doctor";
+export type { ScratchObject };
 
 /** A scratch session refuses further messages once it has spent this many credits. */
-export const BUDGET = { type: "limit", max_credit_cost: "2.00" };
+export const BUDGET = budgetOf(2);
 
 export const NETWORKING = { type: "limited", allowed_hosts: ["example.com"] };
 
@@ -35,43 +31,19 @@ export interface Targets {
   unlistedHost: string;
 }
 
-export interface Waits {
-  pollMs: number;
-  /** How long a turn may take. The first turn of a session also starts its sandbox. */
-  turnMs: number;
-  /** How long a canceled turn may take to end. */
-  cancelMs: number;
-}
-
-export interface ScratchObject {
-  id: string;
-  collection: string;
-  path: string;
-  /** The latest reply to a create or an update. */
-  reply: JsonObject;
-}
-
-export const scratchObject = (collection: string, reply: JsonObject): ScratchObject => {
-  const id = asText(reply.id);
-  return { id, collection, path: collection + path`/${id}`, reply };
-};
-
-/** Makes the objects that checks work on. It marks and remembers each, so that `cleanUp` can end them all. */
-export class Scratch {
-  readonly runId = randomUUID().slice(0, 8);
-  readonly objects = new Map<string, ScratchObject>();
-  /** The collections in which a create may have taken effect without telling us the id. */
-  readonly unsure = new Set<string>();
-  private names = 0;
+/** Adds the objects that only checks need to the scratch objects of every command. */
+export class Scratch extends SharedScratch {
   private model?: Promise<string>;
   private readonly environments = new Map<NetworkType | undefined, Promise<ScratchObject>>();
 
   constructor(
-    readonly client: QoderClient,
-    readonly waits: Waits,
+    client: QoderClient,
+    waits: Waits,
     readonly targets: Targets,
-    private readonly signal?: AbortSignal,
-  ) {}
+    signal?: AbortSignal,
+  ) {
+    super("doctor", client, waits, signal);
+  }
 
   // An interrupt stops the next request and never one that is under way, whose reply may name a new object.
 
@@ -85,42 +57,9 @@ export class Scratch {
     return this.client.request({ method: "POST", path: route, body });
   }
 
-  /** Gives undefined for a 404. It also works after an interrupt, for the cleanup. */
-  find(route: string): Promise<JsonObject | undefined> {
-    return ifFound(this.client.request({ method: "GET", path: route }));
-  }
-
-  wait(): Promise<void> {
-    return sleep(this.waits.pollMs, undefined, { signal: this.signal });
-  }
-
-  name(): string {
-    return `pulumi-qoder-doctor-${this.runId}-${++this.names}`;
-  }
-
-  isOurs(item: JsonObject): boolean {
-    return asObject(item.metadata)[SCRATCH_KEY] === this.runId;
-  }
-
-  async create(collection: string, fields: JsonObject, idempotencyKey?: string): Promise<ScratchObject> {
-    this.signal?.throwIfAborted();
-    const body = { ...fields, metadata: { ...asObject(fields.metadata), [SCRATCH_KEY]: this.runId } };
-    try {
-      const reply = await this.client.request({ method: "POST", path: collection, body, idempotencyKey });
-      if (!asText(reply.id)) throw new UserError(`The reply to POST ${collection} has no id. Check qoder:baseUrl.`);
-      const made = scratchObject(collection, reply);
-      this.objects.set(made.id, made);
-      return made;
-    } catch (error) {
-      if (!(error instanceof ApiError) || error.ambiguous) this.unsure.add(collection);
-      throw error;
-    }
-  }
-
   async agent(fields: JsonObject = {}, idempotencyKey?: string): Promise<ScratchObject> {
     const model = await (this.model ??= this.client.list("/models").then(cheapestModel));
-    const body = withoutEmpty(inDialect(this.client, { name: this.name(), model, ...fields }));
-    return this.create("/agents", body, idempotencyKey);
+    return this.createAgent({ name: this.name(), model, ...fields }, idempotencyKey);
   }
 
   /** Updates an agent with the request that a deployment would send. `changes` is in the API's shape. */
@@ -147,7 +86,7 @@ export class Scratch {
   }
 
   /** Gives the environment for a check that is not about networks. It sets no network if the service refuses one. */
-  environment(): Promise<ScratchObject> {
+  override environment(): Promise<ScratchObject> {
     return this.environmentWith("limited").catch((error: unknown) => {
       if (error instanceof ApiError && error.status === 400) return this.environmentWith(undefined);
       throw error;

@@ -1,4 +1,5 @@
-import { asObject, asObjects, asText, asTexts, type JsonObject } from "../../model/json";
+import { asText, type JsonObject } from "../../model/json";
+import { Conversation, endOf, type Turn } from "../run/conversation";
 import type { Scratch, ScratchObject } from "./scratch";
 import { MCP_SERVER } from "./toolsets";
 
@@ -40,70 +41,25 @@ export const messageFor = ({ prompt }: Probe): JsonObject => ({
   content: [{ type: "text", text: prompt }],
 });
 
-/** Finds the last event at which the turn ended or paused. */
-const lastStop = (events: JsonObject[]): JsonObject | undefined =>
-  events.findLast(({ type }) =>
-    ["session.status_idle", "session.status_terminated", "session.deleted"].includes(asText(type)),
-  );
+/** No session of a check has a roster. */
+export const converse = (scratch: Scratch, { id }: ScratchObject): Conversation =>
+  new Conversation(scratch, id, { hasThreads: false });
 
-export const hasEnded = (events: JsonObject[]): boolean =>
-  lastStop(events) !== undefined && !awaitedCalls(events).length;
-
-/** The ids of the calls for which the turn has paused. */
-export function awaitedCalls(events: JsonObject[]): string[] {
-  const reason = asObject(lastStop(events)?.stop_reason);
-  return reason.type === "requires_action" ? asTexts(reason.event_ids) : [];
+/** Ends the check if the run was interrupted during the turn. */
+export async function uninterrupted({ signal }: Scratch, running: Promise<Turn>): Promise<Turn> {
+  const turn = await running;
+  signal?.throwIfAborted();
+  return turn;
 }
 
-/** Reads the events after one, or all if `id` is empty, until the turn ends or pauses, or time is up. A `status` may lag. */
-export async function eventsAfter(
-  scratch: Scratch,
-  session: ScratchObject,
-  id: string,
-  waitMs: number,
-): Promise<JsonObject[]> {
-  const events: JsonObject[] = [];
-  for (const deadline = Date.now() + waitMs; ; await scratch.wait()) {
-    const query = { order: "asc", after_id: asText(events.at(-1)?.id) || id || undefined };
-    events.push(...(await scratch.client.list(`${session.path}/events`, query)));
-    if (lastStop(events) || Date.now() >= deadline) return events;
-  }
-}
-
-/** Sends events once, and returns those that follow. */
-export async function send(scratch: Scratch, session: ScratchObject, events: JsonObject[]): Promise<JsonObject[]> {
-  const path = `${session.path}/events`;
-  const firstId = ({ data }: JsonObject): string => asText(asObjects(data)[0]?.id);
-  // The reply may give no id. The turn is then whatever follows the newest event from before it.
-  const newest = firstId(await scratch.client.request({ method: "GET", path, query: { order: "desc", limit: 1 } }));
-  const sent = firstId(await scratch.post(path, { events }));
-  return eventsAfter(scratch, session, sent || newest, scratch.waits.turnMs);
-}
-
-export async function tryCall(scratch: Scratch, session: ScratchObject, probe: Probe): Promise<Outcome> {
-  const { events, denied } = await runProbe(scratch, session, probe);
+export async function tryCall(scratch: Scratch, conversation: Conversation, probe: Probe): Promise<Outcome> {
+  const { events, denied } = await runProbe(scratch, conversation, probe);
   return outcomeOf(events, denied, probe);
 }
 
-/** Asks for the call, and denies whatever the turn pauses for. It gives the turn's events and the ids that it denied. */
-export async function runProbe(
-  scratch: Scratch,
-  session: ScratchObject,
-  probe: Probe,
-): Promise<{ events: JsonObject[]; denied: string[] }> {
-  let latest = await send(scratch, session, [messageFor(probe)]);
-  const events = [...latest];
-  const denied: string[] = [];
-  for (let round = 0; round < MAX_DENIALS; round++) {
-    const ids = awaitedCalls(latest).filter((id) => !denied.includes(id));
-    if (ids.length === 0) break;
-    denied.push(...ids);
-    const denials = ids.map((tool_use_id) => ({ type: "user.tool_confirmation", tool_use_id, result: "deny" }));
-    latest = await send(scratch, session, denials);
-    events.push(...latest);
-  }
-  return { events, denied };
-}
+/** Asks for the call, and denies whatever the turn pauses for. */
+export const runProbe = (scratch: Scratch, conversation: Conversation, { prompt }: Probe): Promise<Turn> =>
+  uninterrupted(scratch, conversation.say(prompt, { answer: () => ({ allow: false }), maxDenials: MAX_DENIALS }));
 
 /** Gives the worst that happened to any call of the tool. A result that is not an error means that the call ran. */
 export function outcomeOf(events: JsonObject[], denied: string[], { event, tool }: Probe): Outcome {
@@ -114,8 +70,7 @@ export function outcomeOf(events: JsonObject[], denied: string[], { event, tool 
 
   if (calls.some((call) => !paused(call) && (call.evaluated_permission === "allow" || succeeded(call)))) return "ran";
   if (calls.some(succeeded)) return "ranDespiteDenial";
-  const isComplete = asObject(lastStop(events)?.stop_reason).type === "end_turn";
-  if (!isComplete) return "unfinished";
+  if (endOf(events)?.ending !== "completed") return "unfinished";
   if (calls.some(paused)) return "asked";
   if (calls.length > 0) return calls.every((call) => call.evaluated_permission === "deny") ? "denied" : "unfinished";
   return events.some(({ type }) => type === "session.error") ? "unfinished" : "silent";
