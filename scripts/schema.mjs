@@ -12,4 +12,6 @@ export function writeSchema() {
     const text = `${JSON.stringify(editorSchema(kind), null, 2)}\n`;
     writeFileSync(join(checkout, `dist/${fileNameOf(kind)}.schema.json`), text);
   }
+  const tests = load("../dist/files/test-files.js").testFileSchema();
+  writeFileSync(join(checkout, "dist/test.schema.json"), `${JSON.stringify(tests, null, 2)}\n`);
 }

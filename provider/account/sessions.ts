@@ -5,6 +5,7 @@ import { path } from "../api/path";
 import { parseEvent, parseThread, type SessionEvent, type SessionThread } from "../kinds/session/events";
 import { parseSession, type Session } from "../kinds/session/parse";
 import { ifFound } from "./account";
+import { newestFirst } from "./listing";
 import { listAhead } from "./read-ahead";
 
 export interface SessionFilter {
@@ -14,6 +15,8 @@ export interface SessionFilter {
   deploymentId?: string;
   statuses?: readonly string[];
   includeArchived?: boolean;
+  /** By the time of creation. */
+  order?: "asc" | "desc";
 }
 
 /** Yields the sessions by page, each once. The service may ignore a filter, so each is applied here too. */
@@ -26,6 +29,7 @@ export async function* sessionPages(api: QoderClient, filter: SessionFilter = {}
     // The vendor's SDKs spell a list in two ways, and the wrong one might match nothing.
     statuses: statuses?.length === 1 ? statuses[0] : undefined,
     include_archived: includeArchived || undefined,
+    order: filter.order,
   };
   const matches = (session: Session): boolean =>
     (["agentId", "agentVersion", "deploymentId"] as const).every(
@@ -37,6 +41,14 @@ export async function* sessionPages(api: QoderClient, filter: SessionFilter = {}
   const isNew = ({ id }: Session): boolean => !seen.has(id) && Boolean(seen.add(id));
   for await (const { items } of listAhead(api, "/sessions", query))
     yield items.map(parseSession).filter(matches).filter(isNew);
+}
+
+/** Gives the newest session that matches, archived or not. */
+export async function newestSession(api: QoderClient, filter: SessionFilter): Promise<Session | undefined> {
+  for await (const page of sessionPages(api, { ...filter, includeArchived: true, order: "desc" })) {
+    if (page.length > 0) return newestFirst(page, ({ createdAt }) => createdAt)[0];
+  }
+  return undefined;
 }
 
 /** Gives undefined for a 404. */

@@ -39,13 +39,13 @@ export async function withClient<T>(options: StackOptions, work: (client: QoderC
 }
 
 /** Runs `work` on every account of the stack, or on the environment's if there is no project and no `--stack`. */
-export async function withEveryAccount<T>(options: StackOptions, work: (target: Target) => Promise<T>): Promise<T> {
+export async function withEveryAccount<T>(options: StackOptions, work: (target: Target, engine?: Engine) => Promise<T>): Promise<T> {
   const engine = openStackIfAny(options);
   // The engine's reads run while this process loads the client. `withTarget` gets their results, or their errors.
   void Promise.allSettled([engine?.config(), engine?.exportState()]);
   preloadTransport();
   const { withTarget } = await import("../automation/engine/target.js");
-  return withTarget(engine, undefined, work);
+  return withTarget(engine, undefined, (target) => work(target, engine));
 }
 
 export const skipForwardOption = (): Option =>

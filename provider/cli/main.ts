@@ -13,6 +13,9 @@ import { register as history } from "./commands/history";
 import { register as importAgents } from "./commands/import";
 import { register as init } from "./commands/init";
 import { register as revoke } from "./commands/revoke";
+import { register as logs } from "./commands/logs";
+import { register as run } from "./commands/run";
+import { register as test } from "./commands/test";
 import { register as validate } from "./commands/validate";
 import { EXIT, printError } from "./output";
 
@@ -23,12 +26,17 @@ const manifest = readFileSync(require.resolve("../../package.json"), "utf8");
 const program = new Command("pulumi-qoder")
   .description("Reviews, applies and watches Qoder agents that a Pulumi stack declares.")
   .version((JSON.parse(manifest) as { version: string }).version)
+  // Without this, the program would take the `--version` of `run` for its own.
+  .enablePositionalOptions()
   .showHelpAfterError("Add --help to see the usage.")
   .addHelpText("after", "\nExit codes: 0 clean or done, 1 error, 2 changes or drift, 3 stopped by a gate.");
 
 init(program);
 plan(program);
 apply(program);
+test(program);
+run(program);
+logs(program);
 drift(program);
 audit(program);
 revoke(program);

@@ -93,7 +93,8 @@ interface Checked {
   spell: Spell;
 }
 
-function checkSchema(
+/** Gives the faults that a schema finds. `moreKeys` are other keys that the top level may have. */
+export function checkSchema(
   schema: z.ZodType,
   root: JsonObject,
   moreKeys: string[],

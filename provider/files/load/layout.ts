@@ -9,6 +9,9 @@ export interface Layout {
   kind?: Kind;
 }
 
+/** The subfolder of a tree that has the test cases of its agents. */
+export const TESTS_FOLDER = "tests";
+
 /** Gives a kind's name as files spell it, such as `memory_store`. */
 export const fileNameOf = ({ type }: Kind): string => snakeCase(type).slice(1);
 

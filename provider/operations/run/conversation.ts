@@ -23,8 +23,8 @@ export interface TurnPolicy {
   maxDenials?: number;
   /** The default is `waits.turnMs`. The time that `answer` takes does not count. */
   timeoutMs?: number;
-  /** Qoder's budget only refuses the next message, so the loop cancels the turn once this is true. */
-  isOverBudget?: () => boolean;
+  /** Qoder's budget only refuses the next message, so the loop cancels the turn once this gives a reason. */
+  spentBudget?: () => string | undefined;
 }
 
 export interface Turn {
@@ -46,11 +46,14 @@ interface Connection {
   signal?: AbortSignal;
 }
 
+/** The credits that a session may spend, unless its user says otherwise. */
+export const DEFAULT_BUDGET = 5;
+
 const MAX_DENIALS = 25;
 /** A turn is polled often at first, so that a short one is not kept waiting, and then ever less often. */
 const FIRST_POLL_MS = 100;
 /** A call that the turn waits for, and that no list has. It is denied like any other. */
-export const UNKNOWN_CALL = "unknown:call";
+const UNKNOWN_CALL = "unknown:call";
 
 export class Conversation {
   readonly transcript: Transcript;
@@ -142,10 +145,11 @@ export class Conversation {
     return this.transcript.credits;
   }
 
-  private reasonToStop({ isOverBudget }: TurnPolicy): End | undefined {
+  private reasonToStop({ spentBudget }: TurnPolicy): End | undefined {
     const { signal } = this.connection;
     if (signal?.aborted) return stoppedBy(signal);
-    return isOverBudget?.() ? BUDGET_SPENT : undefined;
+    const reason = spentBudget?.();
+    return reason === undefined ? undefined : { ending: "budget", reason };
   }
 
   /** Returns the capability of a call that got no answer. Then none is sent. */
@@ -182,8 +186,6 @@ export class Conversation {
     if (this.unconfirmed && Date.now() >= this.unconfirmed.deadline) throw this.unconfirmed.error;
   }
 }
-
-export const BUDGET_SPENT: End = { ending: "budget", reason: "The budget is spent." };
 
 /** A signal is aborted by its user, or by the limit on a whole run. */
 export const stoppedBy = ({ reason }: AbortSignal): End =>

@@ -34,6 +34,8 @@ export function scratchObject(collection: string, reply: JsonObject, runId: stri
   return { id, collection, path: id && collection + path`/${id}`, reply, isKept };
 }
 
+export const emptyCleanup = (): Cleanup => ({ deleted: [], archived: [], left: [], leftovers: [] });
+
 /** An object is ended after those that refer to it. */
 const STAGES = [/\/(sessions|deployments)$/, /\/(agents|credentials|environments)$/, /\/(vaults|skills)$/];
 

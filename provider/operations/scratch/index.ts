@@ -1,14 +1,15 @@
 // `doctor`, `run` and `test` work on temporary objects. This file makes and marks them, and `clean-up.ts` ends them.
 
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { ifFound } from "../../account/account";
-import type { QoderClient } from "../../api/client";
+import type { ApiRequest, QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
-import { inDialect } from "../../kinds/agent/routes";
+import { betaHeaders, inDialect } from "../../kinds/agent/routes";
 import { SCRATCH_KEY, SCRATCH_LIFE_MS } from "../../kinds/observe";
 import { UserError } from "../../model/errors";
 import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/json";
-import { endObject, endObjects, findLeftovers, findUnreported, type ScratchObject, scratchObject } from "./clean-up";
+import { emptyCleanup, endObject, endObjects, findLeftovers, findUnreported, type ScratchObject, scratchObject } from "./clean-up";
 import type { Cleanup, Waits } from "./types";
 
 export type { ScratchObject };
@@ -16,7 +17,18 @@ export type { ScratchObject };
 export const WAITS: Waits = { pollMs: 1500, turnMs: 300_000, cancelMs: 30_000, lostMs: 15_000 };
 
 /** A run stops after this long, so that no other run can take its objects for leftovers. */
-export const MAX_RUN_MS = SCRATCH_LIFE_MS - 5 * 60_000;
+const MAX_RUN_MS = SCRATCH_LIFE_MS - 5 * 60_000;
+
+/** Gives a signal that is aborted by any of `signals`, or when a run has lasted as long as it may. */
+export function withinRunLimit(...signals: (AbortSignal | undefined)[]): AbortSignal {
+  // `AbortSignal.any` lets the signal of `AbortSignal.timeout` be collected before it fires.
+  const limit = new AbortController();
+  setTimeout(() => limit.abort(new DOMException("The run took too long.", "TimeoutError")), MAX_RUN_MS).unref();
+  const signal = AbortSignal.any([limit.signal, ...signals.filter((each) => each !== undefined)]);
+  // Every case that is under way listens to it.
+  setMaxListeners(0, signal);
+  return signal;
+}
 
 /** Gives a session's `budget`. Qoder takes two decimals. */
 export const budgetOf = (credits: number): JsonObject => ({
@@ -31,7 +43,7 @@ export class Scratch {
   /** The collections in which a create may have taken effect without telling us the id. */
   private readonly unsure = new Set<string>();
   private readonly pending = new Set<Promise<unknown>>();
-  private readonly ended: Cleanup = { deleted: [], archived: [], left: [], leftovers: [] };
+  private readonly ended = emptyCleanup();
   private names = 0;
   private sweep?: Promise<void>;
   private sharedEnvironment?: Promise<ScratchObject>;
@@ -64,16 +76,16 @@ export class Scratch {
     return asObject(item.metadata)[SCRATCH_KEY] === this.runId;
   }
 
-  create(collection: string, fields: JsonObject, idempotencyKey?: string): Promise<ScratchObject> {
+  create(collection: string, fields: JsonObject, headers: Pick<ApiRequest, "beta" | "idempotencyKey"> = {}): Promise<ScratchObject> {
     return this.createWith(collection, (marker) => {
       const body = { ...fields, metadata: { ...asObject(fields.metadata), ...marker } };
-      return this.client.request({ method: "POST", path: collection, body, idempotencyKey });
+      return this.client.request({ method: "POST", path: collection, body, ...headers });
     });
   }
 
   /** `fields` are in the API's shape, with the prompt under `system`. */
   createAgent(fields: JsonObject, idempotencyKey?: string): Promise<ScratchObject> {
-    return this.create("/agents", withoutEmpty(inDialect(this.client, fields)), idempotencyKey);
+    return this.create("/agents", withoutEmpty(inDialect(this.client, fields)), { idempotencyKey, beta: betaHeaders(fields) });
   }
 
   /** `send` makes the request, with this metadata. An interrupt never stops one under way, whose reply names the object. */
@@ -139,7 +151,7 @@ export class Scratch {
   /** One that cannot be ended does not fail this run: `drift --account` and `audit` report it. */
   private async removeLeftovers(madeBefore: number): Promise<void> {
     if (Number.isNaN(madeBefore)) return;
-    const result: Cleanup = { deleted: [], archived: [], left: [], leftovers: [] };
+    const result = emptyCleanup();
     await endObjects(this, await findLeftovers(this.client, madeBefore), result);
     this.ended.leftovers = [...result.deleted, ...result.archived];
   }

@@ -1,0 +1,120 @@
+// Reads the files in a tree's `tests/` folder. They declare no object, so a deployment never reads them.
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import * as z from "zod";
+import { agent } from "../kinds/agent";
+import { environment } from "../kinds/environment";
+import type { Fault, Kind } from "../kinds/kind";
+import { object } from "../kinds/schema";
+import { casesSchema, testFaults } from "../kinds/test-case/schema";
+import type { TestCase } from "../kinds/test-case/types";
+import { vault } from "../kinds/vault";
+import { asList, asObject, asObjects, asText, type JsonObject, omit } from "../model/json";
+import { snakeCase } from "../model/text";
+import { readEveryStack } from "./load/adoptions";
+import { isFolder, listEntries, listPaths } from "./load/entries";
+import { subfolderOf, TESTS_FOLDER, withArticle } from "./load/layout";
+import { locate } from "./load/locate";
+import { readExtraTools } from "./validate/stack-config";
+import { collectFaults, fail, type FileFault, throwIfAny } from "./yaml/faults";
+import { fileFormat, type IsTyped, parseSource, readText } from "./yaml/source";
+
+/** `agent` and the others are addresses, such as `agents/refunds`, or ids. */
+export interface TestFile {
+  file: string;
+  agent: string;
+  environment?: string;
+  vaults: string[];
+  cases: TestCase[];
+}
+
+function reference(kind: Kind): z.ZodType {
+  const error = `does not name ${withArticle(kind)}. Write { $ref: ${subfolderOf(kind)}/<stem> }, or an id that starts with "${kind.idPrefix}".`;
+  const $ref = z.string().regex(new RegExp(`^${subfolderOf(kind)}/[^/]+$`), { error });
+  return z.union([object({ $ref }), z.string().regex(new RegExp(`^${kind.idPrefix}\\S+$`), { error })], { error });
+}
+
+const fileSchema = object({
+  $schema: z.string().optional().describe("Ignored."),
+  agent: reference(agent).describe("The agent to test. With an id, a copy of the live agent is tested."),
+  environment_id: reference(environment)
+    .optional()
+    .describe("A deployed environment, in place of a scratch one. The cases then need --allow-live."),
+  vault_ids: z
+    .array(reference(vault))
+    .optional()
+    .describe("Deployed vaults to mount. The cases then need --allow-live."),
+  cases: casesSchema(snakeCase).describe("Each case is one conversation, in a session of its own."),
+});
+
+/** The JSON Schema that editors use for a test file. */
+export const testFileSchema = (): JsonObject => ({
+  ...z.toJSONSchema(fileSchema, { target: "draft-7", io: "input" }),
+  title: "Qoder agent test",
+});
+
+/** Elsewhere `30` and `true` are texts, so that `contains: 30` works. */
+const isTyped: IsTyped = (path) =>
+  path[2] === "results" ? path.length > 4 : ["repeat", "passes", "max_credits"].includes(String(path.at(-1)));
+
+/** Lists the test files in a folder and below it. Markdown is a note. */
+export function listTestFiles(folder: string, entered = new Set<string>()): string[] {
+  if (!isFolder(folder) || entered.has(realpathSync(folder))) return [];
+  entered.add(realpathSync(folder));
+  return listPaths(folder).flatMap((path) =>
+    isFolder(path) ? listTestFiles(path, entered) : isTestFormat(path) ? [path] : [],
+  );
+}
+
+export const isTestFormat = (path: string): boolean => ["yaml", "json"].includes(fileFormat(path) ?? "");
+
+export const testFilesOf = (tree: string): string[] => listTestFiles(join(tree, TESTS_FOLDER));
+
+/** Gives the tree whose `tests/` folder is, or contains, this path. */
+export function treeOfTest(path: string): string | undefined {
+  for (let here = resolve(path); here !== dirname(here); here = dirname(here)) {
+    // A team's subfolder of agents, or a project's folder, may have that name too.
+    if (basename(here) === "agents") return undefined;
+    if (basename(here) === TESTS_FOLDER && isFolder(join(here, "../agents"))) return dirname(here);
+  }
+  return undefined;
+}
+
+/** Reads and checks test files of one tree. It throws all their faults at once. */
+export function readTestFiles(tree: string, paths: readonly string[]): TestFile[] {
+  if (paths.length === 0) return [];
+  const layout = { directory: tree };
+  const external = readEveryStack(layout, []).filter((adoption) => adoption.external);
+  const addresses = new Set([...listEntries(layout), ...external].map(({ address }) => address));
+  const extraBuiltInTools = readExtraTools(tree).names;
+  const faults: FileFault[] = [];
+  const files = paths.flatMap((path) => collectFaults(faults, () => read(path, addresses, extraBuiltInTools)) ?? []);
+  throwIfAny(faults);
+  return files;
+}
+
+function read(file: string, addresses: ReadonlySet<string>, extraBuiltInTools: string[]): TestFile {
+  if (!isTestFormat(file)) fail(file, "It is not a test file. Name it .yaml, .yml or .json.");
+  const source = parseSource(file, readText(file), isTyped);
+  const { data } = source;
+  const faults = testFaults(fileSchema, data, { extraBuiltInTools, adopted: false });
+  const named = (value: unknown, ...path: Fault["path"]): string => {
+    const address = asText(asObject(value).$ref).normalize("NFC");
+    if (address && !addresses.has(address) && !faults.some((fault) => fault.path[0] === path[0])) {
+      faults.push({ path, message: `names ${address}, which no file declares. Check its spelling.` });
+    }
+    return address || asText(value);
+  };
+  const result = {
+    file,
+    agent: named(data.agent, "agent"),
+    environment: named(data.environment_id, "environment_id") || undefined,
+    vaults: asList(data.vault_ids).map((each, index) => named(each, "vault_ids", index)),
+    cases: asObjects(data.cases).map((each) => {
+      const expect = asObject(each.expect);
+      return { ...each, expect: { ...omit(expect, ["max_credits"]), maxCredits: expect.max_credits } } as TestCase;
+    }),
+  };
+  throwIfAny(faults.map((fault) => locate(source, fault)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
+  return result;
+}
