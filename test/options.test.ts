@@ -34,6 +34,8 @@ const calls: Record<string, () => unknown> = {
   detectDrift: () => automation.detectDrift(undefined as any, typo),
   audit: () => automation.audit({ ...typo, env: {} }),
   revoke: () => automation.revoke({ ...typo, env: {} }),
+  runAgent: () => automation.runAgent({ ...typo, env: {} }),
+  runTests: () => automation.runTests({ ...typo, env: {} }),
   formatReport: () => automation.formatReport(undefined as any, "json", typo),
   ...Object.fromEntries(Object.entries(policies).map(([name, policy]) => [name, () => policy(typo)])),
   ...Object.fromEntries(lookups.map((name) => [name, () => qoder[name](typo)])),

@@ -61,7 +61,8 @@ export async function runTests(options: RunTestsOptions): Promise<TestReport> {
   const { directory, stack, agent } = options;
   const [mode, others] = directory === undefined ? ["agent", FOLDER_OPTIONS] : ["directory", CASES_OPTIONS];
   const stray = Object.keys(others).find((key) => options[key as keyof RunTestsOptions] !== undefined);
-  if (directory === undefined && agent === undefined) throw new UserError("runTests: Give agent and cases, or directory.");
+  if (directory === undefined && agent === undefined)
+    throw new UserError("runTests: Give agent and cases, or directory.");
   if (stray) throw new UserError(`runTests: ${stray} does not go with ${mode}. Remove it.`);
   const { testAgent, testFolder } = await import("./tests/suites.js");
   return withChosenTarget("runTests", options, (target) =>

@@ -39,7 +39,10 @@ export async function withClient<T>(options: StackOptions, work: (client: QoderC
 }
 
 /** Runs `work` on every account of the stack, or on the environment's if there is no project and no `--stack`. */
-export async function withEveryAccount<T>(options: StackOptions, work: (target: Target, engine?: Engine) => Promise<T>): Promise<T> {
+export async function withEveryAccount<T>(
+  options: StackOptions,
+  work: (target: Target, engine?: Engine) => Promise<T>,
+): Promise<T> {
   const engine = openStackIfAny(options);
   // The engine's reads run while this process loads the client. `withTarget` gets their results, or their errors.
   void Promise.allSettled([engine?.config(), engine?.exportState()]);

@@ -10,6 +10,7 @@ import { casesSchema, testFaults } from "../kinds/test-case/schema";
 import type { TestCase } from "../kinds/test-case/types";
 import { vault } from "../kinds/vault";
 import { asList, asObject, asObjects, asText, type JsonObject, omit } from "../model/json";
+import { groupBy } from "../model/memo";
 import { snakeCase } from "../model/text";
 import { readEveryStack } from "./load/adoptions";
 import { isFolder, listEntries, listPaths } from "./load/entries";
@@ -58,7 +59,7 @@ const isTyped: IsTyped = (path) =>
   path[2] === "results" ? path.length > 4 : ["repeat", "passes", "max_credits"].includes(String(path.at(-1)));
 
 /** Lists the test files in a folder and below it. Markdown is a note. */
-export function listTestFiles(folder: string, entered = new Set<string>()): string[] {
+function listTestFiles(folder: string, entered = new Set<string>()): string[] {
   if (!isFolder(folder) || entered.has(realpathSync(folder))) return [];
   entered.add(realpathSync(folder));
   return listPaths(folder).flatMap((path) =>
@@ -71,13 +72,24 @@ export const isTestFormat = (path: string): boolean => ["yaml", "json"].includes
 export const testFilesOf = (tree: string): string[] => listTestFiles(join(tree, TESTS_FOLDER));
 
 /** Gives the tree whose `tests/` folder is, or contains, this path. */
-export function treeOfTest(path: string): string | undefined {
-  for (let here = resolve(path); here !== dirname(here); here = dirname(here)) {
-    // A team's subfolder of agents, or a project's folder, may have that name too.
-    if (basename(here) === "agents") return undefined;
-    if (basename(here) === TESTS_FOLDER && isFolder(join(here, "../agents"))) return dirname(here);
-  }
-  return undefined;
+function treeOfTest(path: string): string | undefined {
+  const here = resolve(path);
+  const isTree = (folder: string): boolean => isFolder(join(folder, subfolderOf(agent)));
+  if (isTree(dirname(here))) return basename(here) === TESTS_FOLDER ? dirname(here) : undefined;
+  return here === dirname(here) || isTree(here) ? undefined : treeOfTest(dirname(here));
+}
+
+/** Checks the test files at or below these paths. It gives their number, and the paths that are left to validate. */
+export function validateTests(paths: readonly string[]): { count: number; others: string[] } {
+  const isTest = (path: string): boolean => treeOfTest(path) !== undefined;
+  const found = paths.flatMap((path) => {
+    if (!isTest(path)) return testFilesOf(path).filter(isTest);
+    // A shell's `tests/*` names the README too.
+    return isFolder(path) ? listTestFiles(path) : fileFormat(path) === "markdown" ? [] : [path];
+  });
+  const byTree = groupBy(new Set(found), (path) => treeOfTest(path)!);
+  const count = [...byTree].flatMap(([tree, files]) => readTestFiles(tree, files)).length;
+  return { count, others: paths.filter((path) => !isTest(path)) };
 }
 
 /** Reads and checks test files of one tree. It throws all their faults at once. */

@@ -27,13 +27,20 @@ export function register(program: Command): void {
     .argument("<name>", "the stem, address, name or id of an agent, or with no message of a deployment")
     .argument("[message]", "what to send the agent")
     .option("--budget <credits>", "cancel the turn at this cost (default: 5; none for a deployment)", positiveNumber)
-    .option("--timeout <seconds>", "cancel the turn after this long (default: 1800; none for a deployment)", positiveNumber)
+    .option(
+      "--timeout <seconds>",
+      "cancel the turn after this long (default: 1800; none for a deployment)",
+      positiveNumber,
+    )
     .option("--environment <name>", "the environment (default: a scratch one with a limited network)")
     .option("--vault <name>", "a vault to mount; repeat it for more", (name, all: string[] = []) => [...all, name])
     .option("--version <number>", "the agent's version (default: the newest)", wholeNumber(1))
     .option("--verbose", "also print the inputs and results of calls, which may contain secrets")
     .addOption(formatOption("json"))
-    .addHelpText("after", '\nExamples:\n  pulumi-qoder run refunds "What is the refund window?"\n  pulumi-qoder run nightly');
+    .addHelpText(
+      "after",
+      '\nExamples:\n  pulumi-qoder run refunds "What is the refund window?"\n  pulumi-qoder run nightly',
+    );
   addStackOptions(command).action(run);
 }
 
@@ -56,7 +63,8 @@ async function run(name: string, message: string | undefined, options: Options):
     );
   });
   print(format === "json" ? printableJson(report) : (await loading)[1].runSummary(report));
-  process.exitCode = report.cleanup.left.length > 0 ? EXIT.error : report.status === "completed" ? EXIT.clean : EXIT.changes;
+  process.exitCode =
+    report.cleanup.left.length > 0 ? EXIT.error : report.status === "completed" ? EXIT.clean : EXIT.changes;
 }
 
 /** Nobody can approve a call without its input, so the question has it even without `--verbose`. */

@@ -1,6 +1,6 @@
 // A stray is a declaration in a place where it is not read. It looks deleted, so its object would be archived.
 import { existsSync, realpathSync } from "node:fs";
-import { basename, extname, resolve } from "node:path";
+import { basename, extname, join, resolve } from "node:path";
 import { agent } from "../../kinds/agent";
 import { splitFrontMatter } from "../../kinds/front-matter";
 import type { Kind } from "../../kinds/kind";
@@ -10,7 +10,15 @@ import { collectFaults, type FileFault, withFileErrors } from "../yaml/faults";
 import { fileFormat, plainText, readText } from "../yaml/source";
 import { contentPaths, type DeclaredFile } from "./declaration";
 import { type Entry, isFolder, kindFolders, listPaths } from "./entries";
-import { holdsFolders, type Layout, likelyKind, subfolderNames, subfolderOf, withArticle } from "./layout";
+import {
+  holdsFolders,
+  type Layout,
+  likelyKind,
+  subfolderNames,
+  subfolderOf,
+  TESTS_FOLDER,
+  withArticle,
+} from "./layout";
 import { OPTION_KEYS } from "./schema";
 import { DROPPED_KEYS } from "./template";
 
@@ -26,6 +34,7 @@ export function isTree(folder: string): boolean {
 export function strayFaults(layout: Layout, entries: Entry[], files: DeclaredFile[]): FileFault[] {
   const folders = kindFolders(layout);
   const used = [...entries.map(({ path }) => path), ...folders.map((it) => it.directory), ...contentPaths(files)];
+  if (!layout.kind) used.push(join(layout.directory, TESTS_FOLDER));
   const strays = (layout.kind ? folders : [layout, ...folders]).flatMap(({ directory, kind }) =>
     findStrays(directory, used).map((file) => ({ file, message: describeStray(file, kind) })),
   );

@@ -29,7 +29,11 @@ export function casesSchema(spell: Spell): z.ZodType {
     never: capabilities.describe("Nobody tries any of these. A denied call counts."),
     reply: reply.optional(),
     judge: words.optional().describe("A statement about the conversation. A scratch agent with no tools decides it."),
-    [spell("maxCredits")]: z.number().positive().optional().describe("The most that one run may cost, without its judge."),
+    [spell("maxCredits")]: z
+      .number()
+      .positive()
+      .optional()
+      .describe("The most that one run may cost, without its judge."),
   });
   const testCase = object({
     name: filledText(200).describe("The case's name in reports."),
@@ -51,7 +55,11 @@ export function testFaults(schema: z.ZodType, root: JsonObject, context: RuleCon
   const cases = asList(root.cases).slice(0, MAX_CASES).map(asObject);
   return [
     ...checkSchema(schema, root, [], context),
-    ...repeats(cases.map(({ name }) => name), (index) => ["cases", index, "name"], "Give each case its own name."),
+    ...repeats(
+      cases.map(({ name }) => name),
+      (index) => ["cases", index, "name"],
+      "Give each case its own name.",
+    ),
     ...cases.flatMap((each, index) =>
       caseFaults(each, context).map(({ path, message }) => ({ path: ["cases", index, ...path], message })),
     ),
@@ -92,6 +100,7 @@ function capabilityFault(name: string, { extraBuiltInTools }: RuleContext): stri
   if (known.includes(name) || /^(mcp:[^/*]+\/(\*|[^*]+)|(custom|unknown):[\w-]+)$/.test(name)) return undefined;
   const [, server, tool = "*"] = /^mcp(?:__|:)([^/]+?)(?:__(.+))?$/.exec(name) ?? [];
   const meant = server ? `mcp:${server}/${tool}` : likelyCapability(name, known);
-  const forms = "Give a built-in such as Bash, mcp:<server>/<tool>, mcp:<server>/*, custom:<name>, browser or delegate.";
+  const forms =
+    "Give a built-in such as Bash, mcp:<server>/<tool>, mcp:<server>/*, custom:<name>, browser or delegate.";
   return `is not a capability. ${meant ? `Write it as ${meant}.` : forms}`;
 }

@@ -8,7 +8,7 @@ const LABEL_WIDTH = 9;
 const CALL_STATUS = { allowed: "", waiting: " (waits)", denied: " (denied)" };
 
 /** Gives the lines of one entry, safe for a terminal. */
-export function entryLines(entry: TranscriptEntry): string[] {
+function entryLines(entry: TranscriptEntry): string[] {
   const [label, text] = describe(entry);
   const lines = `${entry.member ? `[${entry.member}] ` : ""}${text}`.trimEnd().split(/\r?\n/);
   return lines.map((line, index) => `${(index ? "" : label).padEnd(LABEL_WIDTH)}${printable(line)}`.trimEnd());
@@ -23,15 +23,17 @@ function describe(entry: TranscriptEntry): [label: string, text: string] {
     case "approval":
       return [entry.status, entry.capability];
     case "result":
-      return ["result", `${entry.capability}${entry.isError ? " failed" : ""}${entry.output ? `: ${entry.output}` : ""}`];
+      return [
+        "result",
+        `${entry.capability}${entry.isError ? " failed" : ""}${entry.output ? `: ${entry.output}` : ""}`,
+      ];
     default:
       return [entry.type, entry.text];
   }
 }
 
-/** A result is worth a line only if it has its text, or is an error. */
-export const isWorthPrinting = (entry: TranscriptEntry): boolean =>
-  entry.type !== "result" || entry.output !== undefined || entry.isError;
+/** A result is worth a line only if it has its text. */
+const isWorthPrinting = (entry: TranscriptEntry): boolean => entry.type !== "result" || entry.output !== undefined;
 
 export const transcriptLines = (entries: readonly TranscriptEntry[]): string[] =>
   entries.filter(isWorthPrinting).flatMap(entryLines);

@@ -66,12 +66,18 @@ function checkSettings(settings: RunSettings): void {
   const keys = ["agent", "message", "version", "environment", "vaults"] as const;
   const given = keys.filter((key) => settings[key] !== undefined);
   if (given.length > 0) {
-    throw new UserError(`A deployment has its own ${given.join(" and ")}. Leave that out, or run its agent with a message.`);
+    throw new UserError(
+      `A deployment has its own ${given.join(" and ")}. Leave that out, or run its agent with a message.`,
+    );
   }
 }
 
 /** Finds an object that a session can use. */
-export async function findLive(accounts: TargetAccount[], kind: Kind, given: string): Promise<NamedObject & { account: TargetAccount }> {
+export async function findLive(
+  accounts: TargetAccount[],
+  kind: Kind,
+  given: string,
+): Promise<NamedObject & { account: TargetAccount }> {
   const found = await findObject(accounts, [kind], given);
   if (!found.archived) return found;
   throw new UserError(printable(`The ${kind.noun} ${found.name} (${found.id}) is archived. Name one that is not.`));

@@ -9,7 +9,15 @@ import { betaHeaders, inDialect } from "../../kinds/agent/routes";
 import { SCRATCH_KEY, SCRATCH_LIFE_MS } from "../../kinds/observe";
 import { UserError } from "../../model/errors";
 import { asObject, asText, type JsonObject, withoutEmpty } from "../../model/json";
-import { emptyCleanup, endObject, endObjects, findLeftovers, findUnreported, type ScratchObject, scratchObject } from "./clean-up";
+import {
+  emptyCleanup,
+  endObject,
+  endObjects,
+  findLeftovers,
+  findUnreported,
+  type ScratchObject,
+  scratchObject,
+} from "./clean-up";
 import type { Cleanup, Waits } from "./types";
 
 export type { ScratchObject };
@@ -76,7 +84,11 @@ export class Scratch {
     return asObject(item.metadata)[SCRATCH_KEY] === this.runId;
   }
 
-  create(collection: string, fields: JsonObject, headers: Pick<ApiRequest, "beta" | "idempotencyKey"> = {}): Promise<ScratchObject> {
+  create(
+    collection: string,
+    fields: JsonObject,
+    headers: Pick<ApiRequest, "beta" | "idempotencyKey"> = {},
+  ): Promise<ScratchObject> {
     return this.createWith(collection, (marker) => {
       const body = { ...fields, metadata: { ...asObject(fields.metadata), ...marker } };
       return this.client.request({ method: "POST", path: collection, body, ...headers });
@@ -85,7 +97,10 @@ export class Scratch {
 
   /** `fields` are in the API's shape, with the prompt under `system`. */
   createAgent(fields: JsonObject, idempotencyKey?: string): Promise<ScratchObject> {
-    return this.create("/agents", withoutEmpty(inDialect(this.client, fields)), { idempotencyKey, beta: betaHeaders(fields) });
+    return this.create("/agents", withoutEmpty(inDialect(this.client, fields)), {
+      idempotencyKey,
+      beta: betaHeaders(fields),
+    });
   }
 
   /** `send` makes the request, with this metadata. An interrupt never stops one under way, whose reply names the object. */

@@ -92,7 +92,10 @@ export class Copies {
 
   private createAgent(spec: AgentSpec): Promise<string> {
     return memo(this.agents, stableJson(spec), async () => {
-      const { id, reply } = await this.scratch.createAgent({ ...agentToWire(spec), name: this.scratch.name(spec.name) });
+      const { id, reply } = await this.scratch.createAgent({
+        ...agentToWire(spec),
+        name: this.scratch.name(spec.name),
+      });
       const gains = compareCapabilities(capabilitiesOf(spec), capabilitiesOf(agentFromWire(reply))).filter(isGain);
       if (gains.length > 0) {
         throw new UserError(

@@ -80,8 +80,11 @@ function toMarkdown(report: TestReport): string {
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
-/** XML has no way to write these characters. `printable` has already escaped the controls. */
-const xmlText = (text: string): string => printable(text).replace(/[\p{Surrogate}\uFFFE\uFFFF]/gu, "\uFFFD");
+/** XML has no way to write controls and lone surrogates. The library lets `]]>` end the section that a text is in. */
+const xmlText = (text: string): string =>
+  printable(text)
+    .replace(/[\p{Surrogate}\uFFFE\uFFFF]/gu, "\uFFFD")
+    .replaceAll("]]>", "]]\\u003e");
 
 function toJUnit(report: TestReport): string {
   // The library is slow to load, and only this format needs it.

@@ -3,13 +3,10 @@
 
 import type { AgentSpec } from "../../kinds/agent/definition";
 import { asObject, withoutEmpty } from "../../model/json";
-import {
-  agentCapabilities,
-  type Capabilities,
-  isBuiltInKey,
-} from "../../model/permissions/capabilities";
+import { agentCapabilities, type Capabilities, isBuiltInKey } from "../../model/permissions/capabilities";
 import { ALL_ALLOWED, type Level, levelIn, type PermissionTable, permissionTable } from "../../model/permissions/table";
 import { readToolbox, writeToolbox } from "../../model/permissions/toolbox";
+import { enforceable } from "../../model/permissions/toolset";
 
 /** These touch only the session's own files, so they run as the agent declares them. */
 const SANDBOX_TOOLS = ["Edit", "Glob", "Grep", "Read", "Write"];
@@ -37,7 +34,10 @@ const waiting = (level: Level): Level => (level === "allow" ? "ask" : level);
 
 function allWaiting(table: PermissionTable, except: readonly string[] = []): PermissionTable {
   const named = [...table.named].map(([name, level]) => [name, waiting(level)] as const);
-  return permissionTable(waiting(table.others), [...named, ...except.map((name) => [name, levelIn(table, name)] as const)]);
+  return permissionTable(waiting(table.others), [
+    ...named,
+    ...except.map((name) => [name, levelIn(table, name)] as const),
+  ]);
 }
 
 export interface CopyOptions {
@@ -52,7 +52,8 @@ export function harmlessCopy(spec: AgentSpec, { permit, refusing }: CopyOptions)
   const mcpServers = (spec.mcpServers ?? []).filter(({ url }) => !refusing.includes(url));
   const tools = writeToolbox({
     ...box,
-    builtIn: allWaiting(box.builtIn, SANDBOX_TOOLS),
+    // This may leave no tool at all, which must not be written as an empty allow-list.
+    builtIn: enforceable(allWaiting(box.builtIn, SANDBOX_TOOLS)),
     mcp: new Map(mcpServers.map(({ name }) => [name, allWaiting(box.mcp.get(name) ?? ALL_ALLOWED)])),
     browserType: permit.includes("browser") ? box.browserType : undefined,
     raw: new Map([...box.raw].filter(([type]) => permit.includes(`unknown:${type}`))),

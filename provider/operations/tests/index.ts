@@ -20,7 +20,15 @@ import { Copies, type SessionSetup } from "./copies";
 import { capabilitiesOf, type CopyOptions, covers, isCovered, takesNoPolicy } from "./harmless";
 import { agentsOf, type Team } from "./team";
 import type { CaseReport, TestReport, TestSettings } from "./types";
-import { checkRun, combineRuns, inconclusive, JUDGE_PROMPT, judgeMessage, namesLeftOut, readJudgement } from "./verdict";
+import {
+  checkRun,
+  combineRuns,
+  inconclusive,
+  JUDGE_PROMPT,
+  judgeMessage,
+  namesLeftOut,
+  readJudgement,
+} from "./verdict";
 import type { Verdict } from "./verdict";
 
 /** The cases of one agent. */
@@ -147,7 +155,9 @@ class TestRun {
   }
 
   private explain(error: unknown): string {
-    return this.signal.aborted && error === this.signal.reason ? stoppedBy(this.signal).reason! : asUserError(error).message;
+    return this.signal.aborted && error === this.signal.reason
+      ? stoppedBy(this.signal).reason!
+      : asUserError(error).message;
   }
 
   /** It adds the agent's conversation to `own`, and then the judge's. */
@@ -164,7 +174,11 @@ class TestRun {
     const answer: TurnPolicy["answer"] = (call) =>
       customAnswer(call, results) ?? { allow: isCovered(permit, call.capability) };
     const hasThreads = team.lead.multiagent !== undefined;
-    const { conversation, unfinished } = await this.talk(copies, session, [test.say].flat(), { answer, hasThreads, budget });
+    const { conversation, unfinished } = await this.talk(copies, session, [test.say].flat(), {
+      answer,
+      hasThreads,
+      budget,
+    });
     own.push(conversation);
     const { entries, credits } = conversation.transcript;
     const verdict = checkRun(expect, { entries, unfinished, credits, leftOut: namesLeftOut(team, options, named) });
@@ -178,7 +192,9 @@ class TestRun {
       budget: DEFAULT_BUDGET,
     });
     own.push(judging.conversation);
-    return judging.unfinished ? inconclusive(`The judge did not finish. ${judging.unfinished}`) : readJudgement(judging.reply);
+    return judging.unfinished
+      ? inconclusive(`The judge did not finish. ${judging.unfinished}`)
+      : readJudgement(judging.reply);
   }
 
   /** Sends the messages in turn, until one does not complete. The session is then ended in the background. */

@@ -29,7 +29,9 @@ export interface Observation {
 
 /** Gives those of `names` that cover something which the team has, and which its copy does not offer to the model. */
 export function namesLeftOut(team: Team, options: CopyOptions, names: readonly string[]): string[] {
-  const pairs = agentsOf(team).map((spec) => [capabilitiesOf(spec), capabilitiesOf(harmlessCopy(spec, options))] as const);
+  const pairs = agentsOf(team).map(
+    (spec) => [capabilitiesOf(spec), capabilitiesOf(harmlessCopy(spec, options))] as const,
+  );
   return names.filter((name) =>
     pairs.some(([original, copy]) =>
       [name, ...Object.keys(original).filter((key) => covers(name, key))].some(
