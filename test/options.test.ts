@@ -32,6 +32,8 @@ const calls: Record<string, () => unknown> = {
   "an emulator's configure": () => withEmulator((cloud) => cloud.configure(typo)),
   "an emulator's fault": () => withEmulator((cloud) => cloud.fault(typo)),
   detectDrift: () => automation.detectDrift(undefined as any, typo),
+  status: () => automation.status(undefined as any, typo),
+  history: () => automation.history({ ...typo, env: {} }),
   audit: () => automation.audit({ ...typo, env: {} }),
   revoke: () => automation.revoke({ ...typo, env: {} }),
   runAgent: () => automation.runAgent({ ...typo, env: {} }),

@@ -17,11 +17,13 @@ export interface SessionFilter {
   includeArchived?: boolean;
   /** By the time of creation. */
   order?: "asc" | "desc";
+  /** Leaves out the sessions that started before this. One with no time counts as recent. */
+  since?: Date;
 }
 
 /** Yields the sessions by page, each once. The service may ignore a filter, so each is applied here too. */
 export async function* sessionPages(api: QoderClient, filter: SessionFilter = {}): AsyncGenerator<Session[]> {
-  const { agentId, agentVersion, deploymentId, statuses, includeArchived } = filter;
+  const { agentId, agentVersion, deploymentId, statuses, includeArchived, since } = filter;
   const query = {
     agent_id: agentId,
     agent_version: agentId === undefined ? undefined : agentVersion,
@@ -30,12 +32,14 @@ export async function* sessionPages(api: QoderClient, filter: SessionFilter = {}
     statuses: statuses?.length === 1 ? statuses[0] : undefined,
     include_archived: includeArchived || undefined,
     order: filter.order,
+    "created_at[gte]": since?.toISOString(),
   };
   const matches = (session: Session): boolean =>
     (["agentId", "agentVersion", "deploymentId"] as const).every(
       (key) => filter[key] === undefined || filter[key] === session[key],
     ) &&
     (statuses?.includes(session.status) ?? true) &&
+    !(since && Date.parse(session.createdAt) < since.getTime()) &&
     (includeArchived === true || !session.archivedAt);
   const seen = new Set<string>();
   const isNew = ({ id }: Session): boolean => !seen.has(id) && Boolean(seen.add(id));

@@ -38,6 +38,16 @@ export { runAgent, runTests } from "./run";
 export type { RunAgentOptions, RunTestsOptions } from "./run";
 export { audit } from "./audit";
 export type { AuditOptions } from "./audit";
+export { diff, history, status } from "./inspect";
+export type { HistoryOptions } from "./inspect";
+export type {
+  DiffReport,
+  HistoryReport,
+  ObjectStatus,
+  StackDifference,
+  StatusOptions,
+  StatusReport,
+} from "./inspect-types";
 export { formatReport } from "./report";
 export { revoke } from "./revoke";
 export type { RevokeOptions } from "./revoke";

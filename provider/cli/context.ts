@@ -54,7 +54,7 @@ export async function withEveryAccount<T>(
 export const skipForwardOption = (): Option =>
   new Option("--skip-forward", "do not ask whether Forward, which this command cannot read, has a template");
 
-const openStackIfAny = (options: StackOptions): Engine | undefined =>
+export const openStackIfAny = (options: StackOptions): Engine | undefined =>
   options.stack !== undefined || findProjectFolder(options) !== undefined ? openStack(options) : undefined;
 
 export function openStack(options: StackOptions): Engine {

@@ -5,7 +5,7 @@ import type { QoderClient } from "../api/client";
 import { preloadTransport } from "../api/pool";
 import { createClient } from "../automation/engine/client";
 import type { Engine } from "../automation/engine/engine";
-import { reportSecrets } from "../automation/engine/secrets";
+import { EARLIER_UPDATES, reportSecrets } from "../automation/engine/secrets";
 import { readResources, stackObject } from "../automation/engine/state";
 import { importObjects, type ImportPlan } from "../files/import";
 import { kindOfId } from "../files/write/folder";
@@ -17,9 +17,6 @@ import { printable } from "../model/text";
 import { defaultFolder, openStack, type StackOptions } from "./context";
 import { readStackSnapshot } from "./deployed";
 import { EXIT, print, printWarning, showStatus } from "./output";
-
-/** An older version of an agent may hold secrets of an earlier config, so this many updates are searched. */
-const EARLIER_UPDATES = 100;
 
 export interface ImportOptions extends StackOptions {
   out?: string;
@@ -39,6 +36,7 @@ export async function runImport(names: string[], options: ImportOptions): Promis
   }
   if (version !== undefined && names.length !== 1) throw new UserError("--version needs exactly one agent.");
 
+  showStatus("Reading the account");
   const engine = openStack(options);
   preloadTransport();
   const [client, snapshot] = await Promise.all([

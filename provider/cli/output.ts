@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { createColors } from "picocolors";
 import { printable } from "../model/text";
 
@@ -9,16 +10,39 @@ export const EXIT = { clean: 0, error: 1, changes: 2, stopped: 3 } as const;
 export const wantsColor = (stream: NodeJS.WriteStream): boolean =>
   stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 
-let statusShown = false;
+/** The HTTP client announces each reply on this channel. */
+const REPLIES = "undici:request:headers";
+const REDRAW_MS = 1000;
 
-/** Shows progress on a terminal, in one line that the next output replaces. */
+/** The wait that the status line describes. A new text continues it, and any other output ends it. */
+let wait: { text: string; since: number; requests: number; timer: NodeJS.Timeout } | undefined;
+
+const countRequest = (): void => void (wait && wait.requests++);
+
+/** Shows progress on a terminal, in one line that the next output replaces. It counts the seconds and the requests. */
 export function showStatus(text: string): void {
+  if (!process.stderr.isTTY || process.env.TERM === "dumb" || !(text || wait)) return;
+  if (!wait) {
+    wait = { text, since: Date.now(), requests: 0, timer: setInterval(drawStatus, REDRAW_MS).unref() };
+    subscribe(REPLIES, countRequest);
+  }
+  wait.text = text;
+  if (!text) {
+    clearInterval(wait.timer);
+    unsubscribe(REPLIES, countRequest);
+    wait = undefined;
+  }
+  drawStatus();
+}
+
+function drawStatus(): void {
   const { stderr } = process;
-  if (!stderr.isTTY || process.env.TERM === "dumb" || !(text || statusShown)) return;
   stderr.cursorTo(0);
   stderr.clearLine(0);
-  stderr.write(printable(text).slice(0, (stderr.columns || 80) - 1));
-  statusShown = text !== "";
+  if (!wait) return;
+  const seconds = Math.round((Date.now() - wait.since) / 1000);
+  const progress = seconds === 0 ? "" : ` (${seconds} s${wait.requests > 1 ? `, ${wait.requests} requests` : ""})`;
+  stderr.write(`${printable(wait.text)}${progress}`.slice(0, (stderr.columns || 80) - 1));
 }
 
 /** Prints a result as it is. Users' text in it must already have been through `printable`. */

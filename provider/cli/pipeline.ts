@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { PLAN_GATES } from "../automation/plan/fail-on";
-import type { PlanGate, PlanOptions, Report } from "../automation/types";
+import type { AnyReport } from "../automation/report";
+import type { PlanGate, PlanOptions } from "../automation/types";
 import { wholeNumber } from "./arguments";
 import { addStackOptions, type StackOptions } from "./context";
 import { print, wantsColor } from "./output";
@@ -71,7 +72,7 @@ export function toPlanOptions({
   };
 }
 
-export async function printReport(report: Report, { format }: PipelineOptions): Promise<void> {
+export async function printReport(report: AnyReport, { format }: PipelineOptions): Promise<void> {
   const { formatReport } = await import("../automation/report/index.js");
   print(formatReport(report, format, { color: wantsColor(process.stdout) }));
 }

@@ -4,18 +4,8 @@ import { agentNodeOf } from "../account/versions";
 import type { Observed } from "../kinds/kind";
 import { type Access, accessAt, describeChanges, effectiveChanges, Graph, type Pin } from "../model/access";
 import { asText } from "../model/json";
-import { type CapabilityChange, compareCapabilities } from "../model/permissions/capabilities";
-
-export interface PinChange {
-  /** The member's id. */
-  agent: string;
-  name: string;
-  version: number | "latest";
-  /** How the member's capabilities differ from those of its earlier pin. Null if the pinned version no longer exists. */
-  capabilities: CapabilityChange[] | null;
-  /** All that the coordinator gained and lost by it, servers and skills included. It is "" if nothing. */
-  summary: string;
-}
+import { compareCapabilities } from "../model/permissions/capabilities";
+import type { PinChange } from "./history-types";
 
 const rosterOf = (coordinator?: Observed): Pin[] => (coordinator ? agentNodeOf(coordinator).setup.members : []);
 

@@ -1,4 +1,4 @@
-// Tells what each version of an agent changed. It gives names, never a prompt or a URL.
+// Tells what each version of an agent changed. It gives a prompt only if asked to, and never a URL.
 
 import { Account, ifFound } from "../account/account";
 import { listAgents } from "../account/agents";
@@ -8,58 +8,44 @@ import type { QoderClient } from "../api/client";
 import { agent } from "../kinds/agent";
 import type { Observed } from "../kinds/kind";
 import { markerStack } from "../kinds/observe";
-import { EVERYTHING } from "../model/changes";
+import { type Change, EVERYTHING } from "../model/changes";
 import { asText, sortedBy } from "../model/json";
-import type { CapabilityChange } from "../model/permissions/capabilities";
 import { reviewChange } from "../model/review";
 import { withMasking } from "../model/secret-texts";
 import { summarize } from "../model/summary";
-import { printable } from "../model/text";
 import { secretsOf, type Target } from "./coverage";
-import { type PinChange, pinChanges } from "./history-pins";
+import { pinChanges } from "./history-pins";
+import type { AgentHistory, PinChange, VersionHistory } from "./history-types";
 
-export interface VersionHistory {
-  version: number;
-  /** RFC 3339. */
-  updatedAt: string;
-  /** The stack that this version's ownership marker names. */
-  managedBy: string | null;
-  /** How it differs from the version before, in one line. */
-  summary: string;
-  /** The agent's own capabilities whose level changed. */
-  capabilities: CapabilityChange[];
-  pins: PinChange[];
-}
-
-export interface AgentHistory {
-  id: string;
-  name: string;
-  archived: boolean;
-  /** Newest first. */
-  versions: VersionHistory[];
-}
+/** Gives the masked diffs of the texts among one agent's changes. */
+export type TextDiffer = (id: string, changes: Change[]) => VersionHistory["texts"];
 
 const CONTEXT = { ...EVERYTHING, secret: [], follows: [] };
 
 /** Reads the history of the agent that `agent` names, or else of every live agent of each account. */
 export function historiesIn(
   target: Target,
-  { agent: given, since }: { agent?: string; since?: number },
+  { agent: given, since, diffTexts }: { agent?: string; since?: number; diffTexts?: TextDiffer },
 ): Promise<AgentHistory[]> {
   return withMasking(secretsOf(target), async () => {
     if (given !== undefined) {
       const { account, live } = await findObject(target.accounts, [agent], given);
-      return readHistories(account.api, [live], since);
+      return readHistories(account.api, [live], since, diffTexts);
     }
     const all = await Promise.all(
-      target.accounts.map(async ({ api }) => readHistories(api, await listAgents(api), since)),
+      target.accounts.map(async ({ api }) => readHistories(api, await listAgents(api), since, diffTexts)),
     );
     return sortedBy(all.flat(), ({ name }) => name);
   });
 }
 
 /** With `since`, in milliseconds, earlier versions are left out. Each agent's versions are listed once. */
-export function readHistories(api: QoderClient, agents: Observed[], since = -Infinity): Promise<AgentHistory[]> {
+export function readHistories(
+  api: QoderClient,
+  agents: Observed[],
+  since = -Infinity,
+  diffTexts?: TextDiffer,
+): Promise<AgentHistory[]> {
   const reader = new Account(api).agentVersions;
   const membersVersions = async (id: string): Promise<Observed[]> => (await ifFound(reader.list(id))) ?? [];
   const isRecent = ({ computed }: Observed): boolean => !(Date.parse(computed.updatedAt ?? "") < since);
@@ -70,16 +56,17 @@ export function readHistories(api: QoderClient, agents: Observed[], since = -Inf
     for (const [index, version] of oldestFirst.entries()) {
       const before = oldestFirst[index - 1];
       if (isRecent(version))
-        versions.push(describeVersion(version, before, await pinChanges(version, before, membersVersions)));
+        versions.push(describeVersion(version, before, await pinChanges(version, before, membersVersions), diffTexts));
     }
     return { id: live.id, name: asText(live.spec.name), archived: live.archived, versions: versions.reverse() };
   });
 }
 
 function describeVersion(
-  { spec, marker, computed }: Observed,
+  { id, spec, marker, computed }: Observed,
   before: Observed | undefined,
   pins: PinChange[],
+  diffTexts?: TextDiffer,
 ): VersionHistory {
   const review = reviewChange(agent, before?.spec ?? {}, spec, CONTEXT);
   const owner = marker ? `marked by the stack ${markerStack(marker)}` : "lost its ownership marker";
@@ -96,13 +83,6 @@ function describeVersion(
     summary: parts.filter(Boolean).join("; ") || "no change",
     capabilities: review.capabilities,
     pins,
+    ...(diffTexts && { texts: diffTexts(id, review.changes) }),
   };
-}
-
-/** A line for each version, safe for a terminal. */
-export function formatHistory({ versions }: AgentHistory): string[] {
-  const width = String(versions[0]?.version).length;
-  return versions.map(({ version, updatedAt, summary }) =>
-    printable(`${String(version).padStart(width)}  ${updatedAt.replace(/\.\d+Z$/, "Z")}  ${summary}`),
-  );
 }

@@ -1,4 +1,4 @@
-// The rows that need no stack: `audit` and `revoke` on an account with ten sessions for each agent.
+// The rows for an account with ten sessions for each agent: `audit` and `revoke`, which need no stack, and `status`.
 import { startSide } from "./side.mjs";
 import { printHeading, printRow } from "./table.mjs";
 
@@ -26,4 +26,19 @@ export async function measureAccount(agents, runs, cloud, root) {
   }
   printRow("`audit`", samples.audit, samples.floor);
   printRow("`revoke` from 100 agents and their sessions", samples.revoke, samples.floor);
+}
+
+export async function measureStatus(agents, runs, cloud, root) {
+  const side = await startSide(root, "ours", agents, cloud);
+  printHeading(`A stack of ${agents} agents with ${agents * 10} sessions`);
+  await cloud.reset();
+  await side.empty();
+  await side.run("pulumi-qoder apply --yes --skip-checkpoints --parallel 64");
+  await cloud.startSessions();
+  const samples = { floor: [], status: [] };
+  for (let run = 0; run < runs; run++) {
+    samples.floor.push(await readSessionPages(cloud));
+    samples.status.push(await side.run("pulumi-qoder status"));
+  }
+  printRow("`status`", samples.status, samples.floor);
 }

@@ -17,6 +17,8 @@ export async function startCloud() {
     takeRequests: () => ask("requests"),
     /** Empties the account, and fills it with this many agents and ten idle sessions of each. Gives the agents' ids. */
     seed: (agents) => ask({ seed: agents }),
+    /** Gives each agent of the account ten idle sessions. */
+    startSessions: () => ask("sessions"),
     reset: () => ask("reset"),
     close: () => child.disconnect(),
   };
@@ -24,14 +26,19 @@ export async function startCloud() {
 
 function seed(cloud, agents) {
   cloud.reset();
-  const environment = cloud.create("environments", { name: "sandbox" });
   const tools = [{ type: "agent_toolset_20260401", enabled_tools: ["Bash", "Grep", "Read"] }];
-  return Array.from({ length: agents }, (_, i) => {
+  const ids = Array.from({ length: agents }, (_, i) => {
     const system = `You review repository ${i}. `.padEnd(1024, "Read the diff. ");
-    const { id } = cloud.createAgent({ name: `agent-${i}`, model: "auto", system, tools });
-    for (let session = 0; session < 10; session++) cloud.startSession(id, { environment_id: environment.id });
-    return id;
+    return cloud.createAgent({ name: `agent-${i}`, model: "auto", system, tools }).id;
   });
+  startSessions(cloud, ids);
+  return ids;
+}
+
+function startSessions(cloud, ids = cloud.agents().map(({ id }) => id)) {
+  const environment = cloud.create("environments", { name: "sandbox" });
+  for (const id of ids)
+    for (let session = 0; session < 10; session++) cloud.startSession(id, { environment_id: environment.id });
 }
 
 await whenRun(import.meta.url, async () => {
@@ -39,6 +46,7 @@ await whenRun(import.meta.url, async () => {
   process.on("disconnect", () => cloud.close());
   process.on("message", (question) => {
     if (question === "reset") cloud.reset();
+    if (question === "sessions") startSessions(cloud);
     process.send(question.seed ? seed(cloud, question.seed) : cloud.requests.length);
     cloud.clearRequests();
   });

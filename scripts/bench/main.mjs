@@ -1,21 +1,22 @@
 // Times pulumi-qoder beside a floor: `npm run bench -- [--agents 1,1000] [--accounts 1000,10000] [--systems 200]
-// [--runs 3]`. An empty list leaves that part out.
+// [--status 1000] [--runs 3]`. An empty list leaves that part out.
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { whenRun } from "../system.mjs";
-import { measureAccount } from "./account.mjs";
+import { measureAccount, measureStatus } from "./account.mjs";
 import { LATENCY_MS, startCloud } from "./cloud.mjs";
 import { measureAgents, measureSystems } from "./stacks.mjs";
 
-const PARTS = { agents: measureAgents, accounts: measureAccount, systems: measureSystems };
+const PARTS = { agents: measureAgents, accounts: measureAccount, status: measureStatus, systems: measureSystems };
 
 await whenRun(import.meta.url, async () => {
   const { values } = parseArgs({
     options: {
       agents: { type: "string", default: "1,1000" },
       accounts: { type: "string", default: "1000,10000" },
+      status: { type: "string", default: "1000" },
       systems: { type: "string", default: "200" },
       runs: { type: "string", default: "3" },
     },

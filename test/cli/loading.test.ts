@@ -37,6 +37,8 @@ it.each([
   ["audit -s dev", ["undici", "yaml"], ["config", "stack"]],
   ["revoke Bash --all --yes -s dev", ["undici", "yaml"], ["config", "stack"]],
   ["drift -s dev", ["undici"], ["config", "stack"]],
+  ["status -s dev", ["undici"], ["config", "stack"]],
+  ["diff a b", [], ["config", "config", "stack", "stack"]],
   ["plan -s dev", [], ["preview", "stack"]],
   ["apply --yes -s dev", [], ["config", "preview", "stack", "up"]],
 ])("%s loads only %j of the slow libraries, and calls pulumi only for %j", async (line, slow, calls) => {

@@ -4,7 +4,8 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { EmulatorOptions } from "../../provider/emulator";
 import { loadDeclarations } from "../../provider/files";
-import { formatHistory, readHistories } from "../../provider/operations/history";
+import { historyToText } from "../../provider/automation/report/text";
+import { readHistories } from "../../provider/operations/history";
 import { importObjects } from "../../provider/files/import";
 import { listAgents } from "../../provider/account/agents";
 import { foldCase, uniqueStem } from "../../provider/files/load/layout";
@@ -214,7 +215,8 @@ it("tells each version by capability, with no prompt or URL", async () => {
   cloud.editAgent(id, { ...server("https://b.test/CANARY"), metadata: { "pulumi.owner": "p/dev/1" } });
   for (let n = 0; n < 100; n++) cloud.editAgent(id, {});
 
-  const lines = formatHistory((await readHistories(client, await listAgents(client)))[0]);
+  const agents = await readHistories(client, await listAgents(client));
+  const lines = historyToText({ format: 1, report: "history", agents }, false, false).trimEnd().split("\n");
   expect(lines.slice(-4).map((line) => line.replace(/\d{4}-[\d:T-]+Z/, "<time>"))).toEqual([
     "  4  <time>  no change",
     "  3  <time>  changed the URL of MCP server git\\u001b[0m; marked by the stack p/dev",

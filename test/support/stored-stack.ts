@@ -1,6 +1,13 @@
 // For commands that read a stack's state and run no engine. The state is what the real provider returned.
 import type { Emulator } from "../../provider/emulator";
+import { isWrappedSecret } from "../../provider/model/pulumi";
 import { startRun } from "./provider";
+
+/** A provider wraps a secret as its `value`, and an export has it as JSON in `plaintext`. */
+const asExported = (properties: unknown): any =>
+  JSON.parse(JSON.stringify(properties), (_key, item) =>
+    isWrappedSecret(item) ? { ...item, value: undefined, plaintext: JSON.stringify(item.value) } : item,
+  );
 
 /** Creates an object through the provider, and gives its entry in an exported state. */
 export async function deployResource(cloud: Emulator, kind: string, name: string, args: object, stack = "dev") {
@@ -12,7 +19,8 @@ export async function deployResource(cloud: Emulator, kind: string, name: string
   if (failures?.length) throw new Error(JSON.stringify(failures));
   const { id, outs } = await started.provider(kind).create(inputs!);
   await started.run.api.close();
-  return { urn: `urn:pulumi:${stack}::shop::${type}::${name}`, type, custom: true, id, inputs, outputs: outs };
+  const urn = `urn:pulumi:${stack}::shop::${type}::${name}`;
+  return { urn, type, custom: true, id, inputs: asExported(inputs), outputs: asExported(outs) };
 }
 
 /** A stack of the Automation API that only gives this state and config. */

@@ -7,6 +7,9 @@ import { decodeInputs } from "../../state/record";
 import type { Engine, Environment, StackConfig } from "./engine";
 import { findKindByType } from "./names";
 
+/** An older version of an agent may have secrets of an earlier config, so this many updates are searched. */
+export const EARLIER_UPDATES = 100;
+
 /** The texts that are secret in the stack's state and config, and in the config of its last `earlier` updates. */
 export async function readSecrets(engine: Engine, earlier = 0): Promise<string[]> {
   const history = earlier > 0 ? engine.configHistory(earlier) : [];

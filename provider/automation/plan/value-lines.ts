@@ -114,7 +114,7 @@ function isEntryOfSet({ kind, record }: PlannedObject, { path: [name = "", key =
 }
 
 /** A prompt or a script gets a diff however short it is. */
-function isProse({ fields }: Kind, { path: [name = "", key = ""], from, to }: Leaf): boolean {
+export function isProse({ fields }: Kind, { path: [name = "", key = ""], from, to }: Leaf): boolean {
   const [field, text] = [fields[name], asText(to ?? from)];
   if (!text || nameInPlaceholder(text)) return false;
   return (

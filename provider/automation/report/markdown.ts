@@ -3,7 +3,7 @@ import { codeBlock, codeCell, codeSpan, count, htmlCode, lengthBudget } from "..
 import type { Row, View } from "./view";
 
 /** GitHub's limit for a comment, less some room for the note on what was left out. */
-const BUDGET = 65_536 - 512;
+export const BUDGET = 65_536 - 512;
 
 export function toMarkdown({ title, stack, headline, rows, warnings, notes }: View): string {
   const opening = [`### ${title} for ${codeSpan(stack)}`, headline].join("\n\n");

@@ -1,5 +1,6 @@
 import { listed } from "../../model/access/sentences";
 import { count } from "../../model/render";
+import type { DiffReport } from "../inspect-types";
 import type { ApplyReport, Changes, Difference, DriftReport, PlannedChange, PlanReport, Report, Stop } from "../types";
 import { destroys } from "./difference";
 import { describeValues, flatten } from "./values";
@@ -25,7 +26,8 @@ export interface Row {
   texts: Difference["texts"];
 }
 
-export function toView(report: Report): View {
+export function toView(report: Report | DiffReport): View {
+  if (report.report === "diff") return diffView(report);
   if (report.report === "plan") return planView(report);
   return report.report === "apply" ? applyView(report) : driftView(report);
 }
@@ -198,5 +200,26 @@ function driftView({ stack, drifted, changes, pins, unmanaged, checked, unchecke
     rows,
     warnings,
     notes: unchecked.length > 0 ? [skipped] : [],
+  };
+}
+
+function diffView({ from, to, differences, same, unchecked, warnings }: DiffReport): View {
+  const extra = differences.filter(({ onlyIn }) => onlyIn !== null).length;
+  const counts = [
+    differences.length > extra && count(differences.length - extra, "object differs", "objects differ"),
+    extra > 0 && `${count(extra, "object is", "objects are")} in only one stack`,
+    `${count(same, "is", "are")} the same`,
+  ];
+  return {
+    title: "Diff",
+    stack: `${from} → ${to}`,
+    headline:
+      differences.length > 0 ? `${counts.filter(Boolean).join(", ")}.` : `No difference in ${count(same, "object")}.`,
+    rows: differences.map(({ onlyIn, type, name, lines, texts }) => ({
+      ...{ flags: [], type, name, lines, texts },
+      status: onlyIn === null ? "differs" : "extra",
+    })),
+    warnings,
+    notes: unchecked.length > 0 ? [`Not compared: ${count(unchecked.length, "resource")} of other providers.`] : [],
   };
 }
