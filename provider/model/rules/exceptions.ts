@@ -1,0 +1,48 @@
+// An exception covers its own subject and that subject's sessions, and nothing else that reaches it.
+
+import type { Graph } from "../access/graph";
+import type { Key, SessionNode, Subject } from "../access/nodes";
+import { cached, groupBy } from "../memo";
+import type { RuleException, RuleSet } from "./types";
+
+/** For which stack, and on which day, subjects are judged. */
+export interface Scope {
+  project?: string;
+  /** Without it, a rule for any stack applies to the objects that no stack marks. */
+  stack?: string;
+  /** The addresses of the stack's own objects, by key. */
+  addresses: ReadonlyMap<Key, string>;
+  /** As in `2027-03-31`. */
+  today: string;
+}
+
+export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+/** Gives the deployment that started a session, if one did, and then its agent. */
+export const ownersOf = ({ deployment, setup }: SessionNode): Key[] => [
+  ...(deployment ? [deployment] : []),
+  setup.agent.agent,
+];
+
+/**
+ * Gives all that an exception may name to cover a subject, and the best of those. Another stack's state is not read, so
+ * an object of another stack of the project has its name in its address.
+ */
+export function namesOf(graph: Graph, subject: Subject, scope: Scope): { all: string[]; best: string } {
+  const addressOf = (key: Key): string | undefined => {
+    const { kind, name, managedBy } = graph.get(key) ?? {};
+    const isOfProject = managedBy?.startsWith(scope.project ? `${scope.project}/` : "");
+    return scope.addresses.get(key) ?? (isOfProject ? `${kind}s/${name}` : undefined);
+  };
+  const owners = subject.kind === "session" ? ownersOf(subject) : [subject.key];
+  const all = owners.flatMap((key) => [addressOf(key) ?? key, key]);
+  return { all: [...all, subject.key], best: all[0]! };
+}
+
+const indexOf = cached(({ exceptions }: RuleSet) => groupBy(exceptions, ({ rule, subject }) => `${rule} ${subject}`));
+
+/** Gives the exception that ends last among those for a rule, or a finding's code, and any of the names. It may have expired. */
+export function exceptionFor(ruleSet: RuleSet, rule: string, names: readonly string[]): RuleException | undefined {
+  const found = names.flatMap((name) => indexOf(ruleSet).get(`${rule} ${name}`) ?? []);
+  return found.find(({ expires }) => found.every((other) => other.expires <= expires));
+}
