@@ -6,7 +6,7 @@ const CORE = ["model", "api", "kinds", "state", "records", "account"];
 
 /** What each folder above the core may import besides the core. Nothing imports runtime/ or cli/. */
 const ABOVE_THE_CORE = {
-  runtime: ["files/project"],
+  runtime: ["files/project", "files/rules"],
   policy: [],
   files: [],
   operations: [],

@@ -35,6 +35,8 @@ const TOP_LEVEL = kinds.filter((kind) => !kind.remote.parent);
  */
 export class GraphReader {
   readonly unread: Unread[] = [];
+  /** The kinds whose listing failed. */
+  readonly unlisted = new Set<NodeKind>();
   private readonly account: Account;
   private readonly reads = new Map<string, Promise<Node[] | undefined>>();
   private count = 0;
@@ -85,6 +87,7 @@ export class GraphReader {
       try {
         for await (const page of pages) for (const node of this.counted(page)) nodes.set(node.key, node);
       } catch (error) {
+        this.unlisted.add(kind);
         failures.set(kind, this.noteUnread(`the ${noun}s`, error));
       }
     };
@@ -99,8 +102,8 @@ export class GraphReader {
    * Adds what the access of the graph's subjects depends on: their environments and vaults, those vaults' credentials,
    * and pinned versions. A node that the graph has is never replaced by the live one, so desired objects stay.
    */
-  async complete(graph: Graph): Promise<Graph> {
-    const found = await mapInParallel(missingReferences(graph, ["environment", "vault"]), (it) => this.readObject(it));
+  async complete(graph: Graph, wanted: readonly NodeKind[] = ["environment", "vault"]): Promise<Graph> {
+    const found = await mapInParallel(missingReferences(graph, wanted), (it) => this.readObject(it));
     return this.withCredentials(await this.withVersions(graph.with(found.flatMap((nodes) => nodes ?? []))));
   }
 

@@ -1,10 +1,18 @@
+import { loadRules } from "../files/rules";
 import { BOOLEAN, CALLBACK, oneOf, checkOptions, type OptionType, TEXT } from "../model/options";
 import { auditAccounts } from "../operations/audit";
 import type { AuditReport, AuditSettings } from "../operations/audit/types";
 import { ACCOUNT_OPTION_TYPES, withChosenTarget } from "./account-options";
 import type { AccountOptions } from "./account-options";
 
-export interface AuditOptions extends AuditSettings, AccountOptions {}
+export interface AuditOptions extends AuditSettings, AccountOptions {
+  /**
+   * The path of the rules file.
+   *
+   * @default qoder.rules.yaml beside the Pulumi.yaml of `stack`, if there is one
+   */
+  rules?: string;
+}
 
 const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
   can: TEXT,
@@ -16,6 +24,7 @@ const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
     expected: "a whole number of days from 1",
     accepts: (value) => Number.isInteger(value) && Number(value) > 0,
   },
+  rules: TEXT,
   skipForward: BOOLEAN,
   onProgress: CALLBACK,
   ...ACCOUNT_OPTION_TYPES,
@@ -31,5 +40,6 @@ const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
  */
 export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
   checkOptions("audit", options, OPTION_TYPES);
-  return withChosenTarget("audit", options, (target) => auditAccounts(target, options));
+  const ruleSet = await loadRules(options.rules, options.stack?.workspace.workDir);
+  return withChosenTarget("audit", options, (target) => auditAccounts(target, options, ruleSet));
 }

@@ -17,6 +17,7 @@ import {
   OBJECT,
   oneOf,
   type OptionType,
+  TEXT,
   TEXT_LIST,
 } from "../model/options";
 import { runApply } from "./apply/apply";
@@ -26,6 +27,7 @@ import { PLAN_GATES } from "./plan/fail-on";
 import { runPlan } from "./plan/plan";
 import type { ApplyOptions, ApplyReport, DriftOptions, DriftReport, PlanOptions, PlanReport } from "./types";
 
+export type { RuleException, RulesReview, Violation } from "../model/rules/types";
 export { formatAudit } from "../operations/audit/format";
 export type { AuditFinding, AuditReport, AuditSubject } from "../operations/audit/types";
 export { formatRevoke } from "../operations/revoke/format";
@@ -55,7 +57,7 @@ export type { ApplyOptions, ApplyReport, DriftOptions, DriftReport, PlanOptions,
 export type { PlanGate, PlannedChange, ValueChange } from "./types";
 
 const PLAN_OPTIONS: Record<keyof PlanOptions, OptionType> = {
-  ...{ target: TEXT_LIST, replace: TEXT_LIST, parallel: COUNT, signal: OBJECT },
+  ...{ target: TEXT_LIST, replace: TEXT_LIST, parallel: COUNT, signal: OBJECT, rules: TEXT },
   ...{ policyPacks: TEXT_LIST, policyPackConfigs: TEXT_LIST },
 };
 const GATE = oneOf(...Object.keys(PLAN_GATES));
@@ -95,7 +97,12 @@ export async function apply(stack: Stack, options: ApplyOptions = {}): Promise<A
   return runApply(stackEngine(stack), options);
 }
 
-const DRIFT_OPTIONS: Record<keyof DriftOptions, OptionType> = { unmanaged: BOOLEAN, account: BOOLEAN, parallel: COUNT };
+const DRIFT_OPTIONS: Record<keyof DriftOptions, OptionType> = {
+  unmanaged: BOOLEAN,
+  account: BOOLEAN,
+  parallel: COUNT,
+  rules: TEXT,
+};
 
 /**
  * Reports what was changed outside Pulumi since it was last applied. It does not run the program, and writes nothing.

@@ -1,5 +1,7 @@
 // Reports are plain data: `--format json` prints them as they are. No report contains a secret of the stack.
 
+import type { RuleException, RulesReview, Violation } from "../model/rules/types";
+
 /** A capability whose level differs. `allow` runs unasked. */
 export interface CapabilityChange {
   name: string;
@@ -121,6 +123,13 @@ export interface PlanReport extends Changes {
   changesCode: boolean;
   /** Whether what a model is told changes: `system`, the model, first messages, a custom tool or a store's instructions. */
   changesPrompt: boolean;
+  /**
+   * What breaks a rule after the apply: each subject of the stack, and any other for which the plan is the cause.
+   * One that `isNew` and is not `excepted` stops the apply.
+   */
+  violations: Violation[];
+  /** Absent if there is no rules file. */
+  rules?: RulesReview;
   warnings: string[];
   /** The access that the plan shows, for `apply`. Its shape is private. */
   access: object;
@@ -137,8 +146,9 @@ export interface Stop extends ResourceName {
    * `drift`: it would undo a change made outside Pulumi. `plan`: the saved, confirmed or own plan does not have this
    * change. `exact`: a change of the saved plan is left out, or a value is not known. `fail-on`: see `failOn`.
    * `removal`: it would lose what the stack does not declare.
+   * `rule`: it adds or worsens a violation of the rules file.
    */
-  gate: "drift" | "plan" | "exact" | "fail-on" | "removal";
+  gate: "drift" | "plan" | "exact" | "fail-on" | "removal" | "rule";
   reason: string;
 }
 
@@ -194,6 +204,8 @@ export interface DriftReport {
   pins: LaggingPin[];
   /** Empty unless it was asked for. */
   unmanaged: UnmanagedObject[];
+  /** The unmanaged objects that an exception in the rules file covers. They are no drift. */
+  excepted: (UnmanagedObject & { exception: RuleException })[];
   checked: number;
   /** Other providers' resources. */
   unchecked: ResourceName[];
@@ -206,6 +218,12 @@ export type Report = PlanReport | ApplyReport | DriftReport;
 export type PlanGate = "widening" | "destroy" | "code" | "prompt";
 
 export interface PlanOptions {
+  /**
+   * The path of the rules file.
+   *
+   * @default qoder.rules.yaml beside Pulumi.yaml, if there is one
+   */
+  rules?: string;
   /** Works only on these resources. Each is a URN, or an address such as `agents/reviewer`. */
   target?: string[];
   /** Replaces these resources, although nothing requires it. They are named as for `target`. */
@@ -244,6 +262,12 @@ export interface ApplyOptions extends PlanOptions {
 }
 
 export interface DriftOptions {
+  /**
+   * The path of the rules file, whose exceptions to `unmanaged` apply.
+   *
+   * @default qoder.rules.yaml beside Pulumi.yaml, if there is one
+   */
+  rules?: string;
   /** Also lists the account's agents that no stack manages. */
   unmanaged?: boolean;
   /** Also lists the unmanaged objects of every kind, except the vendor's skills, sessions' files and memories. */

@@ -51,6 +51,9 @@ export async function withEveryAccount<T>(
   return withTarget(engine, undefined, (target) => work(target, engine));
 }
 
+export const rulesOption = (): Option =>
+  new Option("--rules <file>", "the rules file (default: qoder.rules.yaml beside Pulumi.yaml)");
+
 export const skipForwardOption = (): Option =>
   new Option("--skip-forward", "do not ask whether Forward, which this command cannot read, has a template");
 

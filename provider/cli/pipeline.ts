@@ -4,17 +4,19 @@ import { PLAN_GATES } from "../automation/plan/fail-on";
 import type { AnyReport } from "../automation/report";
 import type { PlanGate, PlanOptions } from "../automation/types";
 import { wholeNumber } from "./arguments";
-import { addStackOptions, type StackOptions } from "./context";
+import { addStackOptions, rulesOption, type StackOptions } from "./context";
 import { print, wantsColor } from "./output";
 
 export interface PipelineOptions extends StackOptions {
   parallel?: number;
+  rules?: string;
   format: "text" | "markdown" | "json";
 }
 
 export function addPipelineOptions(command: Command): Command {
   return addStackOptions(command)
     .option("-p, --parallel <number>", "how many resources to work on at once", wholeNumber(1))
+    .addOption(rulesOption())
     .addOption(
       new Option("--format <name>", "how to print the report").choices(["text", "markdown", "json"]).default("text"),
     );
@@ -61,6 +63,7 @@ export function toPlanOptions({
   policyPackConfig,
   target,
   replace,
+  rules,
 }: ProgramOptions): PlanOptions {
   return {
     parallel,
@@ -68,6 +71,7 @@ export function toPlanOptions({
     policyPackConfigs: policyPackConfig,
     target,
     replace,
+    rules,
     signal: abortOnSignals(),
   };
 }

@@ -31,6 +31,8 @@ export interface Declaration extends Pick<DeclaredFile, "kind" | "stem" | "addre
   seen?: string;
   /** `resourceAt` gives the resource that a `$ref` names, which is always declared earlier. */
   argsWith(resourceAt: (reference: Reference) => unknown, closeServers?: CloseServers): JsonObject;
+  /** Gives the version at which a `$ref` stays: `latest`, or the one in the adopt file. */
+  pinOf(reference: Reference): unknown;
   /** Gives the arguments with no resource and no adoption. `resolve` gives the value of each `$ref` and `$var`. */
   argsBy(resolve: (reference: Reference) => unknown, closeServers?: CloseServers): JsonObject;
 }
@@ -110,6 +112,7 @@ function declareAll({ files, faults }: Reading, vars: Vars, adoptions = new Map<
       seen: adoption?.seen,
       options,
       file: source.file,
+      pinOf,
       group: camelCase(subfolderOf(kind)),
       toolWarnings: toolWarnings(file),
       argsWith: (resourceAt, closeServers) => withServersClosed(file, resolved(resourceAt), closeServers),

@@ -4,16 +4,14 @@
  * @packageDocumentation
  */
 import type { ResourceValidationPolicy } from "@pulumi/policy";
-import { hostOfUrl, patternsOver } from "../model/access/hosts";
-import { asList, asObject, asText, isObject, UNKNOWN } from "../model/json";
+import { agentNode } from "../kinds/agent/node";
+import { normalizeHost } from "../model/access/hosts";
+import { asList, asObject, isObject, type JsonObject, pick, UNKNOWN } from "../model/json";
 import { BOOLEAN } from "../model/options";
-import {
-  type Capabilities,
-  capabilityLevel,
-  capabilityNames,
-  keysUnder,
-  likelyCapability,
-} from "../model/permissions/capabilities";
+import { type Capabilities, isBuiltInKey } from "../model/permissions/capabilities";
+import { type Breach, breachesOf, capabilityRemedy, HOST_PATTERN, NOT_A_HOST } from "../model/rules/checks";
+import { alone } from "../model/rules/judge";
+import type { Checks } from "../model/rules/types";
 import { definePolicy, NAMES } from "./guardrail";
 import type { GuardrailOptions } from "./guardrail";
 
@@ -22,6 +20,7 @@ export type { GuardrailOptions };
 export interface NoUnattendedBashOptions extends GuardrailOptions {
   /**
    * The capabilities that may not run unasked, such as `Write`, `mcp:github/delete_repo` or `mcp:github/*`.
+   * `*` is every built-in. The names of MCP and custom tools are not checked, so spell them as `capabilities` does.
    *
    * @default ["Bash"]
    */
@@ -42,7 +41,7 @@ export interface NoOpenToolsetOptions extends GuardrailOptions {
 }
 
 export interface AllowedMcpHostsOptions extends GuardrailOptions {
-  /** Host names, on any port. `*.example.com` stands for every host below it. With none, no server is allowed. */
+  /** Host names, on any port. `*.example.com` matches its subdomains only. With none, no server is allowed. */
   hosts?: string[];
 }
 
@@ -66,7 +65,24 @@ const GUARDS_NOTHING = "is empty, so it guards nothing. List some, or leave it o
 
 const configured = (names: string[]): string => (names.length > 0 ? names.join(", ") : "none is configured");
 
-/** No agent may run Bash without approval, whether it names Bash or has an open toolset. */
+/** Judges some of an agent's inputs as the rules file would. A preview fails a policy that reads an input it does not know. */
+function breachesIn({ capabilities, ...spec }: JsonObject, checks: Checks): Breach[] {
+  const facts = { key: "", name: "", capabilities: capabilities as Capabilities | undefined };
+  return breachesOf(checks, alone(agentNode(facts, spec)));
+}
+
+/**
+ * No agent may run Bash without approval, whether it names Bash or has an open toolset. A tool of a type that this
+ * package does not know counts as a shell. The policy's name is `no-unattended-bash`.
+ *
+ * The guardrails see one declared agent at a time: not a grant made in the console, an `Agent.get`, or a member named
+ * by id. Where a preview does not know a value, Pulumi makes the policy advisory and runs it again in the update.
+ * No violation quotes a URL, a model or a metadata value.
+ *
+ * @example
+ * // policy/index.js, beside a PulumiPolicy.yaml with `runtime: nodejs`. Run `pulumi up --policy-pack policy`.
+ * new PolicyPack("agents", { policies: [noUnattendedBash({ except: ["release-bot"] }), noOpenToolset()] });
+ */
 export function noUnattendedBash(options: NoUnattendedBashOptions = {}): ResourceValidationPolicy {
   return definePolicy(options, {
     name: "no-unattended-bash",
@@ -75,18 +91,23 @@ export function noUnattendedBash(options: NoUnattendedBashOptions = {}): Resourc
     *configErrors({ tools = ["Bash"], extraBuiltInTools = [] }) {
       if (tools.length === 0) yield `tools ${GUARDS_NOTHING}`;
       for (const [index, name] of tools.entries()) {
-        const remedy = capabilityRemedy(name, extraBuiltInTools);
+        const remedy = capabilityRemedy(name, extraBuiltInTools, "extraBuiltInTools");
         if (remedy) yield `tools[${index}] ${JSON.stringify(name)} is not a capability. ${remedy}`;
       }
     },
     *check(inputs, { tools = ["Bash"], trustedToolTypes = [] }) {
       if (!isObject(inputs.capabilities)) return yield UNKNOWN_TOOLS;
-      const capabilities = inputs.capabilities as Capabilities;
-      for (const tool of new Set(tools.flatMap((name) => expandWildcard(name, capabilities)))) {
-        if (capabilityLevel(capabilities, tool) !== "allow") continue;
-        yield `may run ${tool} unasked. Make it ask (always_ask), or take it away.`;
+      const spec = { capabilities: inputs.capabilities };
+      const granted = Object.keys(inputs.capabilities);
+      // Here `*` guards every built-in, and not only those that Qoder adds later.
+      const guarded = tools.flatMap((name) =>
+        name === "*" && asObject(inputs.capabilities)[name] !== "allow" ? granted.filter(isBuiltInKey) : name,
+      );
+      const breaches = guarded.flatMap((can) => breachesIn(spec, { deny: { can, unasked: true } }));
+      for (const name of new Set(breaches.map(({ name }) => name))) {
+        yield `may run ${name} unasked. Make it ask (always_ask), or take it away.`;
       }
-      const types = Object.keys(capabilities).flatMap((key) => /^unknown:(.*)/s.exec(key)?.[1] ?? []);
+      const types = granted.flatMap((key) => /^unknown:(.*)/s.exec(key)?.[1] ?? []);
       for (const type of types.filter((each) => !trustedToolTypes.includes(each))) {
         yield `has a tool of the unknown type ${type}, which may run anything. Remove it, or add it to trustedToolTypes.`;
       }
@@ -94,22 +115,7 @@ export function noUnattendedBash(options: NoUnattendedBashOptions = {}): Resourc
   });
 }
 
-/** Says how to correct a name that no capability could have. */
-function capabilityRemedy(name: string, extraBuiltInTools: readonly string[]): string | undefined {
-  const known = capabilityNames(extraBuiltInTools);
-  if (known.includes(name) || /^(mcp:[^/*]+\/(\*|[^*]+)|(custom|unknown):[^\s*]+)$/.test(name)) return undefined;
-  const intended = likelyCapability(name, known);
-  if (intended) return `Write it as ${intended}.`;
-  const server = /^mcp:[^/*]+/.exec(name)?.[0];
-  if (server) return `Write ${server}/<tool> for one tool, or ${server}/* for all of the server's.`;
-  return `Use one of ${known.join(", ")}, mcp:<server>/<tool> or custom:<name>, or add a newer tool to extraBuiltInTools.`;
-}
-
-/** A `*` guards the default, and each tool that is an exception to it. */
-const expandWildcard = (name: string, capabilities: Capabilities): string[] =>
-  name.endsWith("*") && capabilityLevel(capabilities, name) !== "allow" ? keysUnder(capabilities, name) : [name];
-
-/** No agent may have a toolset that also grants the tools that the vendor adds later. */
+/** No agent may have a toolset that also grants the tools that the vendor adds later. The policy's name is `no-open-toolset`. */
 export function noOpenToolset(options: NoOpenToolsetOptions = {}): ResourceValidationPolicy {
   return definePolicy(options, {
     name: "no-open-toolset",
@@ -117,15 +123,15 @@ export function noOpenToolset(options: NoOpenToolsetOptions = {}): ResourceValid
     options: { mcp: BOOLEAN },
     *check({ capabilities }, { mcp = false }) {
       if (!isObject(capabilities)) return yield UNKNOWN_TOOLS;
-      if ("*" in capabilities) yield "is granted built-in tools that it does not name. List those that it needs.";
-      for (const key of Object.keys(capabilities).filter((name) => mcp && /^mcp:[^/]*\/\*$/.test(name))) {
-        yield `is granted ${key}. List the tools that it needs, and deny the others.`;
+      for (const { name } of breachesIn({ capabilities }, { require: { closedToolsets: true } })) {
+        if (name === "*") yield "is granted built-in tools that it does not name. List those that it needs.";
+        else if (mcp) yield `is granted ${name}. List the tools that it needs, and deny the others.`;
       }
     },
   });
 }
 
-/** Every MCP server must be on one of the given hosts. */
+/** Every MCP server must be on one of the given hosts. The policy's name is `allowed-mcp-hosts`. */
 export function allowedMcpHosts(options: AllowedMcpHostsOptions = {}): ResourceValidationPolicy {
   return definePolicy(options, {
     name: "allowed-mcp-hosts",
@@ -133,45 +139,39 @@ export function allowedMcpHosts(options: AllowedMcpHostsOptions = {}): ResourceV
     options: { hosts: NAMES },
     *configErrors({ hosts = [] }) {
       for (const [index, host] of hosts.entries()) {
-        if (/^(\*\.)?[\w-]+(\.[\w-]+)*$|^\[[\da-f:]+\]$/i.test(host)) continue;
-        yield `hosts[${index}] is not a host name. Write it as mcp.example.com or *.example.com, with no scheme, port or path.`;
+        if (!HOST_PATTERN.test(host)) yield `hosts[${index}] ${NOT_A_HOST}`;
       }
     },
     *check({ mcpServers }, { hosts = [] }) {
       if (mcpServers === UNKNOWN) return yield UNKNOWN_TOOLS;
-      for (const server of asList(mcpServers).map(asObject)) {
-        if (hosts.some((host) => isOnHost(asText(server.url), host))) continue;
-        yield `has the MCP server ${asText(server.name)} on a host that is not allowed (${configured(hosts)}).`;
+      for (const { name } of breachesIn({ mcpServers }, { require: { mcpHosts: hosts.map(normalizeHost) } })) {
+        yield `has the MCP server ${name} on a host that is not allowed (${configured(hosts)}).`;
       }
     },
   });
 }
 
-function isOnHost(url: string, allowed: string): boolean {
-  // Parsers disagree on where the host ends when a backslash comes before the path.
-  if (/^[^/]*\/\/[^/]*\\/.test(url)) return false;
-  return patternsOver(hostOfUrl(url)).includes(allowed.toLowerCase());
-}
-
-/** Every agent, and every advisor on a roster, must use one of the given models. */
+/** Every agent, and every advisor on a roster, must use one of the given models. The policy's name is `allowed-models`. */
 export function allowedModels(options: AllowedModelsOptions = {}): ResourceValidationPolicy {
   return definePolicy(options, {
     name: "allowed-models",
     description: "An agent may use approved models only.",
     options: { models: NAMES },
     *check(inputs, { models = [] }) {
-      const isAllowed = (model: unknown): boolean => models.includes(asText(isObject(model) ? model.id : model));
-      if (!isAllowed(inputs.model)) yield `uses a model that is not allowed (${configured(models)}).`;
-      const isRefused = (entry: unknown): boolean =>
-        entry === UNKNOWN || (asObject(entry).type === "advisor" && !isAllowed(asObject(entry).model));
-      if (inputs.multiagent === UNKNOWN || asList(asObject(inputs.multiagent).agents).some(isRefused)) {
+      const isRefused = (spec: JsonObject): boolean => breachesIn(spec, { require: { models } }).length > 0;
+      if (isRefused({ model: inputs.model })) yield `uses a model that is not allowed (${configured(models)}).`;
+      // A member's id and version are left unread, since a preview often does not know them.
+      const entries = inputs.multiagent === UNKNOWN ? [UNKNOWN] : asList(asObject(inputs.multiagent).agents);
+      if (
+        isRefused({ multiagent: { agents: entries.filter((it) => it === UNKNOWN || asObject(it).type === "advisor") } })
+      ) {
         yield `has an advisor whose model is not allowed (${configured(models)}).`;
       }
     },
   });
 }
 
-/** Every agent must declare the given metadata keys. */
+/** Every agent must declare the given metadata keys, and none may be blank. The policy's name is `required-metadata`. */
 export function requiredMetadata(options: RequiredMetadataOptions = {}): ResourceValidationPolicy {
   return definePolicy(options, {
     name: "required-metadata",
@@ -179,9 +179,11 @@ export function requiredMetadata(options: RequiredMetadataOptions = {}): Resourc
     options: { keys: NAMES },
     configErrors: ({ keys }) => (keys?.length === 0 ? [`keys ${GUARDS_NOTHING}`] : []),
     *check({ metadata }, { keys = ["owner"] }) {
-      for (const key of keys) {
-        const value = asText(asObject(metadata)[key]);
-        if (value.trim() === "" || value === UNKNOWN) yield `lacks the metadata key ${key}. Give it a value.`;
+      for (const { name } of breachesIn(
+        { metadata: pick(asObject(metadata), keys) },
+        { require: { metadata: keys } },
+      )) {
+        yield `lacks the metadata key ${name}. Give it a value.`;
       }
     },
   });

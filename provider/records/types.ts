@@ -21,7 +21,7 @@ export interface StepRecord {
   id?: string;
   /** The program keeps that id secret. */
   hasSecretId?: true;
-  /** The live object. For `same`, only the fields that bear on access. */
+  /** The live object. For `same`, only the fields that bear on access or that rules read. */
   before?: Spec;
   /** The object as the step leaves it. */
   after?: Spec;
@@ -40,6 +40,10 @@ export interface StepRecord {
   references?: Record<string, unknown>;
   /** The fields in which a secret value grants more. The redacted specs cannot show that. */
   secretGains?: string[];
+  /** The metadata that others have set on the object. Rules select by it, and no report prints it. */
+  otherLabels?: Spec;
+  /** By name, the hosts of the MCP servers, if a URL is secret. Rules are judged by these, and no report prints them. */
+  secretHosts?: Record<"before" | "after", Record<string, string>>;
   /** The live object without the outside edits that the step undoes, if it undoes any. */
   withoutEdits?: Spec;
   /** A summary of the outside edits that `--on-drift keep` leaves in place. */

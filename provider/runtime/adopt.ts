@@ -7,6 +7,7 @@ import { applyChanges, changePath, diffSpecs } from "../model/changes";
 import { UserError } from "../model/errors";
 import { MASK, type Spec } from "../model/fields";
 import { asText, hasUnknown, type JsonObject, UNKNOWN, withoutEmpty } from "../model/json";
+import { specAfter } from "../model/review";
 import { summarize } from "../model/summary";
 import { editsSinceImport, seenVersion } from "../state/imported";
 import { belongsToStack, describeOwner, ownedElsewhere } from "../state/ownership";
@@ -20,6 +21,7 @@ import { noteAdoption } from "./pins";
 import { requireLive } from "./read";
 import { refuseRegrant } from "./regrants";
 import { withoutRevertedEdits } from "./reverts";
+import { refuseViolations } from "./rules";
 import { type Job, printPreview, warn } from "./run";
 import { type AdoptionTarget, submitAdoption, submitCreate, writeApproval } from "./steps";
 import { toWriteResult, type WriteResult } from "./update";
@@ -54,6 +56,8 @@ export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDe
   }
 
   const review = reviewAdoption(kind, target, live.spec);
+  const after = specAfter(kind.fields, live.spec, target.spec, review.changes);
+  await refuseViolations(job, record.header, { id, before: live.spec, after });
   const line = joinClauses(summarize(review), review.overwritesSecret ? OVERWRITES_SECRET : "");
   const shownId = secretFields(record.header).includes("adoptId") ? MASK : id;
   printPreview(job, parentName, line ? `${line} (adopting ${shownId})` : `adopts ${shownId} as it is`);

@@ -29,6 +29,7 @@ import { readLocalContent } from "./local-content";
 import { previewWildcards, refuseMissingTools } from "./lock";
 import { holdPins, withSettledPins } from "./pins";
 import { omissionFaults } from "./omitted";
+import { refuseViolations } from "./rules";
 import { type Job, printPreview, warn } from "./run";
 import { submitCreate } from "./steps";
 
@@ -140,6 +141,8 @@ async function previewCreate(job: Job, record: ResourceRecord): Promise<void> {
     (await run.listings.markers.existing(kind.remote.collection(record.spec), owner))[0];
   await refuseMissingTools(job, record, replaced);
   if (run.gate) return submitCreate(job, run.gate, owner);
+  const { prior, applied } = run.notes.resource(owner);
+  await refuseViolations(job, record.header, { id: prior?.id, before: applied?.spec, after: record.spec });
   const review = reviewApply(kind, record);
   if (widens(review)) printPreview(job, parentName, summarize(review));
   else if (kind.access?.capabilities) printPreview(job, parentName, "gains no tools");

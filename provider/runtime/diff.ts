@@ -3,6 +3,7 @@ import type { Kind } from "../kinds/kind";
 import { type Change, changePath, declaredPaths, diffSpecs } from "../model/changes";
 import { UserError } from "../model/errors";
 import { hasUnknown, type JsonObject, jsonEqual, UNKNOWN } from "../model/json";
+import { specAfter } from "../model/review";
 import { summarize } from "../model/summary";
 import { hasStaleHash } from "../state/applied-text";
 import { HIDDEN_INPUT } from "../state/hidden-input";
@@ -22,6 +23,7 @@ import { refuseLossyReplacement } from "./losses";
 import { noteDiff } from "./pins";
 import { readBaseline, storedBaseline } from "./read";
 import { refuseRecreation, refuseRegrant } from "./regrants";
+import { refuseViolations } from "./rules";
 import { type Job, printPreview, warn } from "./run";
 import { submitUpdate } from "./steps";
 
@@ -86,6 +88,8 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
   if (gate && isReplaced) gate.noteReplacement(owner, isUncertain);
   else if (gate) await submitUpdate(job, gate, baseline, target, changes);
   else if (writes) {
+    const after = specAfter(kind.fields, prior.spec, target.spec, changes);
+    await refuseViolations(job, desired.header, { id: prior.id, before: prior.spec, after });
     const suffix = isReplaced ? `; ${isUncertain ? "may be" : "is"} replaced${lossClause(kind)}` : "";
     printPreview(job, checked.parentName, summarize(reviewApply(kind, target, prior)) + suffix);
     previewWildcards(job, checked.parentName, prior.spec, target.spec);

@@ -1,6 +1,7 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { preloadTransport } from "../api/pool";
 import { resolveSettings } from "../api/settings";
+import { loadRules } from "../files/rules";
 import { UserError } from "../model/errors";
 import { findKind } from "../kinds";
 import { openChannel } from "../records/channel";
@@ -17,6 +18,7 @@ function startRun(): Run {
     folder: process.cwd(),
     channel: openChannel(process.env),
     ...overridesIn(process.env),
+    loadRules: () => loadRules(undefined, process.cwd()),
     print: (line) => process.stderr.write(`${line}\n`),
   });
   // A plan and an apply are sure to make requests.

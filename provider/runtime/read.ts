@@ -78,6 +78,8 @@ export interface Baseline {
   isGone?: boolean;
   /** The state is behind the live object. */
   isStale?: boolean;
+  /** All of the live object's metadata. `prior` has only the declared keys. */
+  liveMetadata?: unknown;
 }
 
 export const storedBaseline = (stored: PriorRecord): Baseline => ({
@@ -105,7 +107,12 @@ export async function readBaseline(job: Job, stored: PriorRecord, desired: Spec)
   const outputs = refreshedOutputs(kind, { ...stored, header: { ...header, declared } }, live, run.account.identity());
   const read = decodeOutputs(kind, id, JSON.parse(JSON.stringify(outputs)) as JsonObject);
   const prior = { ...read, header: { ...read.header, declared: header.declared } };
-  return { prior, stored, isStale: !jsonEqual(lastingParts(kind, stored), lastingParts(kind, prior)) };
+  return {
+    prior,
+    stored,
+    liveMetadata: live.spec.metadata,
+    isStale: !jsonEqual(lastingParts(kind, stored), lastingParts(kind, prior)),
+  };
 }
 
 /** Leaves out what changes by itself, such as a store's size or a deployment's next runs. */

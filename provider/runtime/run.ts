@@ -7,6 +7,7 @@ import { readLock } from "../files/project/lock";
 import type { Kind, Observed } from "../kinds/kind";
 import type { Lock } from "../model/lock";
 import { loadMasker, type Masker } from "../model/secret-texts";
+import type { RuleSet } from "../model/rules/types";
 import { printable } from "../model/text";
 import type { Channel } from "../records/channel";
 import { Gate } from "./gate";
@@ -19,6 +20,8 @@ export interface RunOptions {
   retryDelayMs?: number;
   /** A folder of the Pulumi project, from which `qoder.lock.json` is found. */
   folder?: string;
+  /** Reads the project's rules file, if it has one. */
+  loadRules?: () => Promise<RuleSet | undefined>;
   /** The ids in `QODER_FORCE_DESTROY`, which may be removed whatever that loses. */
   forceDestroy?: readonly string[];
   /** `QODER_RECOVER=1` says that an object with a new resource's marker was left by an interrupted run of this stack. */
@@ -70,6 +73,7 @@ export class Run {
   /** The secrets of every resource so far, and the credential. */
   private readonly secrets = new Set<string>();
   private readonly plainTexts = new Set<string>();
+  private loadedRules?: Promise<RuleSet | undefined>;
   private loadedMasker?: Promise<Masker>;
   /** Settles once every line so far has been masked and printed. */
   printing: Promise<void> = Promise.resolve();
@@ -99,6 +103,10 @@ export class Run {
   get lock(): Lock | undefined {
     const { folder } = this.options;
     return (this.locked ??= { lock: folder === undefined ? undefined : readLock(folder) }).lock;
+  }
+
+  async rules(): Promise<RuleSet | undefined> {
+    return (this.loadedRules ??= this.options.loadRules?.());
   }
 
   /** Prints a line once. It reaches the user with no URN, so it must name its resource. */

@@ -19,6 +19,7 @@ import { spelledWildcards } from "./lock";
 import { withCaughtUpPins } from "./pins";
 import type { Baseline } from "./read";
 import { withoutRevertedEdits } from "./reverts";
+import { factsForRules, FIELDS_FOR_RULES } from "./rules";
 import type { Job } from "./run";
 
 /** A step with its values in plain. */
@@ -111,7 +112,10 @@ function historyOf(job: Job, baseline: Baseline, desired: ResourceRecord): Omit<
 
 async function submit(job: Job, gate: Gate, owner: string, step: Step): Promise<void> {
   const record = toRecord(job, gate, owner, step);
-  if (gate.isPlanning) return gate.send({ step: await withPlanDetails(job, gate, owner, step, record) });
+  if (gate.isPlanning) {
+    const facts = factsForRules(record, step, step.baseline?.liveMetadata ?? step.object?.spec.metadata);
+    return gate.send({ step: { ...(await withPlanDetails(job, gate, owner, step, record)), ...facts } });
+  }
   gate.approve(job, record);
   const approved = gate.approvedFor(record.urn)!;
   // The state cannot tell what a live secret was when the plan read it, so any edit since then counts as one to the secret.
@@ -153,7 +157,7 @@ function toRecord({ kind, run }: Job, gate: Gate, owner: string, step: Step): St
     renamedFrom: stored && stored.header.owner !== owner ? stored.header.name : undefined,
   });
   const isSame = step.action === "update" && !step.after && isEmpty(details);
-  const accessFields = [...(kind.node.fields ?? []), kind.remote.parent?.field ?? ""];
+  const accessFields = [...(kind.node.fields ?? []), ...FIELDS_FOR_RULES, kind.remote.parent?.field ?? ""];
   // The order matters: `before` must get the same tokens whatever the step writes.
   const before = shown(isSame ? pick(step.before ?? {}, accessFields) : step.before);
   const [after, withoutEdits, beforeFailure] = [step.after, step.withoutEdits, step.beforeFailure].map(shown);

@@ -11,10 +11,12 @@ import { readSecrets } from "../../provider/automation/engine/secrets";
 import { resourceFinder } from "../../provider/automation/engine/state";
 import { buildPlan, type BuiltPlan } from "../../provider/automation/plan/plan";
 import type { Removal } from "../../provider/automation/plan/preview";
+import { rulesOfStack } from "../../provider/automation/plan/rules";
 import type { Emulator } from "../../provider/emulator";
 import { findKind } from "../../provider/kinds";
 import { UNKNOWN } from "../../provider/model/json";
 import { SIGNATURE_KEY, TYPE_PREFIX } from "../../provider/model/pulumi";
+import type { RuleSet } from "../../provider/model/rules/types";
 import type { Entry, GateRequest } from "../../provider/records/types";
 import { createProvider } from "../../provider/runtime/provider";
 import { Run, type RunOptions } from "../../provider/runtime/run";
@@ -64,6 +66,8 @@ export class Lifecycle {
   beforeStep?: () => void;
   /** What the environment tells the provider, such as `recover`. */
   overrides: Partial<RunOptions> = {};
+  /** The rules by which a plan and the provider judge. */
+  rules?: RuleSet;
   private state = new Map<string, Stored>();
 
   constructor(readonly cloud: Emulator) {}
@@ -157,9 +161,11 @@ export class Lifecycle {
       outputs: [],
       unchanged: 0,
     };
+    const rules = this.rules && (await rulesOfStack(engine, this.rules));
     return withAccounts(engine, (accounts) =>
       buildPlan(preview, {
         stack: "dev",
+        rules,
         accounts,
         forcedIds: this.overrides.forceDestroy?.slice(),
         readSecrets: () => readSecrets(engine),
@@ -234,6 +240,7 @@ export class Lifecycle {
       settings: () => resolveSettings(() => undefined, this.cloud.env),
       print: (line) => this.lines.push(line),
       retryDelayMs: 0,
+      loadRules: async () => this.rules,
       channel: request && { request: asSent(request), send: (entry) => this.entries.push(asSent(entry)) },
       ...this.overrides,
     });

@@ -1,4 +1,5 @@
 import { onDriftIn } from "../../api/settings";
+import { loadRules } from "../../files/rules";
 import { UserError } from "../../model/errors";
 import { hasUnknown, jsonEqual } from "../../model/json";
 import type { Refusal } from "../../records/types";
@@ -12,6 +13,7 @@ import { maskValues } from "../plan/masking";
 import { changedOutputs } from "../plan/others";
 import { buildPlan, type BuiltPlan, type PlanSetting, withSetting } from "../plan/plan";
 import { runPreview } from "../plan/preview";
+import { rulesOfStack } from "../plan/rules";
 import { resolveReplacement } from "../plan/targets";
 import type { ApplyOptions, ApplyReport, PlannedChange, Stop } from "../types";
 import { rowKey } from "./approval";
@@ -27,7 +29,9 @@ export async function runApply(engine: Engine, given: ApplyOptions = {}): Promis
   if (given.plan !== undefined) (await import("./saved-plan.js")).checkSavedPlan(given.plan, await engine.stackName());
   const onDrift = given.onDrift ?? onDriftIn(engine.env);
   const options = { ...given, onDrift, target: scopeOption("target", given), replace: scopeOption("replace", given) };
-  return withSetting(engine, options, (setting) => planAndApply(engine, setting, options));
+  const ruleSet = await loadRules(options.rules, engine.workDir);
+  const rules = ruleSet && (await rulesOfStack(engine, ruleSet));
+  return withSetting(engine, options, (setting) => planAndApply(engine, { ...setting, rules }, options));
 }
 
 /** An apply of a saved plan has that plan's `target` and `replace`. */

@@ -2,6 +2,7 @@ import { failedGates, PLAN_GATES } from "../plan/fail-on";
 import type { BuiltPlan } from "../plan/plan";
 import type { ApplyOptions, PlannedChange, PlanReport, RevertedEdit, Stop } from "../types";
 import { jsonEqual, omit } from "../../model/json";
+import { blocks, describeViolations } from "../../model/rules/wording";
 import { beyondPlan, inexact } from "./approval";
 
 export type Gates = Pick<ApplyOptions, "plan" | "exact" | "onDrift" | "failOn">;
@@ -11,7 +12,7 @@ export function checkGates(current: BuiltPlan, { plan, exact, onDrift, failOn }:
   const stops = [...reverts(current, onDrift, plan), ...(plan ? beyondPlan(plan, current) : [])];
   const stopped = new Set(stops.map(({ urn }) => urn));
   const omissions = plan && exact ? inexact(plan, current).filter(({ urn }) => !stopped.has(urn)) : [];
-  return [...stops, ...refusedRemovals(current), ...omissions, ...refusedRows(current.report, failOn)];
+  return [...brokenRules(current), ...stops, ...refusedRemovals(current), ...omissions, ...refusedRows(current.report, failOn)];
 }
 
 function reverts({ report, objects }: BuiltPlan, onDrift: Gates["onDrift"], saved?: PlanReport): Stop[] {
@@ -30,6 +31,17 @@ function reverts({ report, objects }: BuiltPlan, onDrift: Gates["onDrift"], save
 function refusedRemovals({ removals, context }: BuiltPlan): Stop[] {
   return removals.flatMap(({ resource, refusal }) =>
     refusal ? { ...resource, gate: "removal", reason: context.mask(refusal) } : [],
+  );
+}
+
+function brokenRules({ report: { violations, rules }, objects }: BuiltPlan): Stop[] {
+  const urns = new Map(objects.map(({ key, record }) => [key, record.urn]));
+  return describeViolations(violations.filter(blocks), rules?.file).map(
+    ({ violation, type, name, lines: [rule, ...how] }) => ({
+      ...{ urn: urns.get(violation.subject) ?? "", type, name },
+      gate: "rule",
+      reason: `${rule}: ${how.join("; ")}`,
+    }),
   );
 }
 

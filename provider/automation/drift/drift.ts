@@ -3,6 +3,7 @@ import { completeObject } from "../../account/complete";
 import type { InventoryItem } from "../../account/inventory";
 import { mapInParallel } from "../../account/parallel";
 import { ApiError } from "../../api/errors";
+import { loadRules } from "../../files/rules";
 import { agent } from "../../kinds/agent";
 import type { Observed } from "../../kinds/kind";
 import { UserError } from "../../model/errors";
@@ -20,7 +21,7 @@ import { describeDrift, describeUnfinished } from "./changes";
 import { changesThroughMovedPins } from "./moved-pins";
 import { findLaggingPins, livePins } from "./pins";
 import { readDriftReach } from "./reach";
-import { byKind, findUnmanaged, idsInUse, listCandidates } from "./unmanaged";
+import { applyExceptions, byKind, findUnmanaged, idsInUse, listCandidates } from "./unmanaged";
 
 const INTERRUPTED =
   "An update was interrupted, and may have created objects that the state lacks. Run `pulumi-qoder apply` to " +
@@ -65,7 +66,10 @@ async function compare(
   const candidates = [...new Map(listed.map((each) => [each.live.id, each])).values()];
   const idsInState = new Set([...names.keys(), ...unfinished.map(({ id }) => id)]);
   const project = candidates.length > 0 ? await engine.projectName() : "";
-  const unmanaged = findUnmanaged(candidates, idsInState, idsInUse(managed, state), `${project}/${stack}`);
+  const strays = findUnmanaged(candidates, idsInState, idsInUse(managed, state), `${project}/${stack}`);
+  const ruleSet =
+    options.rules !== undefined || strays.length > 0 ? await loadRules(options.rules, engine.workDir) : undefined;
+  const { unmanaged, excepted } = applyExceptions(strays, ruleSet);
   return {
     format: 1,
     report: "drift",
@@ -74,6 +78,7 @@ async function compare(
     changes: sortForReview(changes, ({ status }) => status !== "changed"),
     pins,
     unmanaged,
+    excepted,
     checked: managed.length,
     unchecked: others,
     warnings: state.pending_operations?.length ? [INTERRUPTED, ...warnings] : warnings,

@@ -4,10 +4,12 @@ import { agent } from "../../kinds/agent";
 import type { Kind, Observed } from "../../kinds/kind";
 import { referencedIds } from "../../kinds/references";
 import { memo } from "../../model/memo";
+import { dayOf, exceptionFor, isInForce } from "../../model/rules/exceptions";
+import type { RuleSet } from "../../model/rules/types";
 import { belongsToStack } from "../../state/ownership";
 import type { ExportedState } from "../engine/engine";
 import type { ManagedResource } from "../engine/state";
-import type { DriftOptions, UnmanagedObject } from "../types";
+import type { DriftOptions, DriftReport, UnmanagedObject } from "../types";
 
 /** Lists the objects that the options ask about: those of every kind, the agents, or none. */
 export async function listCandidates(account: Account, options: DriftOptions): Promise<InventoryItem[]> {
@@ -55,4 +57,18 @@ export function findUnmanaged(
       orphan: marker !== undefined,
       ...(parent && { parent: { type: parent.kind.type, id: parent.live.id, name: parent.name } }),
     }));
+}
+
+/** Sets apart the objects whose id has an exception to `unmanaged` that has not expired. */
+export function applyExceptions(
+  objects: UnmanagedObject[],
+  ruleSet?: RuleSet,
+): Pick<DriftReport, "unmanaged" | "excepted"> {
+  const sorted: ReturnType<typeof applyExceptions> = { unmanaged: [], excepted: [] };
+  for (const object of objects) {
+    const exception = ruleSet && exceptionFor(ruleSet, "unmanaged", [object.id]);
+    if (isInForce(exception, dayOf(Date.now()))) sorted.excepted.push({ ...object, exception: exception! });
+    else sorted.unmanaged.push(object);
+  }
+  return sorted;
 }

@@ -5,7 +5,7 @@ import { deployment } from "../../kinds/deployment";
 import { compareGraphs, Graph, type Key, type Node, referencesOf } from "../../model/access";
 import type { Grant } from "../../model/access/grants";
 import { storedGrants } from "../../model/access/nodes";
-import { MASK } from "../../model/fields";
+import { isMasked, MASK } from "../../model/fields";
 import { affects } from "./effects";
 import type { PlannedObject } from "./objects";
 
@@ -50,7 +50,11 @@ function withoutSecretHosts(known: Graph, objects: PlannedObject[]): Graph {
   const conceal = (node: Node): Node => {
     if (node.kind !== "agent") return node;
     const grants = node.setup.grants.map((it) => (secret.has(`${node.key} ${it.target}`) ? { ...it, host: MASK } : it));
-    return { ...node, setup: { ...node.setup, grants } };
+    const hosts = node.setup.grants.flatMap(({ target, host }) =>
+      host && !isMasked(host) ? [[target, host] as const] : [],
+    );
+    const secretHosts = { ...node.setup.secretHosts, ...Object.fromEntries(hosts) };
+    return { ...node, setup: { ...node.setup, grants, secretHosts } };
   };
   return new Graph(known.all.map(conceal), known.listed);
 }

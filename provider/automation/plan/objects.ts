@@ -5,7 +5,7 @@ import { desiredNode, type NodeFacts } from "../../kinds/node";
 import { findPins } from "../../kinds/references";
 import type { Key, Node, NodeKind } from "../../model/access";
 import type { Spec } from "../../model/fields";
-import { jsonEqual, UNKNOWN } from "../../model/json";
+import { asObject, jsonEqual, UNKNOWN, withoutEmpty } from "../../model/json";
 import { changedLeaves, type Paths } from "../../records/leaves";
 import { isVersionPlaceholder, substitute } from "../../records/placeholders";
 import type { Leaf } from "../../records/types";
@@ -56,9 +56,11 @@ export function plannedObjects(records: PlannedRecord[]): PlannedObject[] {
     const after = substitute(record.after, keys);
     const { follows, skipsVersions } = reviewPins(kind, record, after ?? before ?? {}, byKey);
     const node = (spec: Spec, facts: Partial<NodeFacts>): Node =>
-      desiredNode(kind, { key, name, follows, ...facts }, spec);
+      desiredNode(kind, { key, name, follows, ...facts }, withLabels(spec, record.otherLabels));
+    const hosts = (side: "before" | "after"): Partial<NodeFacts> =>
+      withoutEmpty({ secretHosts: record.secretHosts?.[side] });
 
-    const live = id && before ? node(before, { key: id, version, updatedAt }) : undefined;
+    const live = id && before ? node(before, { key: id, version, updatedAt, ...hosts("before") }) : undefined;
     const pending = action === "adopt" && !id ? UNKNOWN_UNTIL_ADOPTED[kind.node.kind] : undefined;
     // A new vault has no credentials but those of the plan. An existing one keeps what is read of it.
     const facts = key === urn ? { unknown: pending ? { [pending]: "pending" as const } : {} } : {};
@@ -75,10 +77,13 @@ export function plannedObjects(records: PlannedRecord[]): PlannedObject[] {
       follows,
       skipsVersions,
       live,
-      written: isWritten ? node(after, { ...facts, ...next }) : undefined,
+      written: isWritten ? node(after, { ...facts, ...next, ...hosts("after") }) : undefined,
     };
   });
 }
+
+const withLabels = (spec: Spec, others?: Spec): Spec =>
+  others && spec.metadata !== UNKNOWN ? { ...spec, metadata: { ...others, ...asObject(spec.metadata) } } : spec;
 
 function reviewPins(
   kind: Kind,

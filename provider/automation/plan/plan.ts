@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { forcedIdsIn } from "../../account/removals";
+import { loadRules } from "../../files/rules";
 import { compareGraphs, type Key, saveAccess, type SavedAccess } from "../../model/access";
 import { hasUnknown, withoutEmpty } from "../../model/json";
 import { loadMasker, type Masker } from "../../model/secret-texts";
@@ -18,6 +19,7 @@ import { type Preview, runPreview } from "./preview";
 import { readForPlan, type Reads } from "./reads";
 import { endedNodes, refuseClashes } from "./removals";
 import { describeDelete, describeObject, type RowContext } from "./rows";
+import { judgePlan, type PlanRules, refuseUnseenViolations, rulesOfStack } from "./rules";
 
 /** A plan applies only under the release that made it. */
 export const RELEASE = (
@@ -39,13 +41,16 @@ export interface PlanSetting extends Pick<PlanOptions, "target" | "replace"> {
   accounts: Pick<StackAccounts, "open" | "ofStored">;
   /** The ids in `QODER_FORCE_DESTROY`. */
   forcedIds?: string[];
+  rules?: PlanRules;
   /** Gives the texts that are secret in the stack's state and config. */
   readSecrets: () => Promise<string[]>;
 }
 
 export async function runPlan(engine: Engine, options: PlanOptions = {}): Promise<PlanReport> {
+  const ruleSet = await loadRules(options.rules, engine.workDir);
   const { preview } = await runPreview(engine, options);
-  return withSetting(engine, options, async (setting) => (await buildPlan(preview, setting)).report);
+  const rules = ruleSet && (await rulesOfStack(engine, ruleSet));
+  return withSetting(engine, options, async (setting) => (await buildPlan(preview, { ...setting, rules })).report);
 }
 
 export function withSetting<T>(
@@ -69,12 +74,17 @@ export function withSetting<T>(
 export async function buildPlan(preview: Preview, setting: PlanSetting): Promise<BuiltPlan> {
   const objects = plannedObjects(preview.records);
   const [reads, mask] = await Promise.all([
-    readForPlan(preview, objects, setting.accounts, setting.forcedIds),
-    maskerFor(preview, setting),
+    readForPlan(preview, objects, setting),
+    // A plan with nothing to print reads no secret, which saves it a run of `pulumi config`.
+    isQuiet(preview) ? (text: string) => text : maskerFor(preview, setting),
   ]);
   refuseClashes(objects, reads.removals);
   const access = graphsOf({ objects, ended: endedNodes(reads.removals) }, reads.known);
   const comparison = compareGraphs(access.before, access.after);
+  const { rules, target } = setting;
+  if (rules && reads.missesSubjects) refuseUnseenViolations(rules, objects, comparison, reads.warnings.map(mask));
+  const judged = rules ? judgePlan(rules, objects, access, target !== undefined) : { violations: [] };
+  const maskViolations = judged.violations.length > 0 && isQuiet(preview) ? await maskerFor(preview, setting) : mask;
   const context: RowContext = { after: access.after, nameOf: namer(objects, access), mask };
 
   const keys = new Map<PlannedChange, Key>();
@@ -113,6 +123,7 @@ export async function buildPlan(preview: Preview, setting: PlanSetting): Promise
     destroys: changes.some(destroys),
     changesCode: changes.some((change) => change.changesCode),
     changesPrompt: changes.some((change) => change.changesPrompt),
+    ...maskValues(judged, maskViolations),
     warnings: [...preview.warnings, ...reads.warnings].map(mask),
     access: accessToSave(access, objects, mask),
   };
@@ -123,11 +134,11 @@ export async function buildPlan(preview: Preview, setting: PlanSetting): Promise
 const onlyFollows = ({ leaves }: PlannedChange): boolean =>
   leaves.length > 0 && leaves.every(({ to }) => isVersionPlaceholder(to));
 
-/** A plan with nothing to print reads no secret, which saves it a run of `pulumi config`. */
-async function maskerFor(preview: Preview, { readSecrets }: PlanSetting): Promise<Masker> {
-  const { records, removals, others, outputs, warnings, accounts } = preview;
-  const isQuiet = records.every(({ action, options, kept }) => action === "same" && !options?.length && !kept);
-  if (isQuiet && [removals, others, outputs, warnings].every(({ length }) => length === 0)) return (text) => text;
+const isQuiet = ({ records, removals, others, outputs, warnings }: Preview): boolean =>
+  records.every(({ action, options, kept }) => action === "same" && !options?.length && !kept) &&
+  [removals, others, outputs, warnings].every(({ length }) => length === 0);
+
+async function maskerFor({ accounts }: Preview, { readSecrets }: PlanSetting): Promise<Masker> {
   const credentials = [...accounts.values()].flatMap(({ credential }) =>
     credential ? (credential.kind === "token" ? credential.token : credential.key) : [],
   );

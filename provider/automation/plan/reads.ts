@@ -11,12 +11,15 @@ import { refuseMissingModels } from "./models";
 import type { PlannedObject } from "./objects";
 import type { Preview, Removal } from "./preview";
 import { endedNodes, type PlannedRemoval, readRemovals, requireCredential, withRefusals } from "./removals";
+import { changesModelOrLabels, type PlanRules, readReferences } from "./rules";
 
 export interface Reads {
   /** What is known of the accounts, as they are now. */
   known: Graph;
   removals: PlannedRemoval[];
   warnings: string[];
+  /** Some agents, deployments or sessions outside the stack could not be listed. */
+  missesSubjects: boolean;
 }
 
 type Accounts = Pick<StackAccounts, "open" | "ofStored">;
@@ -24,8 +27,7 @@ type Accounts = Pick<StackAccounts, "open" | "ofStored">;
 export async function readForPlan(
   preview: Preview,
   objects: PlannedObject[],
-  accounts: Accounts,
-  forcedIds?: string[],
+  { accounts, forcedIds, rules }: { accounts: Accounts; forcedIds?: string[]; rules?: PlanRules },
 ): Promise<Reads> {
   type Part = { objects: PlannedObject[]; removals: Removal[] };
   const parts = new Map<Account, Part>();
@@ -42,17 +44,18 @@ export async function readForPlan(
         if (refusal) warnings.push(`${resource.name}: an apply would stop here. ${refusal}`);
       }
       const footprint = { objects: part.objects, ended: endedNodes(removals) };
-      const [known] = await Promise.all([
-        readAccess(account, footprint, warnings),
+      const [access] = await Promise.all([
+        readAccess(account, footprint, warnings, rules !== undefined),
         refuseMissingModels(account.api, part.objects),
       ]);
-      return { known, removals };
+      return { ...access, removals };
     }),
   );
   return {
     known: joinGraphs(reads.map(({ known }) => known)),
     removals: reads.flatMap(({ removals }) => removals),
     warnings,
+    missesSubjects: reads.some(({ missesSubjects }) => missesSubjects),
   };
 }
 
@@ -66,14 +69,22 @@ async function accountOf(removal: Removal, preview: Preview, accounts: Accounts)
   return reported ? accounts.open(reported) : accounts.ofStored(removal);
 }
 
-async function readAccess({ api }: Account, footprint: Footprint, warnings: string[]): Promise<Graph> {
-  const read = needsAccount(footprint) ? readKnown : rewrittenObjects(footprint).length > 0 && readUsers;
-  if (!read) return new Graph([]);
+async function readAccess(
+  { api }: Account,
+  footprint: Footprint,
+  warnings: string[],
+  hasRules: boolean,
+): Promise<Pick<Reads, "known" | "missesSubjects">> {
+  const isWhole = needsAccount(footprint) || (hasRules && changesModelOrLabels(footprint));
+  const read = isWhole ? readKnown : rewrittenObjects(footprint).length > 0 && readUsers;
+  if (!read && !hasRules) return { known: new Graph([]), missesSubjects: false };
   requireCredential(api);
   const reader = new GraphReader(api);
-  const known = await read(footprint, reader).catch(ifUserError(undefined));
+  let known = read ? await read(footprint, reader).catch(ifUserError(undefined)) : undefined;
+  if (hasRules && !isWhole) known = await readReferences(footprint, reader, known);
   for (const { part, reason } of reader.unread) {
     warnings.push(`The plan could not read ${part}, so it may not name all that a change reaches. ${reason}`);
   }
-  return known ?? new Graph([]);
+  const missesSubjects = [...reader.unlisted].some((kind) => ["agent", "deployment", "session"].includes(kind));
+  return { known: known ?? new Graph([]), missesSubjects };
 }

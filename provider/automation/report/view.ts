@@ -1,5 +1,7 @@
 import { listed } from "../../model/access/sentences";
 import { count } from "../../model/render";
+import type { Violation } from "../../model/rules/types";
+import { blocks, describeRemedy, describeReview, describeViolations } from "../../model/rules/wording";
 import type { DiffReport } from "../inspect-types";
 import type { ApplyReport, Changes, Difference, DriftReport, PlannedChange, PlanReport, Report, Stop } from "../types";
 import { destroys } from "./difference";
@@ -69,8 +71,42 @@ function planView(plan: PlanReport): View {
     ...flagged("reverts", "reverts a change made outside Pulumi", "revert changes made outside Pulumi"),
   ].join(" ");
   const notes = plan.target ? ["This plan covers only its targets. The other resources count as unchanged."] : [];
-  return { title: "Plan", stack: plan.stack, headline, rows, warnings: plan.warnings, notes };
+  const [added, others] = [violationRows(plan, blocks), violationRows(plan, (it) => !blocks(it))];
+  return {
+    ...{ title: "Plan", stack: plan.stack },
+    headline:
+      headline +
+      (added.length > 0 ? ` ${count(added.length, "new violation stops", "new violations stop")} the apply.` : ""),
+    rows: [...added, ...rows, ...others],
+    warnings: [...plan.warnings, ...ruleWarnings(plan)],
+    notes: [...notes, ...(added.length > 0 ? [REMEDIES.rule] : [])],
+  };
 }
+
+/** A report has this many rows of violations that block nothing. The JSON report has them all. */
+const MAX_STANDING = 50;
+
+function violationRows({ violations, rules }: PlanReport, isWanted: (violation: Violation) => boolean): Row[] {
+  const rows = describeViolations(violations.filter(isWanted), rules?.file).map(
+    ({ violation, lines, ...subject }): Row => {
+      const { excepted, isNew } = violation;
+      const entries = blocks(violation) ? describeRemedy([violation]).entries : [];
+      return {
+        ...plainRow(excepted ? "excepted" : isNew ? "violation" : "standing", subject, ""),
+        lines: [...lines, ...entries.map((it) => `exception: ${it.trim()}`)],
+      };
+    },
+  );
+  const standing = rows.filter(({ status }) => status === "standing");
+  const more = `${count(standing.length - MAX_STANDING, "more violation")}, which the JSON report lists`;
+  return [
+    ...rows.filter(({ status }) => status !== "standing"),
+    ...standing.slice(0, MAX_STANDING),
+    ...(standing.length > MAX_STANDING ? [plainRow("standing", { type: "Stack", name: "rules" }, more)] : []),
+  ];
+}
+
+const ruleWarnings = ({ rules }: PlanReport): string[] => (rules ? Object.values(describeReview(rules)).flat() : []);
 
 function changeRows({ changes, outputs }: Changes): Row[] {
   const { lines, texts } = describeValues(outputs.flatMap(flatten));
@@ -120,6 +156,9 @@ function reachLines(reaches: Difference["reaches"] = []): string[] {
 }
 
 const REMEDIES: Record<Stop["gate"], string> = {
+  rule:
+    "Change what breaks the rule, or add the row's entry under `exceptions` in the rules file and give the reason. To make " +
+    "a value known, first apply the resource that it comes from, with `--target`.",
   drift:
     "To keep a change made outside Pulumi, pull it into its file with `pulumi-qoder import --update`, or copy " +
     "it into the program. To undo it, apply with `--on-drift revert`, or with a saved plan that shows it. To apply the " +
@@ -133,14 +172,18 @@ const REMEDIES: Record<Stop["gate"], string> = {
 };
 
 function applyView({ outcome, plan, result = plan, kept = [], stops, warnings }: ApplyReport): View {
-  const view = { ...planView(plan), title: "Apply", warnings };
+  const view = { ...planView(plan), title: "Apply", warnings: [...warnings, ...ruleWarnings(plan)] };
   if (outcome === "applied") {
     return {
       ...view,
       headline:
         countActions(result, (action) => PAST_TENSE[action]) +
         (kept.length > 0 ? ` ${count(kept.length, "keeps", "keep")} a change made outside Pulumi.` : ""),
-      rows: [...changeRows(result), ...kept.map((edit) => plainRow("kept", edit, edit.summary))],
+      rows: [
+        ...changeRows(result),
+        ...kept.map((edit) => plainRow("kept", edit, edit.summary)),
+        ...violationRows(plan, () => true),
+      ],
       notes: kept.length > 0 ? ["What was kept is still drift, and stops the next apply."] : [],
     };
   }
@@ -155,7 +198,12 @@ function applyView({ outcome, plan, result = plan, kept = [], stops, warnings }:
   return {
     ...view,
     headline: "Stopped. Nothing was written.",
-    rows: stops.map(({ gate, reason, ...resource }) => plainRow("stop", resource, `${lead[gate]}: ${reason}`)),
+    rows: [
+      ...violationRows(plan, blocks),
+      ...stops.flatMap(({ gate, reason, ...resource }) =>
+        gate === "rule" ? [] : plainRow("stop", resource, `${lead[gate]}: ${reason}`),
+      ),
+    ],
     notes: [...new Set(stops.map(({ gate }) => REMEDIES[gate]))],
   };
 }
@@ -164,7 +212,8 @@ function plainRow(status: string, { type, name }: Pick<Row, "type" | "name">, li
   return { flags: [], status, type, name, lines: [line], texts: [] };
 }
 
-function driftView({ stack, drifted, changes, pins, unmanaged, checked, unchecked, warnings }: DriftReport): View {
+function driftView(report: DriftReport): View {
+  const { stack, drifted, changes, pins, unmanaged, excepted, checked, unchecked, warnings } = report;
   const behind = pins.filter(({ deliberate }) => !deliberate).length;
   const widened = changes.filter(({ widens }) => widens).length;
   const replacing = changes.filter(({ status }) => status === "replacing").length;
@@ -191,6 +240,9 @@ function driftView({ stack, drifted, changes, pins, unmanaged, checked, unchecke
       const line = `${id}${place} ${orphan ? "has this stack's marker, but is not in its state" : "belongs to no stack"}`;
       return plainRow("unmanaged", { type, name }, line);
     }),
+    ...excepted.map(({ id, exception: { expires, reason }, ...object }) =>
+      plainRow("excepted", object, `${id} may be unmanaged until ${expires}: ${reason}`),
+    ),
   ];
   const skipped = `Not checked: ${count(unchecked.length, "resource")} of other providers. \`pulumi-qoder plan\` reads those.`;
   return {

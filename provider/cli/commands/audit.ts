@@ -3,11 +3,12 @@ import { UserError } from "../../model/errors";
 import type { AuditFormat, AuditReport, AuditSettings } from "../../operations/audit/types";
 import type { Target } from "../../operations/coverage";
 import { formatOption, wholeNumber } from "../arguments";
-import { addStackOptions, skipForwardOption, type StackOptions, withEveryAccount } from "../context";
+import { addStackOptions, rulesOption, skipForwardOption, type StackOptions, withEveryAccount } from "../context";
 import { printError, printWarning, showStatus } from "../output";
 
 interface Options extends StackOptions, AuditSettings {
   format: AuditFormat;
+  rules?: string;
 }
 
 /** Commander would keep only the last value of a repeated option, and the report would answer another question. */
@@ -44,7 +45,8 @@ export function register(program: Command): void {
     .summary("show what each agent, deployment and live session can do and reach")
     .addHelpText("after", HELP)
     .description(
-      "Reads each account of the stack, or else that of the environment. It runs no program, and writes nothing.",
+      "Reads each account of the stack, or else that of the environment. It runs no program, and writes nothing. " +
+        "It exits 3 if anything breaks a rule and has no exception.",
     )
     .option("--can <capability>", "keep what has this capability, as in Bash or mcp:github/delete_repo", once("--can"))
     .option("--unasked", "count only what needs no approval")
@@ -58,6 +60,7 @@ export function register(program: Command): void {
     .addOption(
       new Option("--fail-on <severity>", "exit 3 if a finding is this severe").choices(["high", "medium", "low"]),
     )
+    .addOption(rulesOption())
     .addOption(skipForwardOption())
     .addOption(formatOption("markdown", "json", "csv"));
   addStackOptions(command).action(run);
@@ -66,8 +69,15 @@ export function register(program: Command): void {
 async function run(options: Options): Promise<void> {
   showStatus("Reading the account");
   const audit = async (target: Target): Promise<AuditReport> => {
-    const { auditAccounts } = await import("../../operations/audit/index.js");
-    return auditAccounts(target, { ...options, onProgress: showStatus });
+    const [{ auditAccounts }, { loadRules }] = await Promise.all([
+      import("../../operations/audit/index.js"),
+      import("../../files/rules/index.js"),
+    ]);
+    return auditAccounts(
+      target,
+      { ...options, onProgress: showStatus },
+      await loadRules(options.rules, options.cwd ?? ""),
+    );
   };
   const [report, { FORMATS }, { auditExitCode }] = await Promise.all([
     withEveryAccount(options, audit),

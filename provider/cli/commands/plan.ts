@@ -37,10 +37,11 @@ async function run(options: Options): Promise<void> {
   const engine = openStack(options);
   // A plan needs the state first, so the engine exports it while this process loads its code.
   engine.exportState().catch(() => {});
-  const [{ runPlan }, { formatReport }, { listed }] = await Promise.all([
+  const [{ runPlan }, { formatReport }, { listed }, { blocks }] = await Promise.all([
     import("../../automation/plan/plan.js"),
     import("../../automation/report/index.js"),
     import("../../model/access/sentences.js"),
+    import("../../model/rules/wording.js"),
     engine.stackName(),
   ]);
   const report = await runPlan(engine, toPlanOptions(options));
@@ -60,5 +61,6 @@ async function run(options: Options): Promise<void> {
       printable(`These change ${gate === "code" ? "code" : "a prompt"}: ${listed(rows.map(({ name }) => name))}.`),
     );
   }
-  process.exitCode = failed.length > 0 ? EXIT.stopped : hasChanges(report) ? EXIT.changes : EXIT.clean;
+  const isStopped = failed.length > 0 || report.violations.some(blocks);
+  process.exitCode = isStopped ? EXIT.stopped : hasChanges(report) ? EXIT.changes : EXIT.clean;
 }

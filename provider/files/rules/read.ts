@@ -1,5 +1,4 @@
 // Reads qoder.rules.yaml. A mistake in it could leave something unguarded, so each is an error with its line.
-import { readdirSync } from "node:fs";
 import { kinds } from "../../kinds";
 import type { Fault } from "../../kinds/kind";
 import { checkSchema } from "../../kinds/validate";
@@ -8,7 +7,7 @@ import { normalizeHost } from "../../model/access/hosts";
 import { capabilityRemedy } from "../../model/rules/checks";
 import type { Rule, RuleSet, SubjectKind } from "../../model/rules/types";
 import { formatPath } from "../../model/text";
-import type { RulesLocation } from "../project";
+import { projectStacks } from "../load/stack-files";
 import { readExtraTools } from "../validate/stack-config";
 import { fail, FileError, throwIfAny } from "../yaml/faults";
 import { fileFormat, type IsTyped, parseSource, readText, type Source } from "../yaml/source";
@@ -20,7 +19,8 @@ type WrittenException = NonNullable<RulesFile["exceptions"]>[number];
 const isTyped: IsTyped = (path) =>
   path[2] !== "labels" && ["unasked", "budget", "closed_toolsets"].includes(String(path[3]));
 
-export function readRules({ path, file, project }: RulesLocation): RuleSet {
+/** `file` is what messages call the file, and `project` is the folder of Pulumi.yaml. */
+export function readRules(path: string, file: string, project?: string): RuleSet {
   const source = readSource(path, file);
   const refuse = (faults: Fault[]): void => {
     const located = faults.map(({ path, message }) => ({
@@ -49,7 +49,7 @@ export function readRules({ path, file, project }: RulesLocation): RuleSet {
       ...{ rule, subject: subject.normalize("NFC"), reason: reason.trim(), expires },
       line: source.findLine(["exceptions", index]),
     })),
-    knownStacks: (project ? readdirSync(project) : []).flatMap((name) => /^Pulumi\.(.+)\.ya?ml$/.exec(name)?.[1] ?? []),
+    knownStacks: project ? projectStacks(project) : [],
   };
 }
 
@@ -101,7 +101,10 @@ function* ruleFaults(name: string, { kinds, deny, require }: WrittenRule, extraT
 function* exceptionFaults({ rule, subject }: WrittenException, rules: string[]): Generator<Fault> {
   if (![...rules, ...FINDING_CODES].includes(rule)) {
     const choices = [...rules, ...FINDING_CODES].join(", ");
-    yield { path: ["rule"], message: `names ${JSON.stringify(rule)}, which is no rule or finding. Use one of: ${choices}.` };
+    yield {
+      path: ["rule"],
+      message: `names ${JSON.stringify(rule)}, which is no rule or finding. Use one of: ${choices}.`,
+    };
   }
   const isId = ["sess_", ...kinds.map(({ idPrefix }) => idPrefix)].some((prefix) => subject.startsWith(prefix));
   if (!/^(agents|deployments)\/[^*]+$/.test(subject) && !(isId && /^\w+$/.test(subject))) {

@@ -21,11 +21,21 @@ const requirements = object({
     .array(capability)
     .optional()
     .describe("The only capabilities allowed. * is every built-in, and mcp:crm/* every tool of that server."),
-  budget: z.number().positive().optional().describe("Each deployment and session has a budget of at most these credits."),
+  budget: z
+    .number()
+    .positive()
+    .optional()
+    .describe("Each deployment and session has a budget of at most these credits."),
   models: z.array(filled).optional().describe("The only models allowed, for roster members and advisors too."),
-  mcp_hosts: z.array(host).optional().describe("The only hosts of MCP servers. *.example.com is each of its subdomains."),
+  mcp_hosts: z
+    .array(host)
+    .optional()
+    .describe("The only hosts of MCP servers. *.example.com is each of its subdomains."),
   metadata: z.array(filled).min(1).optional().describe("The metadata keys that each agent and deployment must have."),
-  closed_toolsets: z.boolean().optional().describe("No toolset may grant a built-in or MCP tool that it does not name."),
+  closed_toolsets: z
+    .boolean()
+    .optional()
+    .describe("No toolset may grant a built-in or MCP tool that it does not name."),
 });
 
 const rule = object({
@@ -44,12 +54,17 @@ const exception = object({
   rule: filled.describe("The name of a rule, or the code of a finding of audit."),
   subject: filled.describe("An address such as agents/release, or an id. Its sessions are covered too."),
   reason: z.string().regex(/\S/, { error: "is empty. Say why this is acceptable." }).describe("Why it is acceptable."),
-  expires: z.iso.date({ error: ({ input }) => (input == null ? undefined : DATE) }).describe("The first day, in UTC, on which it no longer applies."),
+  expires: z.iso
+    .date({ error: ({ input }) => (input == null ? undefined : DATE) })
+    .describe("The first day, in UTC, on which it no longer applies."),
 });
 
 export const rulesSchema = object({
   $schema: z.string().optional(),
-  rules: z.record(z.string(), rule).nullish().describe("The most that any agent, deployment or session may do, by name."),
+  rules: z
+    .record(z.string(), rule)
+    .nullish()
+    .describe("The most that any agent, deployment or session may do, by name."),
   exceptions: z.array(exception).nullish().describe("The violations and findings that are accepted for a time."),
 });
 

@@ -47,12 +47,12 @@ function ineffectiveToolsets({ tools = [] }: WireAgent): string[] {
 }
 
 export function agentNode(facts: NodeFacts & { ineffective?: string[] }, spec: Planned<AgentSpec>): AgentNode {
-  const { follows, capabilities, ineffective = [], ...identity } = facts;
-  return { ...identity, kind: "agent", setup: agentSetup(facts, spec), ineffective };
+  const { follows, capabilities, secretHosts, ineffective = [], ...identity } = facts;
+  return { ...identity, kind: "agent", setup: agentSetup(facts, spec), ineffective, labels: spec.metadata };
 }
 
 export function agentSetup(facts: Omit<NodeFacts, "name">, spec: Planned<AgentSpec>): AgentSetup {
-  const { key, follows = [] } = facts;
+  const { key, follows = [], secretHosts } = facts;
   const agents = known(spec.multiagent)?.agents;
   const roster: RosterEntry[] = knownEntries(agents);
   // The service may give `self` back as the agent's own id. A pin on an earlier version of itself is a member.
@@ -92,7 +92,9 @@ export function agentSetup(facts: Omit<NodeFacts, "name">, spec: Planned<AgentSp
   ];
   // One unknown field must not hide what the known ones grant.
   const own = agentCapabilities(Object.fromEntries(Object.entries(spec).filter(([, value]) => value !== UNKNOWN)));
-  return { capabilities: facts.capabilities ?? known(own) ?? {}, grants, members };
+  const advisors = roster.filter(({ type }) => type === "advisor");
+  const models = [spec, ...advisors].flatMap(({ model }) => (typeof model === "object" ? model.id : model) ?? []);
+  return { capabilities: facts.capabilities ?? known(own) ?? {}, grants, members, models, secretHosts };
 }
 
 function serverGrant({ name = "", type, url }: Partial<McpServer>): Grant {

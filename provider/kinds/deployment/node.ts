@@ -62,7 +62,16 @@ export function deploymentNode(
     ...(paused || unknown.paused ? [] : [makeGrant("active", "paused")]),
   ];
   const hasRubric = knownEntries(spec.initialEvents).some(({ rubric }) => rubric);
-  return { ...identity, kind: "deployment", agent, schedule, paused, ...(hasRubric && { hasRubric }), grants };
+  return {
+    ...identity,
+    kind: "deployment",
+    agent,
+    schedule,
+    paused,
+    ...(hasRubric && { hasRubric }),
+    grants,
+    labels: spec.metadata,
+  };
 }
 
 /** Gives what a deployment or a session hands its agent to work with. */

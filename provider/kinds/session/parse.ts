@@ -91,7 +91,7 @@ export const runSpecOf = ({ reply }: Session): RunSpec => fromWire(pick(reply, R
 
 /** Gives a session's node. Pass one `shared` map for all of an account's sessions, so that equal ones are stored once. */
 export function liveSessionNode(session: Session, shared = new Map<string, SessionSetup>()): SessionNode {
-  const { id, title, createdAt, reply } = session;
+  const { id, title, createdAt, deploymentId: deployment, reply } = session;
   // Most sessions repeat another's settings word for word, and hashing them costs far less than parsing them.
   const settings = JSON.stringify([reply.agent, ...RUN_KEYS.map((key) => reply[key])]);
   const setup = memo(shared, createHash("sha256").update(settings).digest("base64"), () => {
@@ -101,5 +101,13 @@ export function liveSessionNode(session: Session, shared = new Map<string, Sessi
   });
   const marker = readMarker(reply);
   // A literal takes a fraction of the memory that a spread does, and an account may have 100,000 sessions.
-  return { kind: "session", key: id, name: title || id, managedBy: marker && markerStack(marker), createdAt, setup };
+  return {
+    kind: "session",
+    key: id,
+    name: title || id,
+    managedBy: marker && markerStack(marker),
+    createdAt,
+    deployment,
+    setup,
+  };
 }

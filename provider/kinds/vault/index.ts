@@ -1,3 +1,4 @@
+import { asText } from "../../model/json";
 import { buildSpec } from "../normalize";
 import type { Kind } from "../kind";
 import { usualRoutes, type Wire } from "../wire";
@@ -24,7 +25,12 @@ export const vault: Kind<VaultSpec> = {
     kind: "vault",
     // A vault may hold anyone's credentials, so they count as unknown until they have been listed.
     // For a vault that is yet to be created, the caller passes `unknown: {}`.
-    build: (facts) => ({ ...facts, kind: "vault", unknown: facts.unknown ?? { credentials: "unread" } }),
+    build: (facts, { displayName }) => ({
+      ...facts,
+      kind: "vault",
+      displayName: asText(displayName),
+      unknown: facts.unknown ?? { credentials: "unread" },
+    }),
   },
   concurrency: { by: "read-first" },
   // A vault may hold credentials of other stacks, and no secret can be read back.

@@ -5,6 +5,8 @@ export const ANY_HOST = "*";
 /** Gives the one part of a URL that a report may show. A URL that cannot be read may lead anywhere. */
 export function hostOfUrl(url: string): string {
   if (isMasked(url)) return MASK;
+  // Parsers disagree on where the host ends when a backslash comes before the path.
+  if (/^[^/]*\/\/[^/]*\\/.test(url)) return ANY_HOST;
   return (URL.canParse(url) && normalizeHost(new URL(url).hostname)) || ANY_HOST;
 }
 

@@ -45,6 +45,7 @@ export interface NodeFacts extends Identity {
   capabilities?: Capabilities;
   /** The URLs of a deployment's repositories that are known to have no token. Any other counts as having one. */
   tokenless?: readonly string[];
+  secretHosts?: AgentSetup["secretHosts"];
 }
 
 /** A grant whose target is another object has no `name`, and takes that object's name from the graph. */
@@ -70,16 +71,25 @@ export interface AgentSetup {
   grants: NodeGrant[];
   /** The other agents on its roster. */
   members: Member[];
+  /** The id of its model, and then that of its advisor's. */
+  models?: string[];
+  /** By name, the host of each MCP server whose URL is secret. Rules are judged by these, and no report prints them. */
+  secretHosts?: Record<string, string>;
 }
 
-export interface AgentNode extends Identity, Pick<NodeFacts, "version" | "superseded"> {
+interface Labelled {
+  /** Its metadata, by which rules select it. No report prints the values. */
+  labels?: unknown;
+}
+
+export interface AgentNode extends Identity, Labelled, Pick<NodeFacts, "version" | "superseded"> {
   kind: "agent";
   setup: AgentSetup;
   /** The toolsets with a restriction only in `default_config`, as `built-in` or `mcp:<server>`. Only a reply shows them. */
   ineffective: string[];
 }
 
-export interface DeploymentNode extends Identity {
+export interface DeploymentNode extends Identity, Labelled {
   kind: "deployment";
   agent?: Pin;
   schedule?: { expression: string; timezone: string };
@@ -104,6 +114,8 @@ export interface SessionNode extends Identity {
   kind: "session";
   /** RFC 3339. */
   createdAt: string;
+  /** The deployment that started it. */
+  deployment?: Key;
   setup: SessionSetup;
 }
 
@@ -121,6 +133,8 @@ export interface CredentialNode extends Identity {
 /** An object that grants nothing itself. A vault whose credentials were not read has `unknown.credentials`. */
 export interface PlainNode extends Identity {
   kind: "vault" | "memoryStore" | "memory" | "file" | "skill";
+  /** A vault's name in Qoder. In a plan, `name` is that of the resource. */
+  displayName?: string;
 }
 
 export type Node = AgentNode | DeploymentNode | SessionNode | EnvironmentNode | CredentialNode | PlainNode;

@@ -36,7 +36,7 @@ function dataIn({ grants, via }: Source): Profile["data"] {
     .map(({ target, name, type = "" }) => ({ type, name, access: writable.has(target) ? "write" : "read", via }));
 }
 
-function routesIn({ capabilities, grants, via }: Source): Route[] {
+export function routesIn({ capabilities, grants, via }: Source): Route[] {
   const route = (by: Route["by"], rest: Partial<Route>): Route[] => [
     { host: ANY_HOST, by, asks: false, certain: true, via, ...rest },
   ];

@@ -5,14 +5,20 @@ import type { Grant } from "../access/grants";
 import type { Graph } from "../access/graph";
 import { ANY_HOST, hostsOverlap, patternsOver } from "../access/hosts";
 import type { AgentSetup, Subject } from "../access/nodes";
-import { routesIn } from "../access/profile";
+import { routesIn, secretsIn } from "../access/profile";
 import type { AuditQuery, Route } from "../access/profile-types";
 import { matchQuery } from "../access/queries";
 import { nameOfCapability, nameOfRoute } from "../access/sentences";
-import { isMasked, MASK } from "../fields";
+import { isMasked } from "../fields";
 import { asObject, asText, ownValue, UNKNOWN } from "../json";
 import { cached } from "../memo";
-import { capabilityNames, isBuiltInKey, likelyCapability } from "../permissions/capabilities";
+import {
+  capabilityLevel,
+  capabilityNames,
+  isBuiltInKey,
+  keysUnder,
+  likelyCapability,
+} from "../permissions/capabilities";
 import type { Checks, Requirements } from "./types";
 
 /** One way in which a subject breaks a rule. */
@@ -33,21 +39,28 @@ export interface Judged {
   graph: Graph;
   subject: Subject;
   access: Access;
+  /** Leaves out the breaches that count only because something is not known. */
+  onlyCertain?: boolean;
 }
 
 /** A `deny` is broken only if all its conditions are met. Each requirement is broken by itself. */
-export function breachesOf(checks: Checks, judged: Judged): Breach[] {
+export function breachesOf({ deny, require = {} }: Checks, judged: Judged): Breach[] {
+  if (!deny) return counted(unmet(require, judged), judged);
   const denied: Breach[] = [];
-  for (const found of checks.deny ? conditionsOf(checks.deny, judged) : []) {
+  for (const condition of conditionsOf(deny, judged)) {
+    const found = counted(condition, judged);
     if (found.length === 0) return [];
     denied.push(...found);
   }
-  return checks.deny ? denied : unmet(checks.require ?? {}, judged);
+  return denied;
 }
 
 /** Like `breachesOf`, but one condition of a `deny` is enough. */
-export const partialBreachesOf = (checks: Checks, judged: Judged): Breach[] =>
-  checks.deny ? [...conditionsOf(checks.deny, judged)].flat() : unmet(checks.require ?? {}, judged);
+export const partialBreachesOf = ({ deny, require = {} }: Checks, judged: Judged): Breach[] =>
+  counted(deny ? [...conditionsOf(deny, judged)].flat() : unmet(require, judged), judged);
+
+const counted = (breaches: Breach[], { onlyCertain }: Judged): Breach[] =>
+  onlyCertain ? breaches.filter(({ certain }) => certain) : breaches;
 
 function* conditionsOf({ can, unasked = false, reaches, holds }: AuditQuery, judged: Judged): Generator<Breach[]> {
   if (can !== undefined || (unasked && reaches === undefined)) yield canUse(judged, can, unasked);
@@ -90,23 +103,28 @@ function setupOf({ graph, subject }: Judged, { role, pin }: Source): AgentSetup 
 
 /** Gives the host of a server, or nothing if its URL is not known. */
 function hostOf(judged: Judged, source: Source, { host, target }: Grant): string | undefined {
-  const real = host === MASK ? asText(ownValue(setupOf(judged, source)?.secretHosts ?? {}, target)) : host;
+  const real = isMasked(host ?? "") ? asText(ownValue(setupOf(judged, source)?.secretHosts ?? {}, target)) : host;
   return real && real !== ANY_HOST ? real : undefined;
 }
 
 const serversOf = ({ grants }: Source): Grant[] => grants.filter(({ code }) => code === "server");
 
+/** Without `can`, it looks for any capability. */
 function canUse({ access }: Judged, can: string | undefined, unasked: boolean): Breach[] {
-  // An MCP server that is not known can add only MCP tools.
-  const withoutUnknownServers = (source: Source): Source =>
-    isUnknownIn(source, "mcpServers")
-      ? { ...source, grants: source.grants.filter(({ field }) => field !== "mcpServers") }
-      : source;
-  const sources = can === undefined || can.startsWith("mcp:") ? access.sources : access.sources.map(withoutUnknownServers);
-  return (matchQuery({ sources }, { can, unasked }) ?? []).map(({ name, via, certain }) => {
-    const what = nameOfCapability(name) + (unasked ? " unasked" : "");
-    return certain ? sure("can", name, `can use ${what}`, via) : unsure("can", "", `may use ${what}, since its tools are not known`, via);
+  const describe = (name: string): string => nameOfCapability(name) + (unasked ? " unasked" : "");
+  const found = access.sources.flatMap(({ capabilities, via }) => {
+    const names =
+      can === undefined ? Object.keys(capabilities) : can.endsWith("/*") ? keysUnder(capabilities, can) : [can];
+    const isGranted = (name: string): boolean =>
+      unasked ? capabilityLevel(capabilities, name) === "allow" : capabilityLevel(capabilities, name) !== "off";
+    return names.filter(isGranted).map((name) => sure("can", name, `can use ${describe(name)}`, via));
   });
+  if (found.length > 0) return found;
+  // An MCP server that is not known can add only MCP tools.
+  const fields = ["tools", ...AGENT_FIELDS, ...(can === undefined || can.startsWith("mcp:") ? ["mcpServers"] : [])];
+  return access.sources
+    .filter((source) => isUnknownIn(source, ...fields))
+    .map(({ via }) => unsure("can", "", `may use ${describe(can ?? "anything")}, since its tools are not known`, via));
 }
 
 /** Gives the keys of the vaults that Qoder knows by another name than a report does. */
@@ -114,9 +132,15 @@ export const vaultsByDisplayName = cached((graph: Graph) =>
   graph.nodes().flatMap((node) => (node.kind === "vault" && node.displayName ? [[node.displayName, node.key]] : [])),
 );
 
-function holding({ graph, access }: Judged, wanted: string): Breach[] {
+function holding({ graph, subject, access }: Judged, wanted: string): Breach[] {
+  // An agent by itself has no secret, and most subjects of a large stack are agents.
+  if (access.sources.every(({ role, pin }) => pin || (role === "self" && subject.kind === "agent"))) return [];
   const names = [wanted, ...vaultsByDisplayName(graph).flatMap(([name, key]) => (name === wanted ? key! : []))];
   const matches = names.flatMap((holds) => matchQuery(access, { holds }) ?? []);
+  // A secret whose own name is secret may be the one.
+  const hidden = access.sources.flatMap(secretsIn).filter(({ name }) => isMasked(name));
+  if (matches.length === 0)
+    matches.push(...hidden.map(({ via }) => ({ condition: "holds" as const, name: wanted, via, certain: false })));
   return matches.map(({ via, certain }) =>
     certain
       ? sure("holds", wanted, `holds ${wanted}`, via)
@@ -129,7 +153,7 @@ const BOUNDED_ROUTES: Route["by"][] = ["server", "tunnel", "packageManagers", "l
 
 function reaching(judged: Judged, wanted: string, unasked: boolean): Breach[] {
   const isWanted = ({ host, by }: Route): boolean =>
-    wanted === "any" ? host === ANY_HOST && !BOUNDED_ROUTES.includes(by) : hostsOverlap(host, wanted);
+    wanted === "any" ? host === ANY_HOST && !BOUNDED_ROUTES.includes(by) : isMasked(host) || hostsOverlap(host, wanted);
   const what = wanted === "any" ? "any host" : wanted;
   const found = judged.access.sources.flatMap((source) => {
     const routes = routesIn(source).filter((it) => it.by !== "server" && isWanted(it) && !(unasked && it.asks));
@@ -138,13 +162,22 @@ function reaching(judged: Judged, wanted: string, unasked: boolean): Breach[] {
       ...routes.map((route) => {
         const name = nameOfRoute(route);
         // These openings are declared, so they are certain although their hosts are not.
-        const text = route.certain ? `reaches ${name}` : `may reach ${what}, since it reaches ${name}`;
+        const text =
+          route.certain && !isMasked(route.host) ? `reaches ${name}` : `may reach ${what}, since it reaches ${name}`;
         return sure("reaches", name, text + (route.name ? ` by ${route.name}` : ""), source.via);
       }),
       ...servers.flatMap((server) => {
         const [host, name] = [hostOf(judged, source, server), server.target];
-        if (host) return hostsOverlap(host, wanted) ? sure("reaches", name, `reaches ${what} by the MCP server ${name}`, source.via) : [];
-        return unsure("reaches", name, `may reach ${what}, since the host of the MCP server ${name} is not known`, source.via);
+        if (host)
+          return hostsOverlap(host, wanted)
+            ? sure("reaches", name, `reaches ${what} by the MCP server ${name}`, source.via)
+            : [];
+        return unsure(
+          "reaches",
+          name,
+          `may reach ${what}, since the host of the MCP server ${name} is not known`,
+          source.via,
+        );
       }),
     ];
   });
@@ -165,7 +198,9 @@ function beyond(judged: Judged, allowed: string[]): Breach[] {
     entry === "*" ? isBuiltInKey(key) : entry.endsWith("/*") ? key.startsWith(entry.slice(0, -1)) : key === entry;
   const excess = granted(judged, (key) => !allowed.some((entry) => isUnder(key, entry)));
   return [
-    ...excess.map(({ key, via }) => sure("atMost", key, `can use ${nameOfCapability(key)}, which at_most does not list`, via)),
+    ...excess.map(({ key, via }) =>
+      sure("atMost", key, `can use ${nameOfCapability(key)}, which at_most does not list`, via),
+    ),
     ...unknownTools("atMost", judged),
   ];
 }
@@ -220,13 +255,15 @@ function otherModels(judged: Judged, allowed: string[]): Breach[] {
 }
 
 /** Gives a label's value, "" if there is none, or `UNKNOWN`. */
-export const labelOf = (labels: unknown, key: string): string =>
-  labels === UNKNOWN ? UNKNOWN : asText(ownValue(asObject(labels), key));
+export function labelOf(subject: Subject, key: string): string {
+  const labels = subject.kind === "session" ? undefined : subject.labels;
+  return labels === UNKNOWN ? UNKNOWN : asText(ownValue(asObject(labels), key));
+}
 
 function missingKeys({ subject }: Judged, keys: string[]): Breach[] {
   if (subject.kind === "session") return [];
   return keys.flatMap((key) => {
-    const value = labelOf(subject.labels, key);
+    const value = labelOf(subject, key);
     if (value === UNKNOWN) return unsure("metadata", key, `may lack the metadata key ${key}, whose value is not known`);
     return value.trim() === "" ? sure("metadata", key, `lacks the metadata key ${key}`) : [];
   });

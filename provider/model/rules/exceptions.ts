@@ -18,6 +18,16 @@ export interface Scope {
 
 export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
+export const isInForce = (exception: RuleException | undefined, today: string): boolean =>
+  exception !== undefined && today < exception.expires;
+
+/** `stack` is `<project>/<stack>`. */
+export function scopeOf(stack: string | undefined, addresses: Iterable<readonly [Key, string]>): Scope {
+  const [project, name] = stack?.split("/") ?? [];
+  const normalized = [...addresses].map(([key, address]) => [key, address.normalize("NFC")] as const);
+  return { project, stack: name, addresses: new Map(normalized), today: dayOf(Date.now()) };
+}
+
 /** Gives the deployment that started a session, if one did, and then its agent. */
 export const ownersOf = ({ deployment, setup }: SessionNode): Key[] => [
   ...(deployment ? [deployment] : []),
@@ -31,8 +41,9 @@ export const ownersOf = ({ deployment, setup }: SessionNode): Key[] => [
 export function namesOf(graph: Graph, subject: Subject, scope: Scope): { all: string[]; best: string } {
   const addressOf = (key: Key): string | undefined => {
     const { kind, name, managedBy } = graph.get(key) ?? {};
-    const isOfProject = managedBy?.startsWith(scope.project ? `${scope.project}/` : "");
-    return scope.addresses.get(key) ?? (isOfProject ? `${kind}s/${name}` : undefined);
+    const { project, stack } = scope;
+    const isOfOtherStack = managedBy?.startsWith(project ? `${project}/` : "") && managedBy !== `${project}/${stack}`;
+    return scope.addresses.get(key) ?? (isOfOtherStack ? `${kind}s/${name}` : undefined);
   };
   const owners = subject.kind === "session" ? ownersOf(subject) : [subject.key];
   const all = owners.flatMap((key) => [addressOf(key) ?? key, key]);

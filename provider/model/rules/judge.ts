@@ -2,13 +2,13 @@
 
 import { type Access, accessOf, type Source } from "../access/access";
 import { gains, sourceKey } from "../access/gains";
-import type { Graph } from "../access/graph";
+import { Graph } from "../access/graph";
 import type { Key, Subject } from "../access/nodes";
 import { isMasked } from "../fields";
-import { UNKNOWN } from "../json";
+import { jsonEqual, UNKNOWN } from "../json";
 import { groupBy, memo } from "../memo";
 import { type Breach, breachesOf, type Judged, labelOf, partialBreachesOf } from "./checks";
-import { exceptionFor, namesOf, ownersOf, type Scope } from "./exceptions";
+import { exceptionFor, isInForce, namesOf, ownersOf, type Scope } from "./exceptions";
 import type { Rule, RuleSet, Violation } from "./types";
 
 /** Lists the violations of these subjects, in their order. */
@@ -35,44 +35,54 @@ export function violationsAfter(ruleSet: RuleSet, before: Graph, after: Graph, s
   const worse = new Map<Access, Map<Rule, boolean>>();
   return after.subjects().flatMap((subject) => {
     const old = before.live(subject.key) as Subject | undefined;
-    const had = old && { graph: before, subject: old, access: accessOf(before, old) };
-    let has: Judged = { graph: after, subject, access: accessOf(after, subject) };
-    if (had && subject.kind === "session") {
+    let access = accessOf(after, subject);
+    if (old && subject.kind === "session") {
       // A session keeps the agent and the environment that it began with. Only its vaults can change under it.
-      const { access } = has;
-      has = { ...had, access: memo(sessions, had.access, () => withCredentialsOf(had.access, access)) };
+      const kept = accessOf(before, old);
+      access = memo(sessions, kept, () => withCredentialsOf(kept, access));
     }
+    const has = { graph: after, subject, access };
     return ruleSet.rules.flatMap((rule) => {
       const breaches = findBreaches(rule, has);
       if (breaches.length === 0) return [];
-      const earlier = had ? findBreaches(rule, had) : [];
-      const known = memo(worse, has.access, () => new Map<Rule, boolean>());
+      const had = old && { graph: before, subject: old, access: accessOf(before, old) };
+      const earlier = had && !mayBeNewlySelected(rule, old, subject) ? findBreaches(rule, had) : [];
+      const known = memo(worse, access, () => new Map<Rule, boolean>());
       const isNew = earlier.length === 0 || memo(known, rule, () => worsens(rule, had!, has, earlier, breaches));
       return { ...toViolation(ruleSet, rule, has, breaches, scope), isNew };
     });
   });
 }
 
+/** Whether a label that was secret gets another value. It may have been one that the rule does not select. */
+const mayBeNewlySelected = (rule: Rule, before: Subject, after: Subject): boolean =>
+  hasLabels(rule, before) === undefined &&
+  Object.keys(rule.labels ?? {}).some((key) => labelOf(before, key) !== labelOf(after, key));
+
+/** Judges an object by its own settings. It follows no reference, so it needs no account. */
+export function alone(subject: Subject): Judged {
+  const graph = new Graph([subject]);
+  return { graph, subject, access: { sources: accessOf(graph, subject).sources.slice(0, 1) } };
+}
+
 /**
- * Lists what an object breaks by its own settings, and did not before or less so. It follows no reference, so it needs
- * no account. `isCertain` is false if that rests on a value which is not known yet.
+ * Lists what a change to one object newly breaks by itself. With `onlyCertain` it leaves out what rests on a value that
+ * is not known yet, for a caller that asks again once the value is known.
  */
 export function ownViolations(
   ruleSet: RuleSet,
-  [before, after]: [Graph, Graph],
+  change: { before?: Subject; after: Subject },
   scope: Scope,
-): (Violation & { isCertain: boolean })[] {
-  const [had, has] = [before, after].map((graph): Judged | undefined => {
-    const [subject] = graph.subjects();
-    return subject && { graph, subject, access: { sources: accessOf(graph, subject).sources.slice(0, 1) } };
-  });
-  if (!has) return [];
+  onlyCertain: boolean,
+): Violation[] {
+  const [had, has] = [change.before && alone(change.before), { ...alone(change.after), onlyCertain }];
   const findBreaches = breachFinder(scope);
   return ruleSet.rules.flatMap((rule) => {
-    const [earlier, breaches] = [had ? findBreaches(rule, had) : [], findBreaches(rule, has)];
-    if (breaches.length === 0 || (earlier.length > 0 && !worsens(rule, had!, has, earlier, breaches))) return [];
-    const isCertain = breaches.every(({ certain }) => certain) && hasLabels(rule, has.subject) === true;
-    return { ...toViolation(ruleSet, rule, has, breaches, scope), isCertain };
+    const breaches = onlyCertain && !hasLabels(rule, has.subject) ? [] : findBreaches(rule, has);
+    if (breaches.length === 0) return [];
+    const earlier = had ? findBreaches(rule, had) : [];
+    if (earlier.length > 0 && !worsens(rule, had!, has, earlier, breaches)) return [];
+    return toViolation(ruleSet, rule, has, breaches, scope);
   });
 }
 
@@ -109,8 +119,9 @@ function selects(rule: Rule, { graph, subject }: Judged, scope: Scope): boolean 
 
 /** Gives `undefined` if that depends on a label whose value is not known. */
 export function hasLabels({ labels = {} }: Rule, subject: Subject): boolean | undefined {
-  const own = subject.kind === "session" ? undefined : subject.labels;
-  const others = Object.entries(labels).flatMap(([key, wanted]) => (labelOf(own, key) === wanted ? [] : labelOf(own, key)));
+  const others = Object.entries(labels).flatMap(([key, wanted]) =>
+    labelOf(subject, key) === wanted ? [] : labelOf(subject, key),
+  );
   if (others.length === 0) return true;
   return others.every((value) => value === UNKNOWN || isMasked(value)) ? undefined : false;
 }
@@ -119,7 +130,8 @@ export function hasLabels({ labels = {} }: Rule, subject: Subject): boolean | un
 function worsens(rule: Rule, had: Judged, has: Judged, earlier: Breach[], breaches: Breach[]): boolean {
   // A model and a metadata key are no grants, so they are compared by name.
   const isByName = ({ check }: Breach): boolean => check === "models" || check === "metadata";
-  const isNew = (it: Breach): boolean => !earlier.some(({ check, name }) => check === it.check && name === it.name);
+  const isNew = (it: Breach): boolean =>
+    !earlier.some(({ check, name, via }) => jsonEqual([check, name, via], [it.check, it.name, it.via]));
   if (breaches.some((it) => isByName(it) && isNew(it))) return true;
   return partialBreachesOf(rule, { ...has, access: gainedPart(had.access, has.access) }).some((it) => !isByName(it));
 }
@@ -128,14 +140,18 @@ function worsens(rule: Rule, had: Judged, has: Judged, earlier: Breach[], breach
 function gainedPart(before: Access, after: Access): Access {
   const gained = gains(before, after);
   const bySource = groupBy(gained, ({ source }) => sourceKey(source));
-  const newVaults = new Set<Key | undefined>(gained.flatMap(({ grant }) => (grant.code === "vault" ? grant.target : [])));
+  const newVaults = new Set<Key | undefined>(
+    gained.flatMap(({ grant }) => (grant.code === "vault" ? grant.target : [])),
+  );
   const sources = after.sources.flatMap((source): Source | Source[] => {
     const grants = (bySource.get(sourceKey(source)) ?? []).map(({ grant }) => grant);
     if (grants.length === 0 && !(source.role === "vault" && newVaults.has(source.path[0]))) return [];
     // A gained `*` must not cover a tool that either side names, since that tool is a gain only if it is listed as one.
     const old = before.sources.find((it) => sourceKey(it) === sourceKey(source));
     const named = Object.keys({ ...old?.capabilities, ...source.capabilities }).map((key) => [key, "deny"] as const);
-    const levels = grants.filter(({ code }) => code === "capability").map(({ target, value }) => [target, value] as const);
+    const levels = grants
+      .filter(({ code }) => code === "capability")
+      .map(({ target, value }) => [target, value] as const);
     return { ...source, capabilities: Object.fromEntries([...named, ...levels]), grants };
   });
   return { sources };
@@ -151,7 +167,7 @@ function toViolation(ruleSet: RuleSet, rule: Rule, judged: Judged, breaches: Bre
     ...{ rule: rule.name, line: rule.line, subject: subject.key, kind: subject.kind, name: subject.name },
     path: [subject.name, ...first.via, ...(first.name ? [first.name] : [])],
     reasons: [...new Set(reasons)],
-    excepted: exception !== undefined && scope.today < exception.expires,
+    excepted: isInForce(exception, scope.today),
     ...(exception && { exception }),
     exceptionSubject: names.best,
   };

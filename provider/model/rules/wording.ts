@@ -6,6 +6,8 @@ import { count, firstFew } from "../render";
 import { dayOf } from "./exceptions";
 import type { RuleException, RulesReview, Violation } from "./types";
 
+export const RULES_FILE = "qoder.rules.yaml";
+
 const MAX_REASONS = 8;
 const SUGGESTED_DAYS = 90;
 
@@ -18,7 +20,7 @@ export interface DescribedViolation {
   lines: string[];
 }
 
-export function describeViolations(violations: readonly Violation[], file: string): DescribedViolation[] {
+export function describeViolations(violations: readonly Violation[], file = RULES_FILE): DescribedViolation[] {
   const keyOf = ({ kind, rule, subject, exceptionSubject, reasons, excepted, isNew }: Violation): string =>
     JSON.stringify([rule, kind, kind === "session" ? [exceptionSubject, reasons, excepted, isNew] : subject]);
   return [...groupBy(violations, keyOf).values()].map((same) => {
@@ -44,7 +46,7 @@ export const describeException = ({ expires, reason, line }: RuleException, file
     : `its exception expired on ${expires} (${file}:${line})`;
 
 /** Gives the line to add under `exceptions`. Its reason is empty, so the file is refused until somebody gives one. */
-export function exceptionEntry(rule: string, subject: string): string {
+function exceptionEntry(rule: string, subject: string): string {
   const quoted = (text: string): string => (/^[a-z][\w/.-]*$/i.test(text) ? text : JSON.stringify(text));
   const expires = dayOf(Date.now() + SUGGESTED_DAYS * 86_400_000);
   return `- { rule: ${quoted(rule)}, subject: ${quoted(subject)}, reason: "", expires: ${expires} }`;
@@ -53,11 +55,23 @@ export function exceptionEntry(rule: string, subject: string): string {
 export function describeReview({ file, expired, unused }: RulesReview): Record<"expired" | "unused", string[]> {
   return {
     expired: expired.map(
-      ({ line, rule, subject, expires }) => `${file}:${line}: The exception to ${rule} for ${subject} expired on ${expires}.`,
+      ({ line, rule, subject, expires }) =>
+        `${file}:${line}: The exception to ${rule} for ${subject} expired on ${expires}.`,
     ),
     unused: unused.map(({ line, message }) => `${file}:${line}: ${message}`),
   };
 }
 
-/** Whether a violation stops a plan and an apply. */
-export const blocks = ({ isNew, excepted }: Violation): boolean => isNew === true && !excepted;
+/** Whether a violation fails the command. In a plan, one that already stands does not. */
+export const blocks = ({ isNew, excepted }: Violation): boolean => isNew !== false && !excepted;
+
+/** Says how to go on, and gives the entries that would accept these violations or findings. */
+export function describeRemedy(
+  open: readonly Pick<Violation, "rule" | "exceptionSubject">[],
+  file = RULES_FILE,
+): { sentence: string; entries: string[] } {
+  return {
+    sentence: `To accept one for a time, add its entry under "exceptions:" in ${file}, and give the reason:`,
+    entries: [...new Set(open.map(({ rule, exceptionSubject }) => `  ${exceptionEntry(rule, exceptionSubject)}`))],
+  };
+}

@@ -15,14 +15,20 @@ const note = (kind: string, name: string, text: string): string =>
 
 /** Yields a row of the kind `coverage`, one for each subject, and one of the kind `unread` for each part not read. */
 export function* toCsv(report: AuditReport): Generator<string> {
-  const { stack, subjects, findings, unread } = report;
+  const { stack, subjects, findings, violations, unread } = report;
   yield row("kind", "id", "name", "managedBy", ...COLUMNS, "findings", "account");
   yield note("coverage", stack ?? "", `Audit of access ${describeCoverage(report)}`);
-  const bySubject = groupBy(findings, ({ subject }) => subject);
+  const problems = [
+    ...violations.map((it) => ({ ...it, severity: "violation", code: it.rule, message: it.reasons.join("; ") })),
+    ...findings,
+  ];
+  const bySubject = groupBy(problems, ({ subject }) => subject);
   for (const subject of subjects) {
     const { kind, id, name, managedBy, account = report.accounts[0]?.name } = subject;
     const phrases = phrasesOf(subject);
-    const flagged = (bySubject.get(id) ?? []).map(({ severity, code, message }) => `[${severity}] ${code}: ${message}`);
+    const flagged = (bySubject.get(id) ?? []).map(
+      ({ severity, code, message, excepted }) => `[${excepted ? "excepted" : severity}] ${code}: ${message}`,
+    );
     const cells = [...COLUMNS.map((it) => phrases[it]), flagged].map((list) => list.join(" | "));
     yield row(kind, id, name, managedBy ?? "", ...cells, account ?? "");
   }

@@ -6,9 +6,12 @@ import { namesSecret } from "../../model/access/queries";
 import { UserError } from "../../model/errors";
 import { sortedBy } from "../../model/json";
 import { count } from "../../model/render";
+import { scopeOf } from "../../model/rules/exceptions";
+import type { RuleSet } from "../../model/rules/types";
 import { withMasking } from "../../model/secret-texts";
 import { compareWithLock, inAccount, secretsOf, surveyAccounts, type Target, type TargetAccount } from "../coverage";
 import { auditExitCode, auditReport } from "./report";
+import { judgeAudit } from "./rules";
 import type { AuditReport, AuditSettings } from "./types";
 import { findUnused } from "./usage";
 
@@ -19,11 +22,11 @@ interface Reading {
 }
 
 /** Reads all of each account, and reports on them. It never writes. */
-export function auditAccounts(target: Target, settings: AuditSettings = {}): Promise<AuditReport> {
-  return withMasking(secretsOf(target), () => readReport(target, settings));
+export function auditAccounts(target: Target, settings: AuditSettings = {}, ruleSet?: RuleSet): Promise<AuditReport> {
+  return withMasking(secretsOf(target), () => readReport(target, settings, ruleSet));
 }
 
-async function readReport(target: Target, settings: AuditSettings): Promise<AuditReport> {
+async function readReport(target: Target, settings: AuditSettings, ruleSet?: RuleSet): Promise<AuditReport> {
   const { can, unasked, reaches, failOn, usage, onProgress } = settings;
   // A host or a secret's name of the wrong form is refused before anything is read.
   if (reaches !== undefined) parseHost(reaches);
@@ -55,8 +58,14 @@ async function readReport(target: Target, settings: AuditSettings): Promise<Audi
     report.findings = report.findings.concat(unused.findings);
     report.unread.push(...inAccount(account, unused.unread));
   }
+  const addresses = target.accounts.flatMap(({ objects }) => objects.map(({ id, address }) => [id, address] as const));
+  const graphs = readings.map(({ graph }) => graph);
+  const judged = judgeAudit(report, graphs, scopeOf(target.stack, addresses), {
+    ruleSet,
+    hasUsage: usage !== undefined,
+  });
   const { warnings } = compareWithLock(target, report.query.can === undefined ? [] : [report.query.can]);
-  return { ...report, ...(warnings.length > 0 && { warnings }), passed: auditExitCode(report, failOn) === 0 };
+  return { ...judged, ...(warnings.length > 0 && { warnings }), passed: auditExitCode(judged, failOn) === 0 };
 }
 
 /** Gives the id of the stack's vault or credential with this stem or address. Any other name is refused later, with the choices. */

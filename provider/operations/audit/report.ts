@@ -46,7 +46,19 @@ export function auditReport(audited: readonly AuditedAccount[], typed: AuditQuer
   subjects.sort((a, b) => byText(a.kind, b.kind) || byText(a.name, b.name) || byText(a.id, b.id));
   const findings = SEVERITIES.flatMap((severity) => found.filter((finding) => finding.severity === severity));
   const [passed, checked] = [unread.length === 0, seen.size];
-  return { format: 1, report: "audit", stack, accounts, passed, query, checked, subjects, findings, unread };
+  return {
+    format: 1,
+    report: "audit",
+    stack,
+    accounts,
+    passed,
+    query,
+    checked,
+    subjects,
+    findings,
+    violations: [],
+    unread,
+  };
 }
 
 /** Unless everything was read, a name that seems misspelt may be in the part that was not, and is taken as typed. */
@@ -94,9 +106,10 @@ function autonomyOf(node: Subject): AuditSubject["autonomy"] {
   return { schedule, paused, budget: Number.isFinite(budget) ? budget : null };
 }
 
-/** Gives 1 if a part could not be read, 3 if a finding is at least as severe as `failOn`, and otherwise 0. */
-export function auditExitCode({ unread, findings }: AuditReport, failOn?: Severity): 0 | 1 | 3 {
+/** Gives 1 if a part could not be read, 3 for a violation or a finding as severe as `failOn` with no exception, and else 0. */
+export function auditExitCode({ unread, findings, violations }: AuditReport, failOn?: Severity): 0 | 1 | 3 {
   if (unread.length > 0) return 1;
   const failing = failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1) : [];
-  return findings.some(({ severity }) => failing.includes(severity)) ? 3 : 0;
+  const failures = [...violations, ...findings.filter(({ severity }) => failing.includes(severity))];
+  return failures.some(({ excepted }) => !excepted) ? 3 : 0;
 }

@@ -1,7 +1,9 @@
 import { printable } from "../../model/text";
 import { describeCoverage } from "../coverage/wording";
 import type { AuditReport } from "./types";
-import { filledColumns, groupFindings, groupSubjects, headline, phrasesOf, titleOfGroup } from "./wording";
+import { filledColumns, groupSubjects, headline, phrasesOf, type Problem, sortProblems, titleOfGroup } from "./wording";
+
+const indent = (line: string): string => `    ${line}`;
 
 export function* toText(report: AuditReport): Generator<string> {
   const print = (...lines: string[]): string => lines.map((line) => `${printable(line)}\n`).join("");
@@ -11,10 +13,21 @@ export function* toText(report: AuditReport): Generator<string> {
     const lines = filledColumns(phrases).map((column) => `    ${`${column}:`.padEnd(10)}${phrases[column].join("; ")}`);
     yield print(titleOfGroup(group) + (managedBy ? `, managed by ${managedBy}` : ""), ...lines, "");
   }
-  for (const { severity, code, title, message } of groupFindings(report)) {
-    yield print(`[${severity}] ${code}: ${title}`, `    ${message}`);
+  const { open, excepted, expired, unused, remedy } = sortProblems(report);
+  const linesOf = ({ label, code, title, lines }: Problem): string[] => [
+    `[${label}] ${code}: ${title}`,
+    ...lines.map(indent),
+  ];
+  const sections: [string[], string[]][] = [
+    [[], open.flatMap(linesOf)],
+    [[remedy.sentence], remedy.entries],
+    [["Excepted:"], excepted.flatMap(linesOf).map(indent)],
+    [["Expired exceptions:"], expired.map(indent)],
+    [["Unused in the rules file:"], unused.map(indent)],
+  ];
+  for (const [heading, lines] of sections.filter(([, lines]) => lines.length > 0)) {
+    for (const line of [...heading, ...lines, ""]) yield print(line);
   }
-  if (report.findings.length > 0) yield "\n";
   for (const { part, reason } of report.unread) yield print(`Could not read ${part}: ${reason}`);
   if (report.unread.length > 0) yield "\n";
   yield print(headline(report));

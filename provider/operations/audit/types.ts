@@ -1,6 +1,7 @@
 // The report is plain data: `--format json` prints it as it is. It holds no secret value, and of a URL only the host.
 
 import type { AuditQuery, Finding, Match, Profile, Severity } from "../../model/access/profile-types";
+import type { RuleException, RulesReview, Violation } from "../../model/rules/types";
 import type { Coverage, CoverageSettings } from "../coverage/types";
 
 export type AuditFormat = "text" | "markdown" | "json" | "csv";
@@ -44,6 +45,12 @@ export interface AuditSubject extends Profile {
 }
 
 export interface AuditFinding extends Finding {
+  /** Set if an exception that has not expired covers it. `failOn` then leaves it out. */
+  excepted?: true;
+  /** The exception that covers it, or that did until it expired. */
+  exception?: RuleException;
+  /** What to give as the `subject` of an exception for it. */
+  exceptionSubject?: string;
   /** For `unused`: the capabilities that no session called. */
   capabilities?: string[];
   /** For `unused`: how many sessions it rests on. */
@@ -56,7 +63,7 @@ export interface AuditReport extends Coverage {
   /** Rises when a key is removed or changes its meaning. Keys may be added without that. */
   format: 1;
   report: "audit";
-  /** False if a part of the account could not be read, or a finding is as severe as `failOn`. */
+  /** False if a part of the account could not be read, or if a violation or a finding as severe as `failOn` has no exception. */
   passed: boolean;
   query: AuditQuery;
   /** How many subjects the accounts have, whether or not they meet the query. */
@@ -67,4 +74,8 @@ export interface AuditReport extends Coverage {
   findings: AuditFinding[];
   /** Present if `can` names an MCP tool that `qoder.lock.json` lacks. */
   warnings?: string[];
+  /** The rules that the subjects above break. */
+  violations: Violation[];
+  /** Absent if there is no rules file. */
+  rules?: RulesReview;
 }

@@ -11,17 +11,34 @@ import {
 } from "../../model/access/sentences";
 import { groupBy, memo } from "../../model/memo";
 import { count } from "../../model/render";
+import {
+  describeException,
+  describeRemedy,
+  describeReview,
+  describeViolations,
+  RULES_FILE,
+} from "../../model/rules/wording";
 import type { AuditFinding, AuditReport, AuditSubject } from "./types";
 
 const through = (via: string[]): string => (via.length > 0 ? ` through ${via.join(" > ")}` : "");
 
-export function headline({ query, checked, subjects, findings, unread }: AuditReport): string {
+const isOpen = ({ excepted }: { excepted?: boolean }): boolean => !excepted;
+
+export function headline({ query, checked, subjects, unread, rules, ...report }: AuditReport): string {
+  const [findings, violations] = [report.findings.filter(isOpen), report.violations.filter(isOpen)];
+  const excepted = report.findings.length + report.violations.length - findings.length - violations.length;
   const isFiltered = Object.values(query).some(Boolean);
   const found = isFiltered ? `${subjects.length} of ${count(checked, "subject")} match` : count(checked, "subject");
   const bySeverity = [...groupBy(findings, ({ severity }) => severity)].map(([name, all]) => `${all.length} ${name}`);
   const flagged = count(findings.length, "finding") + (bySeverity.length > 0 ? ` (${bySeverity.join(", ")})` : "");
   const gap = unread.length > 0 ? ` Incomplete: ${count(unread.length, "part")} could not be read.` : "";
-  return `${found}, ${flagged}.${gap}`;
+  const parts = [
+    found,
+    rules && count(violations.length, "violation"),
+    flagged,
+    excepted > 0 && `${excepted} excepted`,
+  ];
+  return `${parts.filter(Boolean).join(", ")}.${gap}`;
 }
 
 export const COLUMNS = ["matches", "unasked", "asks", "secrets", "data", "network", "autonomy", "unknown"] as const;
@@ -100,10 +117,49 @@ export type TitledFinding = AuditFinding & { title: string };
 export function groupFindings({ subjects, findings }: AuditReport): TitledFinding[] {
   const byId = new Map<string, AuditSubject>();
   for (const subject of subjects) byId.set(subject.id, subject);
-  const keyOf = ({ subject, message }: AuditFinding): string =>
-    byId.get(subject)?.kind === "session" ? `${byId.get(subject)?.account} ${message}` : `${subject} ${message}`;
+  const keyOf = ({ subject, message, exception }: AuditFinding): string =>
+    byId.get(subject)?.kind === "session"
+      ? `${byId.get(subject)?.account} ${exception?.line} ${message}`
+      : `${subject} ${message}`;
   return [...groupBy(findings, keyOf).values()].flatMap((same) => {
     const group = [...new Set(same.flatMap(({ subject }) => byId.get(subject) ?? []))] as Group;
     return same.slice(0, 1).map((finding) => ({ ...finding, title: titleOfGroup(group) }));
   });
+}
+
+/** A violation or a finding. `label` is "violation" or a severity, and `code` a rule's name or a finding's code. */
+export interface Problem {
+  label: string;
+  code: string;
+  title: string;
+  lines: string[];
+}
+
+/** Sorts what a report found into the parts that it lists apart. `remedy` has the exceptions that would accept `open`. */
+export function sortProblems(
+  report: AuditReport,
+): Record<"open" | "excepted", Problem[]> &
+  Record<"expired" | "unused", string[]> & { remedy: ReturnType<typeof describeRemedy> } {
+  const { rules, violations, findings } = report;
+  const file = rules?.file ?? RULES_FILE;
+  const all = [
+    ...describeViolations(violations, file).map(({ violation: { rule, excepted, subject }, type, name, lines }) => {
+      const title =
+        `${type} ${name}` + (type === SUBJECT_TYPES.agent || type === SUBJECT_TYPES.deployment ? ` (${subject})` : "");
+      return { label: "violation", code: rule, title, lines, excepted };
+    }),
+    ...groupFindings(report).map(({ severity, code, title, message, exception, excepted = false }) => {
+      const lines = [message, ...(exception ? [describeException(exception, file, excepted)] : [])];
+      return { label: severity, code, title, lines, excepted };
+    }),
+  ];
+  const open = findings
+    .filter(isOpen)
+    .map(({ code, subject, exceptionSubject = subject }) => ({ rule: code, exceptionSubject }));
+  return {
+    open: all.filter(isOpen),
+    excepted: all.filter(({ excepted }) => excepted),
+    ...(rules ? describeReview(rules) : { expired: [], unused: [] }),
+    remedy: describeRemedy([...violations.filter(isOpen), ...open], file),
+  };
 }

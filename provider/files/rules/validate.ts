@@ -1,0 +1,102 @@
+// `validate` judges what the files declare in each stack. It makes no request, so it knows only what the repository has.
+import { basename, dirname, join, resolve } from "node:path";
+import { agent } from "../../kinds/agent";
+import { TOKEN_KEYS } from "../../kinds/deployment/definition";
+import { desiredNode } from "../../kinds/node";
+import { Graph, type Node } from "../../model/access";
+import { asList, asObjects, type JsonObject, stableJson, UNKNOWN } from "../../model/json";
+import { groupBy } from "../../model/memo";
+import { serverNames } from "../../model/permissions/toolbox";
+import { scopeOf } from "../../model/rules/exceptions";
+import { violationsIn } from "../../model/rules/judge";
+import { isAboutStack, reviewRules } from "../../model/rules/review";
+import type { RuleSet, RulesReview, Violation } from "../../model/rules/types";
+import { type Declaration, loadDeclarations, loadTree, plainConfigVars, variableValue, type Vars } from "..";
+import type { DeclaredFile } from "../load/declaration";
+import { subfolderOf } from "../load/layout";
+import type { Reference } from "../load/reference";
+import { resolveReferences } from "../load/template";
+import { collectFaults } from "../yaml/faults";
+
+export interface FileViolation extends Violation {
+  /** The file that declares the subject. */
+  file: string;
+  /** The stacks in which it breaks the rule. It is empty if that is every stack. */
+  stacks: string[];
+}
+
+type Declared = Pick<Declaration, "kind" | "stem" | "address" | "file" | "pinOf" | "argsBy">;
+
+/** Judges the agents and deployments among `files`, with all that they refer to in their folder. */
+export function judgeFiles(ruleSet: RuleSet, files: DeclaredFile[]): { violations: FileViolation[]; review: RulesReview } {
+  const stacks = ruleSet.knownStacks.length > 0 ? ruleSet.knownStacks : [undefined];
+  const named = new Set(files.map(({ source }) => resolve(source.file)));
+  const graphs: Graph[] = [];
+  let isWhole = true;
+  const found = stacks.flatMap((stack) =>
+    [...groupBy(files, folderOf)].flatMap(([folder, inFolder]) => {
+      const declared = readAround(folder, inFolder, stack ?? "");
+      const paths = new Map(declared.filter(({ file }) => named.has(resolve(file))).map((it) => [it.address, it.file]));
+      const vars = plainConfigVars(folder, stack ?? "");
+      const graph = new Graph(declared.map((it) => nodeOf(it, vars)));
+      graphs.push(graph);
+      isWhole &&= paths.size === declared.length;
+      const scope = { ...scopeOf(undefined, declared.map(({ address }) => [address, address])), stack };
+      const subjects = graph.subjects().filter(({ key }) => paths.has(key));
+      return violationsIn(ruleSet, graph, scope, subjects).map((it) => ({ ...it, stack, file: paths.get(it.subject)! }));
+    }),
+  );
+  const alike = groupBy(found, ({ file, rule, reasons }) => stableJson([resolve(file), rule, reasons]));
+  const violations = [...alike.values()].map((same) => {
+    const { stack, ...violation } = same[0]!;
+    return { ...violation, stacks: same.length < stacks.length ? same.map((it) => it.stack!) : [] };
+  });
+  const scope = scopeOf(undefined, []);
+  const used = found.map(({ exception }) => exception);
+  return { violations, review: reviewRules(ruleSet, scope, { graphs: isWhole ? graphs : [], used, couldUse: isAboutStack(ruleSet, scope) }) };
+}
+
+/** Gives the tree that a file is in, or else the file's own folder. */
+function folderOf({ kind, path }: DeclaredFile): string {
+  for (let folder = dirname(path); resolve(folder) !== resolve(folder, ".."); folder = join(folder, "..")) {
+    if (basename(resolve(folder)) === subfolderOf(kind)) return join(folder, "..");
+  }
+  return dirname(path);
+}
+
+/** Reads the whole folder if that is a valid one. Otherwise what the files refer to stays unknown. */
+function readAround(folder: string, files: DeclaredFile[], stack: string): Declared[] {
+  const attempt = (read: () => Declared[]): Declared[] | undefined => collectFaults([], read);
+  const [{ path }] = files as [DeclaredFile];
+  const isAgents = files.every(({ kind }) => kind === agent);
+  return (
+    attempt(() => loadTree(folder, stack, "unknown")) ??
+    (isAgents ? attempt(() => loadDeclarations(dirname(path), stack, "unknown")) : undefined) ??
+    files.map(({ source, args, ...file }) => ({
+      ...{ ...file, file: source.file, pinOf: () => undefined },
+      argsBy: (valueOf) => resolveReferences(args, valueOf),
+    }))
+  );
+}
+
+/** An object's address is its key. A variable that is not plain in the stack's file is unknown. */
+function nodeOf(declared: Declared, vars: Vars): Node {
+  const { kind, stem, address } = declared;
+  const valueOf = (reference: Reference): unknown => {
+    if (reference.to === "var") return variableValue(vars, reference) ?? UNKNOWN;
+    return reference.pin ? reference.pin(reference.address, declared.pinOf(reference)) : reference.address;
+  };
+  const args = declared.argsBy(valueOf, closeServers);
+  const repositoryTokens = asObjects(args.resources).filter((mount) => TOKEN_KEYS.some((key) => mount[key]));
+  const spec = kind.inputs.normalize({ [kind.inputs.nameField ?? "name"]: stem, ...args, repositoryTokens });
+  return desiredNode(kind, { key: address, name: stem, unknown: {} }, spec);
+}
+
+/** In the short form of `tools`, a server that is not named has no tools. */
+function closeServers(args: JsonObject): JsonObject {
+  const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
+  const closed = serverNames(args.mcpServers)
+    .filter((name) => !named.includes(name))
+    .map((mcpServerName) => ({ type: "mcp_toolset", mcpServerName, permissionPolicy: { type: "always_deny" } }));
+  return { ...args, tools: [...asList(args.tools), ...closed] };
+}
