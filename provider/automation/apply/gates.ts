@@ -12,7 +12,13 @@ export function checkGates(current: BuiltPlan, { plan, exact, onDrift, failOn }:
   const stops = [...reverts(current, onDrift, plan), ...(plan ? beyondPlan(plan, current) : [])];
   const stopped = new Set(stops.map(({ urn }) => urn));
   const omissions = plan && exact ? inexact(plan, current).filter(({ urn }) => !stopped.has(urn)) : [];
-  return [...brokenRules(current), ...stops, ...refusedRemovals(current), ...omissions, ...refusedRows(current.report, failOn)];
+  return [
+    ...brokenRules(current),
+    ...stops,
+    ...refusedRemovals(current),
+    ...omissions,
+    ...refusedRows(current.report, failOn),
+  ];
 }
 
 function reverts({ report, objects }: BuiltPlan, onDrift: Gates["onDrift"], saved?: PlanReport): Stop[] {

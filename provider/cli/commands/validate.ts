@@ -1,24 +1,43 @@
 import type { Command } from "commander";
+import { findProject } from "../../files/project";
 import { count } from "../../model/render";
-import { defaultFolder } from "../context";
-import { print, printWarning } from "../output";
+import { printable } from "../../model/text";
+import { defaultFolder, rulesOption } from "../context";
+import { EXIT, print, printWarning } from "../output";
 
 export function register(program: Command): void {
   program
     .command("validate")
     .summary("check the files that declare agents and other objects")
     .description(
-      "Checks files of every kind, and test files, with no stack and no request. The values of variables are checked by a preview.",
+      "Checks files of every kind, and test files, with no stack and no request. The values of variables are checked by a preview. " +
+        "It judges each stack's files by the rules, and exits 3 for a violation. What only a preview knows counts as one.",
     )
     .argument("[path...]", "files, a folder of agents, or a folder with a subfolder for each kind (default: qoder)")
-    .action(async (paths: string[]) => {
-      const { validatePaths } = await import("../../files/validate/index.js");
-      const { validateTests } = await import("../../files/test-files.js");
-      const tests = validateTests(paths.length > 0 ? paths : [defaultFolder({})]);
-      const files = await validatePaths(tests.others, printWarning);
-      const noun = files.every(({ kind }) => kind.type === "Agent") ? "agent file" : "declaration";
-      if (tests.others.length > 0) print(`${count(files.length, `${noun} is`, `${noun}s are`)} valid.`);
-      if (tests.count > 0 || tests.others.length === 0)
-        print(`${count(tests.count, "test file is", "test files are")} valid.`);
-    });
+    .addOption(rulesOption())
+    .action(run);
+}
+
+async function run(given: string[], options: { rules?: string }): Promise<void> {
+  const [{ validatePaths }, { validateTests }, { isRulesFile, loadRules }] = await Promise.all([
+    import("../../files/validate/index.js"),
+    import("../../files/test-files.js"),
+    import("../../files/rules/index.js"),
+  ]);
+  const named = given.filter((path) => !isRulesFile(path));
+  const paths = named.length > 0 ? named : [defaultFolder({})];
+  const tests = validateTests(paths);
+  const files = await validatePaths(tests.others, printWarning);
+  const ruleSet = await loadRules(options.rules ?? given.find(isRulesFile), findProject(paths[0]!) ?? "");
+  const noun = files.every(({ kind }) => kind.type === "Agent") ? "agent file" : "declaration";
+  if (tests.others.length > 0) print(`${count(files.length, `${noun} is`, `${noun}s are`)} valid.`);
+  if (tests.count > 0 || tests.others.length === 0) print(`${count(tests.count, "test file is", "test files are")} valid.`);
+  if (!ruleSet || files.length === 0) return;
+
+  const { describeJudgement, judgeFiles } = await import("../../files/rules/validate.js");
+  const judgement = judgeFiles(ruleSet, files);
+  const { lines, warnings, verdict } = describeJudgement(judgement);
+  warnings.forEach(printWarning);
+  print([...lines, verdict].map(printable).join("\n"));
+  if (judgement.violations.some(({ excepted }) => !excepted)) process.exitCode = EXIT.stopped;
 }

@@ -7,10 +7,12 @@ import { Graph, type Node } from "../../model/access";
 import { asList, asObjects, type JsonObject, stableJson, UNKNOWN } from "../../model/json";
 import { groupBy } from "../../model/memo";
 import { serverNames } from "../../model/permissions/toolbox";
+import { count } from "../../model/render";
 import { scopeOf } from "../../model/rules/exceptions";
 import { violationsIn } from "../../model/rules/judge";
 import { isAboutStack, reviewRules } from "../../model/rules/review";
 import type { RuleSet, RulesReview, Violation } from "../../model/rules/types";
+import { blocks, describeRemedy, describeReview, describeViolations } from "../../model/rules/wording";
 import { type Declaration, loadDeclarations, loadTree, plainConfigVars, variableValue, type Vars } from "..";
 import type { DeclaredFile } from "../load/declaration";
 import { subfolderOf } from "../load/layout";
@@ -25,10 +27,15 @@ export interface FileViolation extends Violation {
   stacks: string[];
 }
 
+export interface Judgement {
+  violations: FileViolation[];
+  review: RulesReview;
+}
+
 type Declared = Pick<Declaration, "kind" | "stem" | "address" | "file" | "pinOf" | "argsBy">;
 
 /** Judges the agents and deployments among `files`, with all that they refer to in their folder. */
-export function judgeFiles(ruleSet: RuleSet, files: DeclaredFile[]): { violations: FileViolation[]; review: RulesReview } {
+export function judgeFiles(ruleSet: RuleSet, files: DeclaredFile[]): Judgement {
   const stacks = ruleSet.knownStacks.length > 0 ? ruleSet.knownStacks : [undefined];
   const named = new Set(files.map(({ source }) => resolve(source.file)));
   const graphs: Graph[] = [];
@@ -41,9 +48,19 @@ export function judgeFiles(ruleSet: RuleSet, files: DeclaredFile[]): { violation
       const graph = new Graph(declared.map((it) => nodeOf(it, vars)));
       graphs.push(graph);
       isWhole &&= paths.size === declared.length;
-      const scope = { ...scopeOf(undefined, declared.map(({ address }) => [address, address])), stack };
+      const scope = {
+        ...scopeOf(
+          undefined,
+          declared.map(({ address }) => [address, address]),
+        ),
+        stack,
+      };
       const subjects = graph.subjects().filter(({ key }) => paths.has(key));
-      return violationsIn(ruleSet, graph, scope, subjects).map((it) => ({ ...it, stack, file: paths.get(it.subject)! }));
+      return violationsIn(ruleSet, graph, scope, subjects).map((it) => ({
+        ...it,
+        stack,
+        file: paths.get(it.subject)!,
+      }));
     }),
   );
   const alike = groupBy(found, ({ file, rule, reasons }) => stableJson([resolve(file), rule, reasons]));
@@ -53,7 +70,35 @@ export function judgeFiles(ruleSet: RuleSet, files: DeclaredFile[]): { violation
   });
   const scope = scopeOf(undefined, []);
   const used = found.map(({ exception }) => exception);
-  return { violations, review: reviewRules(ruleSet, scope, { graphs: isWhole ? graphs : [], used, couldUse: isAboutStack(ruleSet, scope) }) };
+  return {
+    violations,
+    review: reviewRules(ruleSet, scope, {
+      graphs: isWhole ? graphs : [],
+      used,
+      couldUse: isAboutStack(ruleSet, scope),
+    }),
+  };
+}
+
+export function describeJudgement({ violations, review }: Judgement): {
+  lines: string[];
+  warnings: string[];
+  verdict: string;
+} {
+  const lines = violations.flatMap((violation) => {
+    const { file, stacks } = violation;
+    const [rule, ...how] = describeViolations([violation], review.file)[0]!.lines;
+    const where = stacks.length > 0 ? ` in ${stacks.join(", ")}` : "";
+    return [`${file}: It ${rule}${where}`, ...how.map((line) => `    ${line}`)];
+  });
+  const open = violations.filter(blocks);
+  const { sentence, entries } = describeRemedy(open, review.file);
+  const excepted = violations.length - open.length;
+  return {
+    lines: [...lines, ...(open.length > 0 ? ["", sentence, ...entries] : []), ...(lines.length > 0 ? [""] : [])],
+    warnings: Object.values(describeReview(review)).flat(),
+    verdict: `${count(open.length, "violation")} of ${review.file}${excepted > 0 ? `, and ${excepted} excepted` : ""}.`,
+  };
 }
 
 /** Gives the tree that a file is in, or else the file's own folder. */
