@@ -29,7 +29,7 @@ export function readRules(path: string, file: string, project?: string): RuleSet
     }));
     throwIfAny(located.sort((a, b) => a.line - b.line));
   };
-  refuse(checkSchema(rulesSchema, source.data, [], {}));
+  refuse(checkSchema(rulesSchema, source.data, [], { extraBuiltInTools: "any", adopted: false }));
 
   const written = source.data as RulesFile;
   const [rules, exceptions] = [Object.entries(written.rules ?? {}), written.exceptions ?? []];

@@ -60,7 +60,7 @@ const exception = object({
 });
 
 export const rulesSchema = object({
-  $schema: z.string().optional(),
+  $schema: z.string().optional().describe("The JSON Schema for an editor. It is ignored."),
   rules: z
     .record(z.string(), rule)
     .nullish()
