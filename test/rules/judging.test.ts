@@ -171,7 +171,7 @@ describe("a plan", () => {
   it("only narrows while it cannot list whom a change reaches", async () => {
     await stack.up({ worker: agent(["Read", "Grep"]) });
     stack.rules = rulesFrom({ rules: { shell } });
-    cloud.fail({ method: "GET", path: /^\/deployments/ }, { status: 403, times: Infinity });
+    cloud.fault({ method: "GET", path: /^\/deployments/, status: 403, times: Infinity });
     expect(await stopsOf({ worker: agent(["Read"]) })).toEqual([]);
     await expect(stopsOf({ worker: agent(["Read", "Edit"]) })).rejects.toThrow("cannot be judged by qoder.rules.yaml");
   });
