@@ -1,5 +1,5 @@
 // Times pulumi-qoder beside a floor: `npm run bench -- [--agents 1,1000] [--accounts 1000,10000] [--systems 200]
-// [--status 1000] [--runs 3]`. An empty list leaves that part out.
+// [--status 1000] [--rules 1000] [--runs 3]`. An empty list leaves that part out.
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,9 +7,15 @@ import { parseArgs } from "node:util";
 import { whenRun } from "../system.mjs";
 import { measureAccount, measureStatus } from "./account.mjs";
 import { LATENCY_MS, startCloud } from "./cloud.mjs";
-import { measureAgents, measureSystems } from "./stacks.mjs";
+import { measureAgents, measureRules, measureSystems } from "./stacks.mjs";
 
-const PARTS = { agents: measureAgents, accounts: measureAccount, status: measureStatus, systems: measureSystems };
+const PARTS = {
+  agents: measureAgents,
+  accounts: measureAccount,
+  status: measureStatus,
+  systems: measureSystems,
+  rules: measureRules,
+};
 
 await whenRun(import.meta.url, async () => {
   const { values } = parseArgs({
@@ -18,6 +24,7 @@ await whenRun(import.meta.url, async () => {
       accounts: { type: "string", default: "1000,10000" },
       status: { type: "string", default: "1000" },
       systems: { type: "string", default: "200" },
+      rules: { type: "string", default: "1000" },
       runs: { type: "string", default: "3" },
     },
   });

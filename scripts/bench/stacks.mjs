@@ -1,4 +1,5 @@
 // The rows that need a stack: agents beside a provider that does nothing, and whole systems.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startSide } from "./side.mjs";
 import { printHeading, printRow } from "./table.mjs";
@@ -52,6 +53,34 @@ export async function measureAgents(agents, runs, cloud, root) {
   }
   const bytes = [ours.stateBytes(), floor.stateBytes()];
   console.log(`\nState: ${bytes[0]} bytes, ${(bytes[0] / bytes[1]).toFixed(2)} times the floor's ${bytes[1]}.`);
+}
+
+/** One rule of each sort, five times over. Nothing breaks them, so every agent is judged by all. */
+function twentyRules() {
+  const sorts = (n) => [
+    { deny: { can: ["Bash", "Write", "Edit", "browser", "delegate"][n], unasked: true } },
+    { deny: { reaches: `host-${n}.example.com`, holds: `SECRET_${n}` } },
+    { require: { at_most: ["Glob", "Grep", "Read", "WebFetch"], closed_toolsets: true } },
+    { require: { models: ["auto"], mcp_hosts: ["*.example.com"], budget: 20 } },
+  ];
+  const rules = [0, 1, 2, 3, 4].flatMap(sorts).map((rule, index) => [`rule-${index}`, rule]);
+  return JSON.stringify({ rules: Object.fromEntries(rules) });
+}
+
+/** The floor is the same plan with no rules. */
+export async function measureRules(agents, runs, cloud, root) {
+  const side = await startSide(root, "ours", agents, cloud);
+  printHeading(`${agents} agents with rules`);
+  await cloud.reset();
+  await side.empty();
+  await side.run(FIRST_APPLY);
+  writeFileSync(join(root, "rules.json"), twentyRules());
+  const samples = { ours: [], floor: [] };
+  for (let run = 0; run < runs; run++) {
+    samples.ours.push(await side.run("pulumi-qoder plan --rules ../rules.json"));
+    samples.floor.push(await side.run("pulumi-qoder plan"));
+  }
+  printRow("`plan` with 20 rules, beside `plan` with none", samples.ours, samples.floor);
 }
 
 export async function measureSystems(systems, runs, cloud, root) {

@@ -86,7 +86,7 @@ function planView(plan: PlanReport): View {
 /** A report has this many rows of violations that block nothing. The JSON report has them all. */
 const MAX_STANDING = 50;
 
-function violationRows({ violations, rules }: PlanReport, isWanted: (violation: Violation) => boolean): Row[] {
+function violationRows({ violations = [], rules }: PlanReport, isWanted: (violation: Violation) => boolean): Row[] {
   const rows = describeViolations(violations.filter(isWanted), rules?.file).map(
     ({ violation, lines, ...subject }): Row => {
       const { excepted, isNew } = violation;
@@ -213,7 +213,7 @@ function plainRow(status: string, { type, name }: Pick<Row, "type" | "name">, li
 }
 
 function driftView(report: DriftReport): View {
-  const { stack, drifted, changes, pins, unmanaged, excepted, checked, unchecked, warnings } = report;
+  const { stack, drifted, changes, pins, unmanaged, excepted = [], checked, unchecked, warnings } = report;
   const behind = pins.filter(({ deliberate }) => !deliberate).length;
   const widened = changes.filter(({ widens }) => widens).length;
   const replacing = changes.filter(({ status }) => status === "replacing").length;

@@ -16,7 +16,8 @@ Widening rows come first. A delete or a replacement counts as destroying, and
 so does one that only may happen. A model that the account lacks is refused.
 Markdown is cut to fit a pull request's comment, and says what it left out.
 
-Exits 0 with no change, 2 with changes, 3 at a gate, and 1 on an error.
+Exits 0 with no change, 2 with changes, and 1 on an error. Exits 3 at a gate,
+or if the change adds or worsens a violation of the rules.
 
 Examples:
   pulumi-qoder plan --fail-on widening,destroy

@@ -40,6 +40,7 @@ export function renderRepository({ project, stacks, place }: RepositorySettings)
   const view = {
     ...place,
     project,
+    schemaFolder: place.command.replace(".bin/pulumi-qoder", "pulumi-qoder/dist"),
     title: place.prefix && ` (${place.folder || "Qoder"})`,
     branches: place.branches.map((name) => `"${name}"`).join(", "),
     order: stacks.map(({ name }) => `\`${name}\``).join(", then "),

@@ -73,4 +73,7 @@ export type RulesFile = z.infer<typeof rulesSchema>;
 export const rulesEditorSchema = (): JsonObject => ({
   ...z.toJSONSchema(rulesSchema, { target: "draft-7", io: "input" }),
   title: "The rules file of pulumi-qoder",
+  description:
+    "qoder.rules.yaml, beside Pulumi.yaml. Each rule has either deny or require, and is judged on effective access. " +
+    "A session has the stack and the labels of its agent and of its deployment. This file takes no $var or $file.",
 });
