@@ -153,7 +153,9 @@ export function sortProblems(
       return { label: severity, code, title, lines, excepted };
     }),
   ];
-  const open = findings
+  // The answer to a query needs no entries, unless it fails.
+  const isAnswer = report.passed && Object.values(report.query).some(Boolean);
+  const open = (isAnswer ? [] : findings)
     .filter(isOpen)
     .map(({ code, subject, exceptionSubject = subject }) => ({ rule: code, exceptionSubject }));
   return {
