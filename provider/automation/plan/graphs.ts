@@ -3,8 +3,7 @@ import type { GraphReader } from "../../account/graph";
 import { agent } from "../../kinds/agent";
 import { deployment } from "../../kinds/deployment";
 import { compareGraphs, Graph, type Key, type Node, referencesOf } from "../../model/access";
-import type { Grant } from "../../model/access/grants";
-import { storedGrants } from "../../model/access/nodes";
+import { type NodeGrant, storedGrants } from "../../model/access/nodes";
 import { isMasked, MASK } from "../../model/fields";
 import { affects } from "./effects";
 import type { PlannedObject } from "./objects";
@@ -85,15 +84,16 @@ export async function readKnown(footprint: Footprint, reader: GraphReader): Prom
  */
 function withSecretUrls(known: Graph, account: Graph, objects: PlannedObject[]): Graph {
   const recorded = new Map(objects.map(({ key, live }) => [key, live]));
-  const serverOf = (node: Node | undefined, { target }: Grant): Grant | undefined =>
-    node && storedGrants(node).find((it) => it.code === "server" && it.target === target);
+  const serverOf = (node: Node | undefined, { target }: NodeGrant): NodeGrant | undefined =>
+    node && storedGrants(node)?.find((it) => it.code === "server" && it.target === target);
   const conceal = (node: Node): Node => {
     const [redacted, plain] = [recorded.get(node.key), account.get(node.key)];
-    if (node.kind !== "agent" || !redacted || node === redacted) return node;
+    if (node.kind !== "agent" || redacted?.kind !== "agent" || node === redacted) return node;
     const grants = node.setup.grants.map((grant) => {
       const secret = grant.code === "server" ? serverOf(redacted, grant) : undefined;
       if (secret?.host !== MASK) return grant;
-      const isSame = plain?.version === redacted.version && serverOf(plain, grant)?.value === grant.value;
+      const isSame =
+        plain?.kind === "agent" && plain.version === redacted.version && serverOf(plain, grant)?.value === grant.value;
       // A saved plan must not get the hash of an earlier secret.
       return { ...grant, value: isSame ? secret.value : `${MASK} of version ${node.version}` };
     });

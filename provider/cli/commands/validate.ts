@@ -31,7 +31,8 @@ async function run(given: string[], options: { rules?: string }): Promise<void> 
   const ruleSet = await loadRules(options.rules ?? given.find(isRulesFile), findProject(paths[0]!) ?? "");
   const noun = files.every(({ kind }) => kind.type === "Agent") ? "agent file" : "declaration";
   if (tests.others.length > 0) print(`${count(files.length, `${noun} is`, `${noun}s are`)} valid.`);
-  if (tests.count > 0 || tests.others.length === 0) print(`${count(tests.count, "test file is", "test files are")} valid.`);
+  if (tests.count > 0 || tests.others.length === 0)
+    print(`${count(tests.count, "test file is", "test files are")} valid.`);
   if (!ruleSet || files.length === 0) return;
 
   const { describeJudgement, judgeFiles } = await import("../../files/rules/validate.js");
