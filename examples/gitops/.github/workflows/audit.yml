@@ -28,7 +28,7 @@ jobs:
           QODER_ACCESS_TOKEN: ${{ secrets[matrix.token] }}
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           PRIVATE: ${{ github.event.repository.private }}
-        # A high finding (3) and a part of the account that cannot be read (1) both fail the run.
+        # A high finding or a broken rule (3) and a part of the account that cannot be read (1) both fail the run.
         # Anyone can read a public repository's runs, so there the report is discarded.
         run: |
           [ "$PRIVATE" = true ] && report=$GITHUB_STEP_SUMMARY || report=/dev/null
