@@ -1,12 +1,13 @@
 // `npm start`: deploys the root Pulumi.yaml with the real CLI against the emulator.
 // Every indented line that it prints is the engine's or the command's own, or read from the emulator.
 import { execFile } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import colors from "picocolors";
 import { startEmulator } from "pulumi-qoder/testing";
+import { model } from "../examples/agent-tests/model.mjs";
 import { linkPackages, sandboxEnv } from "./sandbox.mjs";
 import { checkout } from "./system.mjs";
 
@@ -115,6 +116,25 @@ async function tellStory() {
   const { stdout } = await qoder("revoke", "Bash", "--agent", "reviewer", "--yes");
   for (const line of stdout.match(/(?<=^ {2})\S.*|^Verified.*/gm)) show("revoke", line);
   show("service", `a call of Bash in that session: "${before}" before, "${askForBash()}" now`);
+
+  heading("8. Deploy examples/agent-tests, and edit its prompt from 30 to 90 days: pulumi-qoder test --changed");
+  await stopBadPrompt();
+}
+
+/** The emulator runs no model, so the example's `model` function takes its place. */
+async function stopBadPrompt() {
+  const project = join(folder, "agent-tests");
+  cpSync(join(checkout, "examples/agent-tests"), project, { recursive: true });
+  cloud.configure({ model });
+  await engine(["stack", "init", stack, "--cwd", project]);
+  await engine(["up", "--yes", "--skip-preview", "--cwd", project]);
+  const file = join(project, "qoder/agents/refunds.md");
+  writeFileSync(file, readFileSync(file, "utf8").replace("30 days", "90 days"));
+  const { stdout, code } = await qoder("test", "--changed", "--cwd", project);
+  const lines = stdout.split("\n").filter(Boolean);
+  for (const line of [...lines.slice(0, -1), `${lines.at(-1)} (exit ${code})`]) show("test", line);
+  const { version, system } = agentNamed("refunds");
+  show("service", `refunds is still at version ${version}: "${system}"`);
 }
 
 try {

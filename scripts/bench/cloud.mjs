@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { whenRun } from "../system.mjs";
 
 export const LATENCY_MS = 100;
+export const TURN_MS = 2000;
 
 export async function startCloud() {
   const child = fork(fileURLToPath(import.meta.url));
@@ -20,6 +21,8 @@ export async function startCloud() {
     /** Gives each agent of the account ten idle sessions. */
     startSessions: () => ask("sessions"),
     reset: () => ask("reset"),
+    /** Empties the account, and makes each turn take `TURN_MS`. */
+    slowTurns: () => ask("slow"),
     close: () => child.disconnect(),
   };
 }
@@ -45,7 +48,8 @@ await whenRun(import.meta.url, async () => {
   const cloud = await createRequire(import.meta.url)("pulumi-qoder/testing").startEmulator({ latencyMs: LATENCY_MS });
   process.on("disconnect", () => cloud.close());
   process.on("message", (question) => {
-    if (question === "reset") cloud.reset();
+    if (question === "reset" || question === "slow") cloud.reset();
+    if (question === "slow") cloud.configure({ model: () => ({ durationMs: TURN_MS }) });
     if (question === "sessions") startSessions(cloud);
     process.send(question.seed ? seed(cloud, question.seed) : cloud.requests.length);
     cloud.clearRequests();

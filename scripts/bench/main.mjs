@@ -1,11 +1,12 @@
 // Times pulumi-qoder beside a floor: `npm run bench -- [--agents 1,1000] [--accounts 1000,10000] [--systems 200]
-// [--status 1000] [--rules 1000] [--runs 3]`. An empty list leaves that part out.
+// [--status 1000] [--rules 1000] [--cases 40] [--runs 3]`. An empty list leaves that part out.
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { whenRun } from "../system.mjs";
 import { measureAccount, measureStatus } from "./account.mjs";
+import { measureCases } from "./cases.mjs";
 import { LATENCY_MS, startCloud } from "./cloud.mjs";
 import { measureAgents, measureRules, measureSystems } from "./stacks.mjs";
 
@@ -15,6 +16,7 @@ const PARTS = {
   status: measureStatus,
   systems: measureSystems,
   rules: measureRules,
+  cases: measureCases,
 };
 
 await whenRun(import.meta.url, async () => {
@@ -25,6 +27,7 @@ await whenRun(import.meta.url, async () => {
       status: { type: "string", default: "1000" },
       systems: { type: "string", default: "200" },
       rules: { type: "string", default: "1000" },
+      cases: { type: "string", default: "40" },
       runs: { type: "string", default: "3" },
     },
   });

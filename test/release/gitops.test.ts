@@ -37,6 +37,10 @@ it("takes a change from a pull request to production with the workflows' own ste
   expect(await inStaging("review.yml", "plan")).toMatchObject({ code: 0 });
   expect(github.comments).toMatchObject([{ body: expect.stringMatching(/\*\*widens\*\* \| `reviewer`.*Grep, Read/) }]);
   expect(github.comments[0]!.body).toContain("debug");
+  expect(github.comments[0]!.body).toMatch(/\n\n### Agent tests\n\n1 passed, 0 failed/);
+  cloud.configure({ model: () => ({ reply: "LGTM" }) });
+  expect(await inStaging("review.yml", "plan", { only: ["Test", "Comment"] })).toMatchObject({ code: 2 });
+  expect(github.comments).toMatchObject([{ body: expect.stringContaining("| **fail** | `agents/reviewer` |") }]);
   expect(github.comments[0]!.body).not.toContain("CANARY");
 
   for (const name of ["staging", "production"]) {

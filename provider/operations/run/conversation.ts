@@ -131,7 +131,7 @@ export class Conversation {
           reason: `The turn did not end within ${count(timeoutMs / 1000, "second")}.`,
         });
       } else {
-        const pause = Math.min(waits.pollMs, Math.max(FIRST_POLL_MS, (Date.now() - lastSent) / 10));
+        const pause = Math.min(waits.pollMs, Math.max(FIRST_POLL_MS, (Date.now() - lastSent) / 20));
         await sleep(pause, undefined, { signal }).catch(() => undefined);
       }
     }

@@ -41,6 +41,20 @@ jobs:
             > "$RUNNER_TEMP/report.md" 2> "$RUNNER_TEMP/errors.txt" || code=$?
           cat "$RUNNER_TEMP/errors.txt" >&2
           [ "$code" -eq 2 ] || exit "$code"
+      - name: Test
+        env:
+          STACK: ${{ matrix.stack }}
+          QODER_ACCESS_TOKEN: ${{ secrets[matrix.token] }}
+          PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
+        # This spends credits, up to about the budget. Without --allow-live, no shell, web or MCP call runs.
+        run: |
+          find qoder/tests -name '[_.]*' -prune -o -print 2> /dev/null | grep -qE '\.(ya?ml|json)$' || exit 0
+          code=0
+          node_modules/.bin/pulumi-qoder test --stack "$STACK" --changed --budget 50 --format markdown \
+            > "$RUNNER_TEMP/tests.md" || code=$?
+          [ -s "$RUNNER_TEMP/tests.md" ] || printf '### Agent tests\n\nThey could not run. The log says why.\n' > "$RUNNER_TEMP/tests.md"
+          cat "$RUNNER_TEMP/tests.md" >> "$GITHUB_STEP_SUMMARY"
+          exit "$code"
       - name: Comment
         if: ${{ !cancelled() }}
         working-directory: ${{ runner.temp }}
@@ -59,6 +73,11 @@ jobs:
             run=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID
             printf '### The plan for `%s` failed\n\n[The run](%s) has the whole log.\n\n' "$STACK" "$run" >> comment.md
             [ ! -s errors.txt ] || head -n 60 errors.txt | cut -c 1-1000 | sed 's/^/    /' >> comment.md
+          fi
+          if [ -s tests.md ]; then
+            # Beside a long plan, only the totals fit in a comment. The run's summary has the rest.
+            echo >> comment.md
+            if [ "$(cat comment.md tests.md | wc -c)" -le 65536 ]; then cat tests.md; else head -n 3 tests.md; fi >> comment.md
           fi
           issues=repos/$GITHUB_REPOSITORY/issues
           ids=$(gh api --paginate "$issues/$NUMBER/comments" \
