@@ -102,7 +102,7 @@ async function importedSpec({ kind, run }: Job, seen: string, desired: ResourceR
   if (contested.length > 0 && run.options.keepDrift) {
     throw new UserError(
       `Since the import, ${shownPaths(kind, contested, context).join(" and ")} was changed both outside Pulumi and in the file. ` +
-        "Nothing was written. Run `pulumi-qoder import --update`, then make the file's change again.",
+        "Nothing was written. Undo the file's change, run `pulumi-qoder import --update`, then make the change again.",
     );
   }
   return applyChanges(kind.fields, live.spec, overwriting, [desired.spec]);

@@ -1,5 +1,5 @@
 // An object that changes between its import and its first apply.
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { importObjects } from "../../provider/files/import";
@@ -107,6 +107,44 @@ describe.for(["Agent", "Environment", "Deployment"])("an imported %s", (type) =>
     // The grant is now the file's own change, which a plan shows as any other.
     declare();
     expect(await stack.apply()).toMatchObject({ outcome: "applied", plan: { widens: true } });
+  });
+});
+
+describe.for([
+  ["Agent", "agents", "Bash"],
+  ["Environment", "environments", "b.example"],
+])("import --update before the first apply of an %s", ([type, folder, removed]) => {
+  async function edited() {
+    const made = await imported(type);
+    const path = join(made.file, "..", folder, "it.yaml");
+    appendFileSync(path, "description: Mine\n");
+    return { ...made, path, text: () => readFileSync(path, "utf8") };
+  }
+
+  it("keeps the file's edit, and pulls the object's", async () => {
+    const { run, narrow, text } = await edited();
+    await run({ update: true });
+    expect(text()).toContain("description: Mine");
+    expect(text()).toContain(removed);
+    narrow();
+    await run({ update: true });
+    expect(text()).toContain("description: Mine");
+    expect(text()).not.toContain(removed);
+  });
+
+  it("leaves a value that both changed as drift, until the file's change is undone", async () => {
+    const { cloud, id, run, narrow, seen, path, text } = await edited();
+    const first = seen();
+    narrow();
+    cloud.edit(id, { description: "Theirs" });
+    const { warnings } = await run({ update: true });
+    expect(warnings).toContainEqual(expect.stringContaining("description was not pulled"));
+    expect([text(), seen()]).toEqual([expect.stringContaining("description: Mine"), first]);
+
+    writeFileSync(path, text().replace("description: Mine\n", ""));
+    await run({ update: true });
+    expect(text()).toContain("description: Theirs");
+    expect(seen()).not.toBe(first);
   });
 });
 

@@ -334,12 +334,17 @@ describe("import --update", () => {
       expect(read(`${folder}/SKILL.md`)).toContain("Mine.");
     });
 
-    it.each(["is named", "is not deployed yet"])("warns that it replaces an edit if the skill %s", async (reason) => {
-      const { made, edit, pull } = await applied();
-      edit(`${folder}/SKILL.md`, "Two.", "Mine.");
-      const { warnings } = await pull(reason === "is named" ? { ids: [made.skill] } : { deployed: [] });
-      expect(warnings).toContainEqual(expect.stringMatching(/^SKILL.md: .* in place of any edit/));
-    });
+    it.each(["is deployed", "is not deployed yet"])(
+      "replaces an edit to a skill that %s only if it is named",
+      async (state) => {
+        const { made, edit, pull } = await applied();
+        const stack = state === "is deployed" ? {} : { deployed: [] };
+        edit(`${folder}/SKILL.md`, "Two.", "Mine.");
+        expect((await pull(stack)).changed).toEqual([]);
+        const { warnings } = await pull({ ...stack, ids: [made.skill] });
+        expect(warnings).toContainEqual(expect.stringMatching(/^SKILL.md: .* in place of any edit/));
+      },
+    );
 
     it("writes nothing through a link", async () => {
       const outside = folderWith();

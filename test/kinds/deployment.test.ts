@@ -127,7 +127,7 @@ describe("a deployment", () => {
       `changes its agent from ${base.agent.id} to agent_1`,
     );
     expect(await told({ agent: { ...base.agent, version: 2 } })).toBe(
-      `moves its pin on ${base.agent.id} from version 1 to 2`,
+      `moves its pin on ${base.agent.id} from version 1 to version 2`,
     );
     expect(await told({ agent: { ...base.agent, version: UNKNOWN, __follows: true } })).toBe(
       "changes its pin on its agent",

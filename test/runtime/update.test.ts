@@ -134,7 +134,7 @@ describe.for(dialects)("updating an agent (%s)", (dialect) => {
     const subject = await deployed(pinned(1));
     cloud.editAgent(id, { tools: wireTools("Bash") });
     await subject.preview(pinned(2, true));
-    expect(subject.lines).toEqual([`reviewer: moves its pin on ${id} from version 1 to 2`]);
+    expect(subject.lines).toEqual([`reviewer: moves its pin on ${id} from version 1 to version 2`]);
 
     await subject.up(pinned(1, true));
     await subject.preview(pinned(2, true));

@@ -10,6 +10,7 @@ import { agent } from "../../kinds/agent";
 import type { Observed } from "../../kinds/kind";
 import { UserError } from "../../model/errors";
 import { loadMasker, maskError } from "../../model/secret-texts";
+import { seenVersion } from "../../state/imported";
 import { adoptFilePath } from "../load/adoptions";
 import { listEntries } from "../load/entries";
 import { holdsFolders, subfolderOf } from "../load/layout";
@@ -81,7 +82,15 @@ async function readAndWrite(client: QoderClient, options: ImportOptions): Promis
 
   const getsFile = (live: LiveObject): boolean =>
     selection === "named" || (selection === "all" && otherOwner(live, options) === undefined);
+  const adoptions = new Map([...folder.adoptions.values()].map((adoption) => [adoption.id, adoption]));
   const objects = await mapInParallel(found.objects, async (live): Promise<LiveObject> => {
+    const seen = update && live.kind === agent ? seenVersion(adoptions.get(live.id)?.seen ?? "") : undefined;
+    if (seen !== undefined && !options.deployed.some(({ id }) => id === live.id)) {
+      return {
+        ...live,
+        imported: (seen === live.computed.version ? live : await readVersion(client, live, seen)).spec,
+      };
+    }
     const needsContent = holdsFolders(live.kind) && (folder.addresses.has(live.id) ? update : getsFile(live));
     return needsContent ? { ...live, content: await downloadContent(client, live) } : live;
   });

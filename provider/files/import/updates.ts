@@ -36,11 +36,19 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
     }
     const deployed = planning.deployed.find(({ id }) => id === live.id);
     const { pins: oldPins = {}, seen: oldSeen } = adoptionsById.get(live.id) ?? {};
-    const request = { ...shared, file, live, deployed, oldPins, links: planning.linksOf(live.id) };
+    const request = {
+      ...shared,
+      file,
+      live,
+      deployed,
+      oldPins,
+      seen: deployed ? undefined : oldSeen,
+      links: planning.linksOf(live.id),
+    };
     // Qoder can change nothing of a skill but its content.
     const pulled = holdsFolders(live.kind) ? await pullContent(request) : pull(request);
     const { changed, pins = oldPins } = pulled;
-    if (pulled.hasNoDrift && planning.selection !== "named") {
+    if (pulled.mayBeLocalEdit && planning.selection !== "named") {
       if (changed.length > 0) undecided.push(`${localName(folder, address)} (${live.id})`);
       return "kept";
     }
@@ -65,7 +73,7 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
   warnings.push(...faults.map((fault) => `${formatFault(fault)} The file was not updated.`));
   if (undecided.length > 0) {
     warnings.push(
-      `These files differ from their objects, which have not drifted, so the files ` +
+      `These files differ from their objects, and may have edits that are not applied yet, so they ` +
         `were kept. To overwrite one, name its id: ${undecided.join(", ")}.`,
     );
   }

@@ -6,11 +6,13 @@ import { merge } from "../../model/merge";
 export interface PullSides {
   /** What the file declares. */
   declared: Spec;
-  /** What the stack last applied, if it has deployed the object. */
+  /** What the stack last applied or, before its first apply, what `import` saw. */
   applied?: Spec;
   live: Spec;
   /** The older version to roll back to. */
   older?: Spec;
+  /** The values that the file and the object have both changed, where `applied` is not known and has the object's. */
+  contested?: Change[];
 }
 
 export interface PullChanges {
@@ -22,7 +24,7 @@ export interface PullChanges {
   localEdits: Change[];
   /** The optional values, such as metadata keys, that the file does not declare. */
   unmanaged: Change[];
-  /** There is no drift and no rollback, so local edits cannot be told apart, and `changes` is every difference. */
+  /** There is no drift and no rollback, so nothing says which side has changed, and `changes` is every difference. */
   overwrites: boolean;
 }
 

@@ -21,9 +21,9 @@ async function readLocalContent(folder: string): Promise<Content & { bytes: Map<
 }
 
 export async function pullContent(request: PullRequest): Promise<Pulled> {
-  const { live, deployed, containsSecret, looksSecret } = request;
+  const { live, deployed, seen, containsSecret, looksSecret } = request;
   const folder = request.file.content ?? "";
-  const nothing: Pulled = { changed: [], warnings: [], hasNoDrift: false, render: () => [] };
+  const nothing: Pulled = { changed: [], warnings: [], mayBeLocalEdit: false, render: () => [] };
   const notPulled = (reason: string): Pulled => ({ ...nothing, warnings: [`its content was not pulled: ${reason}`] });
   const { content } = live;
   if (content === undefined || deployed?.ignored.includes("contentHash")) return nothing;
@@ -33,8 +33,9 @@ export async function pullContent(request: PullRequest): Promise<Pulled> {
   if (content.hashes.includes(local.bytesHash)) return nothing;
 
   const applied = asText(deployed?.spec.bytesHash ?? deployed?.spec.contentHash);
-  const hasNoDrift = content.hashes.includes(applied);
-  if (deployed && !hasNoDrift && ![local.bytesHash, local.textHash].includes(applied)) {
+  // Before the first apply no hash says whether the folder has been edited since the import.
+  const mayBeLocalEdit = deployed ? content.hashes.includes(applied) : seen !== undefined;
+  if (deployed && !mayBeLocalEdit && ![local.bytesHash, local.textHash].includes(applied)) {
     return notPulled(
       "the folder has a change that the skill lacks. Undo that change and pull again, or merge by hand.",
     );
@@ -54,14 +55,14 @@ export async function pullContent(request: PullRequest): Promise<Pulled> {
     ...[...files].map(([path, text]) => ({ path: join(folder, path), text, isNew: !local.bytes.has(path) })),
   ];
   const changed = [...files.keys(), ...removed].sort();
-  const overwrites = changed.length > 0 && (!deployed || hasNoDrift);
+  const overwrites = changed.length > 0 && (!deployed || mayBeLocalEdit);
   return {
     changed,
     warnings: [
       ...(overwrites ? [`${changed.join(", ")}: ${OVERWRITTEN}`] : []),
       ...contentWarnings({ ...content, files }, looksSecret),
     ],
-    hasNoDrift,
+    mayBeLocalEdit,
     isComplete: true,
     render: () => writes,
   };

@@ -23,8 +23,8 @@ export interface Pulled {
   /** The file's keys that change, or the paths that change in a skill. */
   changed: string[];
   warnings: string[];
-  /** The object has not drifted, so a difference may be an edit to the file that is not applied yet. */
-  hasNoDrift: boolean;
+  /** No drift explains the difference, so it may be an edit to the file that is not applied yet. */
+  mayBeLocalEdit: boolean;
   /** The file then has every change to what it manages. */
   isComplete?: boolean;
   /** The pins that the adopt file should have for the object. */
@@ -86,7 +86,7 @@ function selectChanges(request: PullRequest, found: PullChanges, sides: Spec[]):
     !blocked.has(group(change)) && !ignored.includes(changeGroup(change, sides)[0]);
 
   const skipped = new Map<string, Reason>();
-  for (const field of found.overwrites ? withVariable : []) {
+  for (const field of found.overwrites || !request.deployed ? withVariable : []) {
     if (!ignored.includes(field)) skipped.set(snakeCase(field), "variable");
   }
   for (const change of found.changes.filter((each) => blocked.has(group(each)))) {
@@ -113,6 +113,7 @@ export function pull(request: PullRequest): Pulled {
   const found = findChanges(kind, specs, ignoredBy(request));
   const { pulled, skipped, agreed } = selectChanges(request, found, sides);
   const place = (change: Change): string => formatPlace(change, sides, containsSecret);
+  for (const change of found.overwrites ? [] : (specs.contested ?? [])) skipped.set(place(change), "localEdit");
 
   const [links, prefix] = [fileLinks(request), variablePrefix(request.folder, file.address)];
   const spec = applyChanges(fields, declared, pulled, sides);
@@ -134,7 +135,7 @@ export function pull(request: PullRequest): Pulled {
   return {
     changed,
     warnings,
-    hasNoDrift: deployed !== undefined && found.overwrites,
+    mayBeLocalEdit: found.overwrites && (deployed !== undefined || (specs.applied !== undefined && changed.length > 0)),
     isComplete: [...skipped.values()].every((reason) => reason === "unmanaged"),
     pins: pullPins(request, spec, links),
     data: after,

@@ -1,11 +1,13 @@
 // Brings a file, the state and a live object into one form, in which they can be compared.
 import { restoreWriteOnlyFields } from "../../account/complete";
 import { pinsIn } from "../../kinds/references";
+import { applyChanges, type Change } from "../../model/changes";
 import { argumentNames, type Spec } from "../../model/fields";
 import { asObject, omit, ownValue, pick, UNKNOWN } from "../../model/json";
 import { camelCase } from "../../model/text";
 import { LIVE_VALUE, unsupplied } from "../../model/unsupplied";
 import { ignoredPaths } from "../../state/ignore-changes";
+import { editsSinceImport } from "../../state/imported";
 import { declarable, hideValues } from "../write/file-data";
 import { idsNamedBy, type Links } from "../write/links";
 import type { Deployed, Folder, LiveObject } from "../write/folder";
@@ -28,6 +30,8 @@ export interface PullRequest extends SecretTests {
   idsByAddress: ReadonlyMap<string, string>;
   /** The pins that the adopt file has for the object. */
   oldPins: Adoption["pins"];
+  /** What the adopt file records of the object, until the stack deploys it. */
+  seen?: string;
 }
 
 export const ignoredBy = ({ file, deployed }: PullRequest): string[] => [
@@ -75,7 +79,9 @@ export function readSides(request: PullRequest): PullSides {
   const prior = deployed
     ? ({ source: "state", spec: deployed.spec } as const)
     : ({ source: "adopted", spec: declared } as const);
-  const [current, applied] = [restoreWriteOnlyFields(kind, live, prior).spec, deployed?.spec];
+  const current = restoreWriteOnlyFields(kind, live, prior).spec;
+  const { imported, contested } = sinceImport(request, declared, current);
+  const applied = deployed?.spec ?? imported;
   const valueIn = (spec: Spec | undefined, field: string, key: string): unknown =>
     ownValue(asObject(spec?.[field]), key);
   const isPlain = (field: string, key: string): boolean => (valueIn(declared, field, key) ?? LIVE_VALUE) !== LIVE_VALUE;
@@ -87,7 +93,22 @@ export function readSides(request: PullRequest): PullSides {
     applied: applied && hideValues(kind, declarable(kind, applied), mustShow),
     live: hideValues(kind, declarable(kind, current), isPlain),
     older: older?.spec,
+    contested,
   };
+}
+
+/**
+ * Before the first apply, what `import` saw separates the file's edits from the object's. Where only a hash is left of a
+ * value that the object no longer has, the file has that value, unless both have changed it.
+ */
+function sinceImport(request: PullRequest, declared: Spec, current: Spec): { imported?: Spec; contested?: Change[] } {
+  const { live, seen } = request;
+  const { kind } = live;
+  if (live.imported || !seen || kind.concurrency.by === "version") return { imported: live.imported };
+  const scope = { ignored: ignoredBy(request), declared: "all" } as const;
+  const { overwriting, contested } = editsSinceImport(kind, seen, live, declared, scope);
+  const theirs = overwriting.filter((change) => !contested.includes(change));
+  return { imported: applyChanges(kind.fields, current, theirs, [declared]), contested };
 }
 
 /** An object that the file names by address or by id keeps that form. */

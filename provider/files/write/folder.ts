@@ -16,6 +16,8 @@ export interface LiveObject extends Observed {
   kind: Kind;
   /** A skill's files if the import needs them, or the reason why they could not be downloaded. */
   content?: Downloaded | string;
+  /** An agent's spec as an earlier import saw it, if the stack has not deployed the agent since. */
+  imported?: Spec;
 }
 
 /** What a stack's state records about one of its objects. */
