@@ -9,7 +9,7 @@ import { isFreshScratch, parseObject } from "../kinds/observe";
 import { isLive, liveSessionNode } from "../kinds/session/parse";
 import { type AgentVersion, Graph, type Node, type NodeKind, referencesOf } from "../model/access";
 import { isUnknownKey } from "../model/access/graph";
-import type { Reference, SessionSetup } from "../model/access/nodes";
+import type { NodeReference, SessionSetup } from "../model/access/nodes";
 import { asUserError, UserError } from "../model/errors";
 import type { JsonObject } from "../model/json";
 import { memo } from "../model/memo";
@@ -140,7 +140,7 @@ export class GraphReader {
   }
 
   /** An empty list means a 404. */
-  private readObject({ kind: nodeKind, key: id }: Reference): Promise<Node[] | undefined> {
+  private readObject({ kind: nodeKind, key: id }: NodeReference): Promise<Node[] | undefined> {
     const kind = TOP_LEVEL.find(({ node }) => node.kind === nodeKind)!;
     return this.once(`object ${id}`, `the ${kind.noun} ${id}`, async () => {
       const live = await this.account.get(kind, { id, spec: {} });
@@ -203,13 +203,13 @@ export class GraphReader {
 }
 
 /** What the graph's subjects name, each once. */
-function subjectsReferences(graph: Graph): Reference[] {
-  const references = new Map<string, Reference>();
+function subjectsReferences(graph: Graph): NodeReference[] {
+  const references = new Map<string, NodeReference>();
   for (const subject of graph.distinctSubjects()) for (const it of referencesOf(subject)) references.set(it.key, it);
   return [...references.values()];
 }
 
-const missingReferences = (graph: Graph, wanted: readonly NodeKind[]): Reference[] =>
+const missingReferences = (graph: Graph, wanted: readonly NodeKind[]): NodeReference[] =>
   subjectsReferences(graph).filter(
     (it) =>
       wanted.includes(it.kind) && it.key !== "" && !isUnknownKey(it.key) && !graph.get(it.key) && !graph.endOf(it),

@@ -13,7 +13,7 @@ export interface CatalogEntry extends JsonObject {
   description: string;
 }
 
-/** The documented fields that an entry may lack. A value of another type is dropped, so the published types hold. */
+/** The documented fields that an entry may lack. A value of another type is dropped, so the published types are true. */
 const OPTIONAL_FIELDS = new Map(
   Object.entries({ trigger: TEXT, inputs: TEXT, notes: TEXT, modes: TEXT_LIST, flow: TEXT_LIST, sseEvents: TEXT_LIST }),
 );

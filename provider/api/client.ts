@@ -13,7 +13,7 @@ export type { JsonObject, Part };
 export type Query = Record<string, string | number | boolean | undefined>;
 
 export interface ApiRequest extends Pick<Outgoing, "method" | "binary"> {
-  /** The path below the base URL. Build it with the `path` template if it holds an id. */
+  /** The path below the base URL. Build it with the `path` template if it contains an id. */
   path: string;
   query?: Query;
   /** Sent as JSON. */

@@ -8,7 +8,7 @@ import { loadTokenFinder } from "../model/tokens";
 /** Describes the called service for error messages. */
 export interface Service {
   name: string;
-  /** The config key that holds its address. */
+  /** The config key that contains its address. */
   addressKey: string;
   /** Remedies particular to this service, by status. */
   remedies: Partial<Record<number, string>>;

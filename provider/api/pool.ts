@@ -54,7 +54,7 @@ export function preloadTransport(): void {
 
 /**
  * Lets the event loop go round once, so that it sees which idle connections have ended while the process was busy. A
- * write that failed on one of those could not be told from a write that arrived, and so would not be sent again.
+ * write that failed on one of those would look like a write that arrived, and so would not be sent again.
  */
 export async function dropClosedConnections(): Promise<void> {
   await setImmediate();

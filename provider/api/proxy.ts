@@ -19,7 +19,7 @@ function proxyUrl(env: Env, variables: string[]): string {
   const variable = variables.find((name) => env[name]);
   if (!variable) return "";
   const value = env[variable]!;
-  // The messages do not show the value, since it often holds a password.
+  // The messages do not show the value, since it often contains a password.
   if (!/^(https?|socks5?):\/\//i.test(value) || !URL.canParse(value)) {
     throw new UserError(`${variable} must be a whole URL, such as http://proxy.example.com:3128.`);
   }

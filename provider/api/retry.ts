@@ -20,7 +20,7 @@ export function retryReason(outcome: Outcome): keyof typeof ATTEMPTS | undefined
   return outcome.status === 408 || outcome.status >= 500 ? "failed" : undefined;
 }
 
-/** Returns the wait that a reply asks for, or 0. `Retry-After` holds either seconds or a date. */
+/** Returns the wait that a reply asks for, or 0. `Retry-After` contains either seconds or a date. */
 export function retryAfterMs(outcome: Outcome, now: number): number {
   const header = outcome.kind === "reply" ? outcome.headers["retry-after"] : undefined;
   if (typeof header !== "string") return 0;

@@ -10,7 +10,7 @@ export interface CapabilityChange {
 }
 
 /** A widening that is not a capability's level: a new skill, say, or a server's new URL. */
-export interface Grant {
+export interface GrantSummary {
   field: string;
   /** As in "gains skill review". */
   summary: string;
@@ -44,7 +44,7 @@ export interface Difference extends ResourceName {
   summary: string;
   widens: boolean;
   capabilities: { before: Record<string, string>; after: Record<string, string>; changes: CapabilityChange[] };
-  grants: Grant[];
+  grants: GrantSummary[];
   /** The texts that differ and are not secret, each as the lines of a unified diff. */
   texts: { field: string; diff: string[] }[];
   /** Whom the difference reaches, widening first. Absent if it reaches nobody. */
@@ -67,7 +67,7 @@ export interface PlannedChange extends Difference {
   parent?: string;
   /** The change in short lines, with old and new values. `texts`, `files`, `reaches` and `reverts` have the rest. */
   lines: string[];
-  /** All that the change does to the object and to the resource's options. A saved plan holds the apply to these. */
+  /** All that the change does to the object and to the resource's options. Under a saved plan, the apply may do only these. */
   leaves: ValueChange[];
   /** The object's version before the change. */
   version?: number;
@@ -75,7 +75,7 @@ export interface PlannedChange extends Difference {
   unknown: string[];
   /** Set if it changes what runs in the sandbox. */
   changesCode?: true;
-  /** Set if it changes what the model is told. */
+  /** Set if it changes the instructions that the model gets. */
   changesPrompt?: true;
   /** For a skill whose content changes, the paths that differ from the live version, if that could be read. */
   files?: { added: string[]; changed: string[]; removed: string[] };
@@ -121,7 +121,7 @@ export interface PlanReport extends Changes {
   destroys: boolean;
   /** Whether what runs in a sandbox changes: a skill, a script, packages, variables, a checkout or a file. */
   changesCode: boolean;
-  /** Whether what a model is told changes: `system`, the model, first messages, a custom tool or a store's instructions. */
+  /** Whether the model or its instructions change: `system`, the model, first messages, a custom tool or a store's instructions. */
   changesPrompt: boolean;
   /**
    * What breaks a rule after the apply: each subject of the stack, and any other for which the plan is the cause.

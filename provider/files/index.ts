@@ -6,7 +6,7 @@ import { type Adoption, readStackAdoptions } from "./load/adoptions";
 import { toolWarnings } from "./load/agent-forms";
 import { addressesOf, type DeclaredFile, readDeclaration } from "./load/declaration";
 import { entryAt } from "./load/entries";
-import { readFolder, type Reading } from "./load/folder";
+import { readFolder, type LoadedFiles } from "./load/folder";
 import { subfolderOf } from "./load/layout";
 import { locate } from "./load/locate";
 import type { Reference } from "./load/reference";
@@ -73,7 +73,11 @@ export function loadDeclarations(directory: string, stack: string, vars: Vars): 
 }
 
 /** Completes the files with what is true of one stack only. */
-function declareAll({ files, faults }: Reading, vars: Vars, adoptions = new Map<string, Adoption>()): Declaration[] {
+function declareAll(
+  { files, faults }: LoadedFiles,
+  vars: Vars,
+  adoptions = new Map<string, Adoption>(),
+): Declaration[] {
   throwIfAny(faults);
   // A renamed file keeps the id of its former address, and the pins on it.
   const names = new Map(files.map((file) => [file.address, addressesOf(file)]));
@@ -100,7 +104,7 @@ function declareAll({ files, faults }: Reading, vars: Vars, adoptions = new Map<
       resolveReferences({ ...file.args, adoptId: adoption?.id }, (reference) => {
         if (reference.to === "var") return variableValue(vars, reference) ?? unsupplied(reference.name);
         const version = pinOf(reference);
-        // A resource stands for its id and its current version.
+        // A resource that is passed as an argument gives its id and its current version.
         if (reference.pin && !version) return resourceAt(reference);
         const id = externalId(reference) ?? asObject(resourceAt(reference)).id;
         return reference.pin ? reference.pin(id, version) : id;

@@ -75,7 +75,7 @@ interface Hashes {
 }
 
 /**
- * Content on the user's disk. Inputs hold its hashes but not its path, which differs between checkouts. This class
+ * Content on the user's disk. Inputs contain its hashes but not its path, which differs between checkouts. This class
  * remembers the path from the `check` that the engine always calls before it writes.
  */
 export class LocalContent {
@@ -116,7 +116,7 @@ export class LocalContent {
     return this.checked.get(bytesHash ?? contentHash)?.size;
   }
 
-  /** Gives the body of the upload, which holds exactly the bytes that were checked. */
+  /** Gives the body of the upload, which contains exactly the bytes that were checked. */
   async upload({ bytesHash, contentHash }: Hashes): Promise<Blob> {
     const checked = this.checked.get(bytesHash ?? contentHash);
     const content = checked && (await this.open(checked.path).catch(() => undefined));

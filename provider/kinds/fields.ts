@@ -58,5 +58,5 @@ export const bytesHashField = derivedField(
   scalarField({ recordedOnly: true, empty: undefined, split: () => new Map(), join: () => undefined }),
 );
 
-/** The traits of a hash that stands for content. A diff of two hashes would tell a reviewer nothing. */
+/** The traits of a hash of content. A diff of two hashes would be of no use to a reviewer. */
 export const contentTraits: Traits = { describe: () => "its content", text: () => undefined };

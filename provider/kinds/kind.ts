@@ -31,8 +31,8 @@ export interface Kind<S extends Spec = Spec> extends Definition<S> {
   removal: Removal;
   /** Agents write such objects as they work, so one that no stack manages is not drift. */
   isData?: boolean;
-  /** The places in the spec that hold the id of another object. */
-  references?: readonly Reference<Path<S>>[];
+  /** The places in the spec that contain the id of another object. */
+  references?: readonly ReferenceField<Path<S>>[];
   access?: Reviewable["access"];
 }
 
@@ -100,9 +100,9 @@ export interface Fault {
 
 /** How the service stores such an object. */
 export interface Remote<S extends Spec = Spec> {
-  /** The kind of object that contains this one, and the field that holds its id. */
+  /** The kind of object that contains this one, and the field that contains its id. */
   parent?: { type: string; field: keyof S & string };
-  /** Gives the path of the collection that holds such an object. */
+  /** Gives the path of the collection that contains such an object. */
   collection(spec: S): string;
   /** A listing's items are whole objects, so a listing can replace reads by id. */
   listReturnsFullObjects?: boolean;
@@ -161,7 +161,7 @@ export interface PriorSpec<S extends Spec = Spec> {
 }
 
 export interface UpdateRequest<S extends Spec = Spec> {
-  /** What the object must hold afterwards. Its `metadata` includes the marker. */
+  /** What the object must contain afterwards. Its `metadata` includes the marker. */
   next: S;
   /** What the program declares, if `next` may also have outside edits that are kept. */
   declared?: S;
@@ -201,8 +201,8 @@ export interface Removal {
   replaceOnlyOnRequest?: boolean;
 }
 
-/** A place in a spec that holds the id of another object. */
-export interface Reference<P = string> {
+/** A place in a spec that contains the id of another object. */
+export interface ReferenceField<P = string> {
   /** Keys with dots between them, and `[]` for each entry of a list, as in `resources[].fileId`. */
   path: P;
   /** The `type` of the kind that it names. */
@@ -213,7 +213,7 @@ export interface Reference<P = string> {
   describeNameClash?(this: void, name: string, first: string, second: string): string;
 }
 
-/** Every path to a value inside `T`, as `Reference.path` spells it. */
+/** Every path to a value inside `T`, as `ReferenceField.path` spells it. */
 type Path<T> = string extends keyof T
   ? string
   : { [K in keyof T & string]: `${K}${PathBelow<T[K]>}` }[keyof T & string];

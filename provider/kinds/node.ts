@@ -26,7 +26,7 @@ export const plainNodes = (kind: PlainNode["kind"]): NodeBuilder => ({
   build: (facts) => ({ ...facts, kind }),
 });
 
-/** Gives the node of a desired object. Its spec may hold unknown values. */
+/** Gives the node of a desired object. Its spec may contain unknown values. */
 export const desiredNode = (kind: Kind, facts: NodeFacts, spec: Spec): Node => kind.node.build(facts, spec);
 
 /** Gives the node of a live or recorded object. It keeps no reference to the reply. */

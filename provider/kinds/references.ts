@@ -1,7 +1,7 @@
 import type { Spec } from "../model/fields";
 import { asList, asObject, asObjects, asText, asTexts, type JsonObject } from "../model/json";
 import { kinds } from ".";
-import type { Kind, Observed, Reference } from "./kind";
+import type { Kind, Observed, ReferenceField } from "./kind";
 
 /** A kind whose objects can name other objects. Qoder removes an object even while others name it. */
 export interface Referrer {
@@ -15,8 +15,8 @@ function valuesAt(spec: Spec, path: string): unknown[] {
   return path.split(/\.|(?=\[\])/).reduce(step, [spec]);
 }
 
-/** Gives the ids that a spec holds at a reference's path. */
-export const referencedIds = (spec: Spec, { path }: Reference): string[] => asTexts(valuesAt(spec, path));
+/** Gives the ids that a spec contains at a reference's path. */
+export const referencedIds = (spec: Spec, { path }: ReferenceField): string[] => asTexts(valuesAt(spec, path));
 
 /** Gives the entries that name an agent and perhaps its version, each with the field that it is in. */
 export function findPins(kind: Kind, spec: Spec): { field: string; id: string; entry: JsonObject }[] {
@@ -25,10 +25,10 @@ export function findPins(kind: Kind, spec: Spec): { field: string; id: string; e
     .map(({ path, id, pin }) => ({ field: path.slice(0, path.indexOf(".")), id, entry: pin }));
 }
 
-type Pin = Required<Omit<Reference, "describeNameClash">> & { pin: JsonObject; id: string };
+type PinEntry = Required<Omit<ReferenceField, "describeNameClash">> & { pin: JsonObject; id: string };
 
 /** Gives the objects inside a spec that name another object and may pin its version. They are not copies. */
-export function pinsIn({ references = [] }: Kind, spec: Spec): Pin[] {
+export function pinsIn({ references = [] }: Kind, spec: Spec): PinEntry[] {
   return references.flatMap(({ path, target, versionKey }) => {
     if (!versionKey) return [];
     const dot = path.lastIndexOf(".");

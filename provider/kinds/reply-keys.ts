@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { isEmpty, isObject, type JsonObject, UNKNOWN } from "../model/json";
 
-// Users pass what they have read (a reply, an output, a data source's result) as arguments. It holds keys that are
+// Users pass what they have read (a reply, an output, a data source's result) as arguments. It contains keys that are
 // not arguments. Such a key is accepted if its value is harmless to ignore, and is refused as unknown otherwise.
 
 /** By key, whether a value can be ignored. `parent` is the object that has the key. */

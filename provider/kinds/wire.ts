@@ -15,7 +15,7 @@ type SnakeCase<Name> = Name extends `${infer First}${infer Rest}`
 /** A request body with every field of `S` but `metadata`. An absent field needs an explicit empty value. */
 export type Wire<S> = Record<SnakeCase<Exclude<keyof S, "metadata">>, unknown>;
 
-/** Gives the body of an update that merges, which holds only the fields that changed. */
+/** Gives the body of an update that merges, which contains only the fields that changed. */
 export function changedFields(whole: JsonObject, { changed, metadataPatch }: Omit<UpdateRequest, "next">): JsonObject {
   return pick({ ...whole, metadata: metadataPatch }, changed.map(snakeCase));
 }

@@ -69,7 +69,7 @@ function* readTokens(text: string, { lineCounter }: Options): Generator<CST.Toke
       yield token;
       if (token.type === "error") return yield* parser.end();
     }
-    // The stack also holds the document and the current scalar.
+    // The stack also contains the document and the current scalar.
     if (parser.stack.length > MAX_DEPTH + 2) throw new YamlRefusal(TOO_DEEP, parser.offset);
   }
   yield* parser.end();

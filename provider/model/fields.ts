@@ -22,24 +22,24 @@ export const knownEntries = <T>(list: readonly T[] | Unknown | undefined): Exclu
 /** The parts of one field that can change independently, by name. A field that has only one part names it "". */
 export type Leaves = Map<string, unknown>;
 
-/** What stands in place of a secret. */
+/** The placeholder for a secret. */
 export const MASK = "[secret]";
 
 /** Whether a text is `MASK`, or a numbered form of it such as `[secret #2]`. */
 export const isMasked = (text: string): boolean => /^\[secret( #\d+)?\]$/.test(text);
 
-/** `code` is what runs in the sandbox, and `prompt` what the model is told. */
+/** `code` is what runs in the sandbox, and `prompt` the instructions that the model gets. */
 export type Effect = "code" | "prompt";
 
 /** How one field, whose value is a `T`, is compared and merged. Diff, merge, drift and review all read this. */
 export interface Field<T = unknown> {
   /** This is never set. It carries the value's type to `SpecFrom`. */
   readonly valueType?: T;
-  /** The output when the service holds nothing. */
+  /** The output when the object has no value there. */
   empty: unknown;
   /** `peers` are the other sides of the comparison, for a field whose leaves exist as soon as any side names them. */
   split(value: unknown, spec: Spec, peers: readonly Spec[]): Leaves;
-  /** `spec` already holds the fields that come earlier in the table. */
+  /** `spec` already has the fields that come earlier in the table. */
   join(leaves: Leaves, spec: Spec): unknown;
   /** Whether a leaf is managed only while the program declares it. */
   optional?(leaf: string, live: Leaves, desired: Leaves): boolean;

@@ -3,7 +3,7 @@ import { applyChanges, type Change, changePath } from "./changes";
 import { type Fields, MASK, type Spec } from "./fields";
 import { asObject, hasUnknown, stableJson } from "./json";
 import type { Merge, Sides } from "./merge";
-import { type Reviewable, reviewChange, type ReviewContext, shownPath, widens } from "./review";
+import { type Reviewable, reviewChange, type ReviewContext, reportedPath, widens } from "./review";
 
 /** Gives the pending changes, from their value to ours, by which a merge would lose an edit that it must not lose. */
 export function lostEdits(kind: Reviewable, sides: Sides, merged: Merge, context: ReviewContext): Change[] {
@@ -57,7 +57,7 @@ export function describeBothValues(
   secret: readonly string[],
   mask: (text: string) => string,
 ): string {
-  const path = shownPath(fields, change, secret);
+  const path = reportedPath(fields, change, secret);
   const field = fields[change.field];
   const isSecret = !field?.mask && [change.field, field?.derivedFrom ?? ""].some((name) => secret.includes(name));
   const [theirs = "", ours = ""] = [change.from, change.to].map((value) => {

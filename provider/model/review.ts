@@ -1,7 +1,7 @@
 // A review says what a change to one object means, without following its references.
 // The access model decides what widens.
 import { changeKey, diffGrants, isDefaultNetwork, NO_GRANTS } from "./access/grants";
-import type { Grant, GrantChange, Grants } from "./access/grants";
+import type { Grant, GrantChange, GrantSet } from "./access/grants";
 import { unreadName } from "./access/graph";
 import type { Key, Node, NodeFacts } from "./access/nodes";
 import { ownGrants } from "./access/own-grants";
@@ -11,7 +11,7 @@ import { UNKNOWN, type Unknown } from "./json";
 import { type Capabilities, type CapabilityChange, compareCapabilities, isGain } from "./permissions/capabilities";
 
 export interface ReviewContext extends Scope {
-  /** The fields that hold a secret. */
+  /** The fields that contain a secret. */
   secret: readonly string[];
   /** The ids of this stack's agents that pins follow. Those agents' own changes are reviewed instead of the pins. */
   follows: readonly string[];
@@ -99,7 +99,7 @@ function compareGrants(
 ): { grants: ReviewedGrant[]; explained: Set<Change> } {
   const explained = new Set<Change>();
   if (changes.length === 0) return { grants: [], explained };
-  const grantsAfter = (some: Change[]): Grants => {
+  const grantsAfter = (some: Change[]): GrantSet => {
     const node = kind.node.build({ key: "", name: "", follows }, specAfter(kind.fields, before, desired, some));
     return { ...NO_GRANTS, grants: ownGrants({ nameOf }, node).grants };
   };
@@ -136,7 +136,7 @@ export const withNamedLeaf = (change: Change, nameOf = unreadName): Change => ({
 function describeLeaf(fields: Fields, change: Change, { secret, nameOf }: ReviewContext): string {
   const named = withNamedLeaf(change, nameOf);
   const name = mayShowLeaf(fields, change, secret) ? ` ${named.leaf}` : "";
-  return fields[change.field]?.describe?.(change.to, name) ?? shownPath(fields, named, secret);
+  return fields[change.field]?.describe?.(change.to, name) ?? reportedPath(fields, named, secret);
 }
 
 /** Inside a secret field, a leaf's name may itself be the secret. */
@@ -144,5 +144,5 @@ const mayShowLeaf = (fields: Fields, { field, leaf }: Change, secret: readonly s
   leaf !== "" && !leaf.includes(UNKNOWN) && (!secret.includes(field) || fields[field]?.publicNames === true);
 
 /** Gives a change's path as a message may show it. */
-export const shownPath = (fields: Fields, change: Change, secret: readonly string[]): string =>
+export const reportedPath = (fields: Fields, change: Change, secret: readonly string[]): string =>
   mayShowLeaf(fields, change, secret) ? changePath(change) : change.field;

@@ -3,10 +3,10 @@ import { memo } from "./memo";
 import { oneLine } from "./text";
 import { loadTokenFinder } from "./tokens";
 
-/** These keys hold enumerations, or the names of tools and servers. Previews show them even in a secret field. */
+/** These keys contain enumerations, or the names of tools and servers. Previews show them even in a secret field. */
 const PUBLIC_KEYS = new Set(["type", "enabledTools", "disallowedTools", "mcpServerName", "access"]);
 const LISTS_WITH_PUBLIC_NAMES = new Set(["tools", "mcpServers", "configs"]);
-/** Below these keys the user chooses the keys, so a `type` there may hold anything. */
+/** Below these keys the user chooses the keys, so a `type` there may contain anything. */
 const FREE_FORM_KEYS = new Set(["metadata", "inputSchema", "environmentVariables"]);
 
 export const hasFreeFormKeys = (key: string): boolean => FREE_FORM_KEYS.has(key);

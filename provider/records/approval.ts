@@ -1,5 +1,5 @@
-// These functions compare what a step does with what was approved for it. The command uses them to hold its own plan
-// to a saved one, and the provider to hold each write to the plan.
+// These functions compare what a step does with what was approved for it. The command uses them to check its own plan
+// against a saved one, and the provider to check each write against the plan.
 import type { Kind } from "../kinds/kind";
 import { findPins } from "../kinds/references";
 import { MASK } from "../model/fields";

@@ -47,7 +47,7 @@ export const unknownPaths = (leaves: Leaf[]): Paths =>
   leaves.filter(({ to }) => hasUnknown(to)).map(({ path }) => path);
 
 export function leavesBetween(kind: Kind, before: Spec, after: Spec, wholePaths: Paths = []): Leaf[] {
-  // Entries whose ids are unknown cannot be told apart, so their field is one leaf.
+  // Entries whose ids are unknown cannot be matched with earlier ones, so their field is one leaf.
   const whole = Object.entries(kind.fields).flatMap(([name, field]) => {
     const isOpaque = (): boolean =>
       after[name] === UNKNOWN ||

@@ -13,7 +13,7 @@ import { editsSinceImport, seenVersion } from "../state/imported";
 import { belongsToStack, describeOwner, ownedElsewhere } from "../state/ownership";
 import { type ResourceRecord, secretFields, specFromProps } from "../state/record";
 import { ADOPTS_UNKNOWN, joinClauses, OVERWRITES_SECRET } from "../state/review";
-import { reviewAdoption, reviewApply, reviewContext, shownPaths } from "../state/review";
+import { reviewAdoption, reviewApply, reviewContext, reportedPaths } from "../state/review";
 import { updateTarget } from "./keep-drift";
 import { previewWildcards, refuseMissingTools } from "./lock";
 import { refuseResend } from "./omitted";
@@ -59,8 +59,8 @@ export async function previewAdoption(job: Job, record: ResourceRecord, nameIsDe
   const after = specAfter(kind.fields, live.spec, target.spec, review.changes);
   await refuseViolations(job, record.header, { id, before: live.spec, after });
   const line = joinClauses(summarize(review), review.overwritesSecret ? OVERWRITES_SECRET : "");
-  const shownId = secretFields(record.header).includes("adoptId") ? MASK : id;
-  printPreview(job, parentName, line ? `${line} (adopting ${shownId})` : `adopts ${shownId} as it is`);
+  const printedId = secretFields(record.header).includes("adoptId") ? MASK : id;
+  printPreview(job, parentName, line ? `${line} (adopting ${printedId})` : `adopts ${printedId} as it is`);
   previewWildcards(job, parentName, live.spec, spec);
   const pinnable = currentVersion(kind, live);
   // Rewriting another resource's marker would add a version.
@@ -101,7 +101,7 @@ async function importedSpec({ kind, run }: Job, seen: string, desired: ResourceR
   );
   if (contested.length > 0 && run.options.keepDrift) {
     throw new UserError(
-      `Since the import, ${shownPaths(kind, contested, context).join(" and ")} was changed both outside Pulumi and in the file. ` +
+      `Since the import, ${reportedPaths(kind, contested, context).join(" and ")} was changed both outside Pulumi and in the file. ` +
         "Nothing was written. Undo the file's change, run `pulumi-qoder import --update`, then make the change again.",
     );
   }

@@ -15,7 +15,7 @@ import { desiredNode } from "../kinds/node";
 import { grantedOnlyTogether } from "../model/access/merged";
 import type { Node } from "../model/access/nodes";
 import type { Controls } from "../state/record";
-import { shownPaths } from "../state/review";
+import { reportedPaths } from "../state/review";
 
 /** The spec to write, and the warnings to print once it is written. */
 export type Decision = Pick<Merge, "spec" | "pending"> & { warnings: string[] };
@@ -58,7 +58,7 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
   const describe = (changes: Change[]): string => {
     const changed = applyChanges(kind.fields, base, changes, [ours, theirs]);
     const summary = summarize(reviewChange(kind, base, changed, { ...context, follows: [] }), "past");
-    return summary || `changed ${shownPaths(kind, changes, context).join(", ")}`;
+    return summary || `changed ${reportedPaths(kind, changes, context).join(", ")}`;
   };
   const refusal = (reason: string, alternative = ""): UserError => {
     const remedy = keepsDrift
@@ -82,7 +82,7 @@ export function decide(kind: Kind, situation: Situation, context: ReviewContext)
       const cause = `the program changes the same part: ${parts.slice(0, MAX_QUOTED).join("; ")}${more}.`;
       return refusal(cause, ', or set onConflict: "overwrite"');
     };
-    throw new ConflictError(contest(shownPaths(kind, lost, context)).message, (mask) =>
+    throw new ConflictError(contest(reportedPaths(kind, lost, context)).message, (mask) =>
       contest(lost.map((change) => describeBothValues(kind.fields, change, context.secret, mask))),
     );
   }

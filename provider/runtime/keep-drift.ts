@@ -19,7 +19,7 @@ export interface Target extends ResourceRecord {
   kept?: string;
 }
 
-/** Gives the desired record, unless drift is kept or a pin is held. */
+/** Gives the desired record, unless drift is kept or a pin is kept from moving. */
 export function updateTarget(
   job: Job,
   prior: PriorRecord,
@@ -48,7 +48,7 @@ function withDrift(job: Job, applied: ResourceRecord, desired: ResourceRecord, l
   const edited = reviewDrift(kind, { ...applied, spec: base }, live.spec).changes.map(({ field }) => field);
   if (edited.length === 0) return { spec: desired.spec, warnings: [] };
 
-  // Unknown entries cannot be told apart, so their field is merged only in the update. A pin's version is no entry.
+  // Unknown entries cannot be matched with live ones, so their field is merged only in the update. A pin's version is no entry.
   const pins = findPins(kind, desired.spec).filter(({ entry }) => entry.version === UNKNOWN);
   const isOpaque = ([field, value]: [string, unknown]): boolean =>
     nestedValues(value).filter((it) => it === UNKNOWN).length > pins.filter((pin) => pin.field === field).length;

@@ -107,7 +107,7 @@ export async function holdPins(job: Job, { spec, header }: ResourceRecord, appli
   return result;
 }
 
-/** A held pin has the version that was last applied. If someone has moved it since, it stays where they put it. */
+/** A pin that is kept from moving has the version that was last applied. If someone has moved it since, it stays where they put it. */
 export function withLivePins({ kind, run }: Job, desired: ResourceRecord, prior: PriorRecord): ResourceRecord {
   const held = run.notes.resource(desired.header.owner).keptPins;
   return held ? { ...desired, spec: copyPins(kind, prior.spec, desired.spec, (id) => held.has(id)) } : desired;

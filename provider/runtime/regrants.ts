@@ -3,7 +3,7 @@
 import type { Kind } from "../kinds/kind";
 import { desiredNode } from "../kinds/node";
 import { findPins } from "../kinds/references";
-import { changeKey, type GrantChange, gainsBetween, type Grants } from "../model/access/grants";
+import { changeKey, type GrantChange, gainsBetween, type GrantSet } from "../model/access/grants";
 import { unreadName } from "../model/access/graph";
 import { ownGrants } from "../model/access/own-grants";
 import { diffSpecs } from "../model/changes";
@@ -40,7 +40,7 @@ const isAccess = ({ grant, counterpart }: GrantChange): boolean =>
   !["pin", "unknown"].includes(grant.code) && !(grant.code === "schedule" && counterpart);
 
 function ownGains(kind: Kind, from: Spec, to: Spec): string[] {
-  const grantsOf = (spec: Spec): Grants =>
+  const grantsOf = (spec: Spec): GrantSet =>
     ownGrants({ nameOf: unreadName }, desiredNode(kind, { key: "", name: "" }, spec));
   return gainsBetween(grantsOf(from), grantsOf(to)).filter(isAccess).map(changeKey);
 }

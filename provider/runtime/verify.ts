@@ -5,7 +5,7 @@ import { UserError } from "../model/errors";
 import type { Spec } from "../model/fields";
 import { type CapabilityChange, compareCapabilities, isGain } from "../model/permissions/capabilities";
 import type { ReviewContext } from "../model/review";
-import { shownPaths } from "../state/review";
+import { reportedPaths } from "../state/review";
 import { type Decision, knownCapabilities } from "./conflict";
 
 /** The object exists, but is not as declared. It is recorded as it is, and the operation fails. */
@@ -41,7 +41,7 @@ export function verifyReply(kind: Kind, reply: Observed, decision: Decision, con
 }
 
 export function notApplied(kind: Kind, live: Observed, changes: Change[], context: ReviewContext): Error {
-  const paths = shownPaths(kind, changes, context);
+  const paths = reportedPaths(kind, changes, context);
   const open = excessCapabilities(kind, applyChanges(kind.fields, live.spec, changes, []), live).map(
     ({ name, to }) => `${name} ${to === "ask" ? "asks" : "runs unasked"}`,
   );

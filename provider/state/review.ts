@@ -2,7 +2,7 @@
 import type { Kind } from "../kinds/kind";
 import { applyChanges, type Change, changePath, declaredPaths, diffSpecs } from "../model/changes";
 import type { Spec } from "../model/fields";
-import { type Review, reviewChange, type ReviewContext, shownPath } from "../model/review";
+import { type Review, reviewChange, type ReviewContext, reportedPath } from "../model/review";
 import { type PriorRecord, type ResourceRecord, secretFields } from "./record";
 
 /** What a caller knows beyond the records. */
@@ -69,8 +69,8 @@ export function withoutDrift(kind: Kind, applied: ResourceRecord, live: Spec): S
 }
 
 /** Gives the paths of some changes as a message may show them. */
-export function shownPaths(kind: Kind, changes: Change[], { secret }: Pick<ReviewContext, "secret">): string[] {
-  return [...new Set(changes.map((change) => shownPath(kind.fields, change, secret)))];
+export function reportedPaths(kind: Kind, changes: Change[], { secret }: Pick<ReviewContext, "secret">): string[] {
+  return [...new Set(changes.map((change) => reportedPath(kind.fields, change, secret)))];
 }
 
 export const OVERWRITES_SECRET = "overwrites the live secret";

@@ -1,5 +1,5 @@
 // A saved or confirmed plan approves its changes, each from and to the values that it shows, and the access that it shows.
-// These functions compare the apply's own plan with it. The provider then holds each write to the apply's own plan.
+// These functions compare the apply's own plan with it. The provider then checks each write against the apply's own plan.
 import { findKind } from "../../kinds";
 import { accessBeyond, describeChanges, type Excess, type Key, type SavedAccess } from "../../model/access";
 import { SUBJECT_TYPES } from "../../model/access/sentences";

@@ -1,4 +1,4 @@
-// A change can affect what runs in the sandbox (`code`), or what the model is told (`prompt`).
+// A change can affect what runs in the sandbox (`code`), or the instructions that the model gets (`prompt`).
 import { diffSpecs, EVERYTHING } from "../../model/changes";
 import type { Effect } from "../../model/fields";
 import { UNKNOWN } from "../../model/json";

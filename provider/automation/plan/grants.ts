@@ -8,7 +8,7 @@ import { sortedBy } from "../../model/json";
 import { groupBy, memo } from "../../model/memo";
 import type { ReviewedGrant } from "../../model/review";
 import { summarize } from "../../model/summary";
-import type { Grant, ReachedSubject } from "../types";
+import type { GrantSummary, ReachedSubject } from "../types";
 
 interface Gains {
   field: string;
@@ -29,7 +29,7 @@ export function groupGains(grants: ReviewedGrant[]): Gains[] {
 }
 
 /** Gives one grant for each field and each object through which it gains. A row lists its own tools' levels apart. */
-export function grantsOf(changes: AccessChange[]): Grant[] {
+export function grantsOf(changes: AccessChange[]): GrantSummary[] {
   const gains = changes.filter(
     ({ direction, grant, via }) => direction === "gain" && (grant.code !== "capability" || via.length > 0),
   );

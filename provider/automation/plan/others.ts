@@ -61,7 +61,7 @@ export function describeOther(step: Step, refresh?: Step): PlannedChange | undef
   };
 }
 
-/** `diffs` are the keys that the engine found changed, which is all that tells of a secret's change. */
+/** `diffs` are the keys that the engine found changed, which is the only sign that a secret has changed. */
 function changedProperties(olds: JsonObject = {}, news: JsonObject = {}, diffs: string[] = []): Leaf[] {
   const internal = Object.keys({ ...olds, ...news }).filter((key) => key.startsWith("__"));
   const withMasks = (props: JsonObject, changed: string[]): JsonObject =>

@@ -44,7 +44,7 @@ export interface Preview {
 }
 
 /** The options `target` and `replace` as the engine and the provider take them. */
-export interface Scope extends Pick<RunOptions, "targets" | "replace"> {
+export interface Selection extends Pick<RunOptions, "targets" | "replace"> {
   replaceOurs: string[];
 }
 
@@ -52,7 +52,7 @@ export interface Scope extends Pick<RunOptions, "targets" | "replace"> {
 export async function runPreview(
   engine: Engine,
   options: ApplyOptions,
-): Promise<{ preview: Preview; log: EventLog; scope: Scope }> {
+): Promise<{ preview: Preview; log: EventLog; scope: Selection }> {
   // An empty list, such as a script's filter may give, must not turn into the whole stack.
   if (options.target?.length === 0) throw new UserError("target is empty. Name a resource, or leave the option out.");
   const state = await engine.exportState();

@@ -30,7 +30,7 @@ export function describeLeaves(
   const sentences = [...new Set(successors)].map((urn) => `moves to the replacement of ${nameInPlaceholder(urn)}`);
 
   const values: ReportedValue[] = [];
-  for (const leaf of leaves.filter((it) => !isToldByGrant(kind, it, granting))) {
+  for (const leaf of leaves.filter((it) => !isDescribedByGrant(kind, it, granting))) {
     const field = kind.fields[leaf.path[0] ?? ""];
     const pinned = pinnedBy(object, leaf);
     if (pinned) sentences.push(describePinMove(nameOf(pinned) ?? pinned, leaf));
@@ -62,7 +62,7 @@ export function describeLeaves(
 
 const isAddedOrRemoved = ({ from, to }: Omit<Leaf, "path">): boolean => from === undefined || to === undefined;
 
-function isToldByGrant({ fields }: Kind, leaf: Leaf, granting: ReadonlySet<string>): boolean {
+function isDescribedByGrant({ fields }: Kind, leaf: Leaf, granting: ReadonlySet<string>): boolean {
   const [name = "", key = ""] = leaf.path;
   if (name === CAPABILITIES) return true;
   // "gains unrestricted network access" does not say which limit there was, so a changed part of a group keeps its line.
@@ -91,7 +91,7 @@ function describePinMove(name: string, { from, to }: Leaf): string {
   return `moves its pin on ${name} from ${version(from)} to ${version(to)}`;
 }
 
-/** Whether one value inside a leaf adds to what the row says. "gains skill review" has told that entry's id and type. */
+/** Whether one value inside a leaf adds to what the row says. An entry's id adds nothing to "gains skill review". */
 function saysMore(kind: Kind, leaf: Leaf, { path, from, to }: Leaf, granting: ReadonlySet<string>): boolean {
   const [name = "", entry] = leaf.path;
   const last = path.at(-1) ?? "";

@@ -3,7 +3,7 @@ import type { Kind } from "../../kinds/kind";
 import { unreadName } from "../../model/access/graph";
 import type { Change } from "../../model/changes";
 import { sortedBy, UNKNOWN } from "../../model/json";
-import { shownPath, withNamedLeaf } from "../../model/review";
+import { reportedPath, withNamedLeaf } from "../../model/review";
 import { maskWholeSecrets } from "../../model/secret-texts";
 import type { Difference, PlannedChange } from "../types";
 
@@ -37,7 +37,7 @@ export function textDiffs(
     if (typeof before !== "string" || typeof after !== "string") return [];
     const shown = (text: string): string => maskWholeSecrets(text, secrets).replaceAll(UNKNOWN, unreadName(UNKNOWN));
     const diff = lineDiff(shown(before), shown(after));
-    return diff.length > 0 ? [{ field: shownPath(fields, withNamedLeaf(change, nameOf), []), diff }] : [];
+    return diff.length > 0 ? [{ field: reportedPath(fields, withNamedLeaf(change, nameOf), []), diff }] : [];
   });
 }
 

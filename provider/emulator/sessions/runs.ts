@@ -6,7 +6,7 @@ import * as store from "../store/operations";
 import { sessions } from "./sessions";
 import { startTurn } from "./turns";
 
-interface Run extends Stored {
+interface DeploymentRun extends Stored {
   deployment_id: string;
   agent?: object;
   session_id: string | null;
@@ -14,7 +14,7 @@ interface Run extends Stored {
   trigger_context: { type: "manual" | "schedule"; scheduled_at?: string };
 }
 
-export const deploymentRuns: Kind<Run> = {
+export const deploymentRuns: Kind<DeploymentRun> = {
   collection: "deployment_runs",
   type: "deployment_run",
   prefix: "drun",
@@ -33,7 +33,7 @@ export const deploymentRuns: Kind<Run> = {
 };
 
 /** Starts a session from a deployment. If the session cannot be created, the run records the error. */
-export function runDeployment(id: string, trigger: "manual" | "schedule", context: Context): Run {
+export function runDeployment(id: string, trigger: "manual" | "schedule", context: Context): DeploymentRun {
   const { account, settings } = context;
   const deployment = account.require(deployments, id);
   if (deployment.archived_at || deployment.status !== "active") throw conflict(`Deployment '${id}' is not active.`);
@@ -41,7 +41,7 @@ export function runDeployment(id: string, trigger: "manual" | "schedule", contex
   const pairs = deployment.environment_variables.split("\n").filter(Boolean);
   const environment_variables = Object.fromEntries(pairs.map((pair) => pair.split(/=(.*)/s, 2) as [string, string]));
   const now = timestamp();
-  const run: Run = {
+  const run: DeploymentRun = {
     ...{ id: newId(deploymentRuns.prefix), type: deploymentRuns.type, created_at: now },
     ...{ deployment_id: id, agent, session_id: null, error: null },
     trigger_context: { type: trigger, scheduled_at: trigger === "schedule" ? now : undefined },

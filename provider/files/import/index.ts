@@ -41,13 +41,13 @@ type Found = Pick<ImportRequest, "objects" | "others">;
 
 const asAgent = (live: Observed): LiveObject => ({ ...live, kind: agent });
 
-const holdsAgents = (directory: string): boolean =>
+const hasAgentFiles = (directory: string): boolean =>
   existsSync(directory) && listEntries({ directory, kind: agent }).length > 0;
 
 /** Gives the tree that `directory` is, or whose agents it holds. A folder of agent files has none. */
 export function findTree(directory: string, stack: string): string | undefined {
   if (!existsSync(directory)) return undefined;
-  if (isTree(directory) && !holdsAgents(directory)) return directory;
+  if (isTree(directory) && !hasAgentFiles(directory)) return directory;
   const [name, parent] = [basename(resolve(directory)), dirname(resolve(directory))];
   return name === subfolderOf(agent) && existsSync(adoptFilePath(parent, stack)) ? join(directory, "..") : undefined;
 }
@@ -70,7 +70,7 @@ async function readAndWrite(client: QoderClient, options: ImportOptions): Promis
     throw new UserError(`${directory} does not exist, so it has nothing to update. Check --out.`);
   }
   const tree = account ? directory : findTree(directory, stack);
-  if (tree !== undefined && holdsAgents(tree)) {
+  if (tree !== undefined && hasAgentFiles(tree)) {
     const subfolder = join(tree, subfolderOf(agent));
     throw new UserError(`${tree} holds agent files. Move them into ${subfolder}, or give --out another folder.`);
   }

@@ -56,7 +56,7 @@ export async function planImport(request: ImportRequest): Promise<ImportPlan> {
   const plan: ImportPlan = { writes: [], lines: [], warnings: [], left: [], variables: [], counts };
   const containsSecret = await loadSecretFinder(request, folder);
   const looksSecret = secretGuesser(everything);
-  const shownName = (live: LiveObject): string => (containsSecret(nameOf(live)) ? "" : nameOf(live));
+  const printableName = (live: LiveObject): string => (containsSecret(nameOf(live)) ? "" : nameOf(live));
 
   /** Decides whether an object without a file gets one, and tells the plan if it does not. */
   const admit = (live: LiveObject): boolean => {
@@ -68,7 +68,7 @@ export async function planImport(request: ImportRequest): Promise<ImportPlan> {
       (older && whySkipped(older, request, containsSecret)) ??
       (owner && selection === "all" ? `${owned} Name its id to import it anyway.` : undefined);
     if (reason) {
-      plan.left.push({ kind, id, name: shownName(live), reason });
+      plan.left.push({ kind, id, name: printableName(live), reason });
       counts.skipped++;
     } else if (owner) {
       plan.warnings.push(`${id}: ${owned} This stack can take it over only with on_conflict: overwrite.`);
@@ -87,7 +87,7 @@ export async function planImport(request: ImportRequest): Promise<ImportPlan> {
   const named = new Set(written.flatMap(({ kind, spec }) => idsNamedBy(kind, spec)));
   // In a folder of agents, a member without a file keeps its id, so that `loadAgent` can read its coordinator.
   const external = folder.kind ? [] : everything.filter(({ id }) => named.has(id) && !declared.has(id));
-  const assigned = assignAddresses([...toAdd, ...external], folder, deployed, shownName);
+  const assigned = assignAddresses([...toAdd, ...external], folder, deployed, printableName);
   const addresses = new Map([...folder.addresses, ...assigned]);
   const versions = new Map(
     everything.filter(({ id }) => declared.has(id)).map((it) => [it.id, currentVersion(it.kind, it)]),

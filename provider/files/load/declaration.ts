@@ -28,7 +28,7 @@ interface FileOptions {
 export interface DeclaredFile extends Entry {
   /** For a skill that has only its folder, this is empty and names the folder. */
   source: Source;
-  /** The resource's arguments, which still hold references. `resolveReferences` replaces them. */
+  /** The resource's arguments, which still contain references. `resolveReferences` replaces them. */
   args: JsonObject;
   references: Reference[];
   options: FileOptions;

@@ -45,7 +45,7 @@ export const listPaths = (folder: string): string[] =>
     .sort()
     .map((name) => join(folder, name));
 
-/** Lists the folders that each hold one kind. Names must match exactly, even on a file system that ignores case. */
+/** Lists the folders that each contain one kind. Names must match exactly, even on a file system that ignores case. */
 export function kindFolders({ directory, kind }: Layout): Required<Layout>[] {
   if (kind) return [{ directory, kind }];
   const paths = listPaths(directory);

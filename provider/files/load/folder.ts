@@ -11,13 +11,13 @@ import { strayFaults } from "./strays";
 import type { Vars } from "./variables";
 
 /** The valid files, each after those that it names, and every fault that was found. */
-export interface Reading {
+export interface LoadedFiles {
   files: DeclaredFile[];
   faults: FileFault[];
 }
 
 /** `outside` has the other addresses that a `$ref` may name. Without it, a file may name only its own kind. */
-export function readFolder(layout: Layout, vars: Vars, outside?: string[]): Reading {
+export function readFolder(layout: Layout, vars: Vars, outside?: string[]): LoadedFiles {
   const entries = listEntries(layout);
   const { files, faults } = readEntries(entries, entries, vars, outside);
   const all = [...strayFaults(layout, entries, files), ...faults];
@@ -34,7 +34,7 @@ function emptyFolderFaults({ directory: file, kind }: Layout): FileFault[] {
 }
 
 /** Reads the `wanted` entries of a folder. They may name any of `all` its entries. */
-export function readEntries(wanted: Entry[], all: Entry[], vars: Vars, outside?: string[]): Reading {
+export function readEntries(wanted: Entry[], all: Entry[], vars: Vars, outside?: string[]): LoadedFiles {
   const faults = stemFaults(wanted);
   const files = wanted.flatMap((entry) => collectFaults(faults, () => readDeclaration(entry, vars)) ?? []);
   const declared = all.map(({ address }) => address);

@@ -55,7 +55,7 @@ export const withArticle = ({ noun }: Kind): string => `${/^[aeiou]/.test(noun) 
 const MAX_STEM_LENGTH = 48;
 const RESERVED = /^(readme|con|prn|aux|nul|(com|lpt)\d)$/;
 
-/** Turns a name into a stem that every file system accepts. `taken` holds case-folded stems. */
+/** Turns a name into a stem that every file system accepts. `taken` contains case-folded stems. */
 export function uniqueStem(name: string, taken: ReadonlySet<string>, noun = "agent"): string {
   const words = name
     .normalize("NFKC")

@@ -12,7 +12,7 @@ export class Reference {
   /** The kind and the address of the object that a `$ref` names. */
   readonly kind?: Kind;
   readonly address: string = "";
-  /** This is set if a `$ref` stands for an id with a version, and not for the id alone. */
+  /** This is set if a `$ref` resolves to an id with a version, and not to the id alone. */
   readonly pin?: ReferencePlace["pin"];
   readonly latest: boolean = false;
   /** The JSON types that the place of a `$var` takes. */
@@ -35,7 +35,7 @@ export class Reference {
 const KEYS = ["$var", "$ref", "$agent", "$file"];
 
 /**
- * Reads an object that stands for another value, or says what is wrong with it. Among the user's own keys, as in
+ * Reads a `$ref`, `$var` or `$file` object, or says what is wrong with it. Among the user's own keys, as in
  * `metadata` or a tool of an unknown type, only `$var` is special.
  */
 export function readReference(

@@ -71,10 +71,10 @@ export const isSecretPlace = (kind: Kind, path: Path): boolean =>
 export const keepsLiveValue = (kind: Kind, path: Path): boolean =>
   isSecretPlace(kind, path) || matches(path, ["environment_variables", "*"]);
 
-/** A place where a `$ref` may stand. */
+/** A place where a `$ref` is allowed. */
 export interface ReferencePlace {
   target: Kind;
-  /** This is set where the `$ref` stands for an id with a version, and builds that object. */
+  /** This is set where the `$ref` resolves to an id with a version, and builds that object. */
   pin?: (id: unknown, version: unknown) => JsonObject;
   /** Whether the version may be `latest`. */
   allowsLatest?: boolean;

@@ -78,7 +78,7 @@ function startsLike(kind: Kind, text: string): boolean {
   return keys.includes(key) || start.trimEnd() === "{}" || (kind === agent && splitFrontMatter(text) !== "missing");
 }
 
-/** `kind` is that of the folder which holds the stray. The top of a tree has none. */
+/** `kind` is that of the folder which contains the stray. The top of a tree has none. */
 function describeStray(path: string, kind?: Kind): string {
   const orIgnore = "or begin its name with _.";
   if (kind) {
@@ -99,14 +99,14 @@ function findStrays(folder: string, used: readonly string[]): string[] {
   const isUsed = new Set(used.map((path) => resolve(path)));
   const real = (path: string): string => withFileErrors(path, () => realpathSync(path));
   // Links may form a cycle, so each real folder is entered once.
-  const holdsOne = (path: string, entered: Set<string>): boolean => {
+  const containsOne = (path: string, entered: Set<string>): boolean => {
     if (isUsed.has(resolve(path))) return false;
     if (!isFolder(path)) return mayDeclare(path);
     if (entered.has(real(path))) return false;
     entered.add(real(path));
-    return listPaths(path).some((inner) => holdsOne(inner, entered));
+    return listPaths(path).some((inner) => containsOne(inner, entered));
   };
-  return listPaths(folder).filter((path) => holdsOne(path, new Set([real(folder)])));
+  return listPaths(folder).filter((path) => containsOne(path, new Set([real(folder)])));
 }
 
 /** Markdown with no front matter is a prompt or a note. */

@@ -84,7 +84,7 @@ export function missingVariable(vars: Vars, { name, path }: Reference): Fault {
   return { path, message: `${needs} Add it to vars in the program, as in { ${example} }${others}.` };
 }
 
-/** Whether a live value can stand in for a missing variable depends on the stack, so that is checked later. */
+/** Whether a live value can be used for a missing variable depends on the stack, so that is checked later. */
 export function variableFaults(kind: Kind, references: Reference[], vars: Vars): Fault[] {
   if (vars === "unknown") return [];
   return references.flatMap((reference): Fault[] => {

@@ -7,7 +7,7 @@ import { asObject } from "../../model/json";
 export const findProjectFile = (folder: string): string | undefined =>
   ["yaml", "yml", "json"].map((extension) => join(folder, `Pulumi.${extension}`)).find((file) => existsSync(file));
 
-/** Finds the nearest folder, this one included, that holds a Pulumi project. */
+/** Finds the nearest folder, this one included, that contains a Pulumi project. */
 export function findProject(folder: string): string | undefined {
   const here = resolve(folder);
   if (findProjectFile(here)) return here;

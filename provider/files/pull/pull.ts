@@ -11,7 +11,7 @@ import { LIVE_VALUE } from "../../model/unsupplied";
 import { toFileData } from "../write/file-data";
 import { variablePrefix } from "../write/folder";
 import { followedPins, type Links, type Version } from "../write/links";
-import { type ContainsSecret, holdsVariables, namesSecret } from "../write/secrets";
+import { type ContainsSecret, isVariableMap, namesSecret } from "../write/secrets";
 import { specWarnings, unsupportedSettingWarnings } from "../write/warnings";
 import type { Write } from "../write/writes";
 import { expandShortForm } from "../load/tool-names";
@@ -174,7 +174,7 @@ function frozenFields({ file, live, older, deployed }: PullRequest, withVariable
     frozen.set("tools", "unenforced");
   // A file has a `$var` for each secret in such a field, so the rest of it can be pulled.
   const isPartlySecret = (field: string): boolean =>
-    file.kind.fields[field]?.secretKeys !== undefined || holdsVariables(file.kind, field);
+    file.kind.fields[field]?.secretKeys !== undefined || isVariableMap(file.kind, field);
   for (const field of deployed?.secret ?? []) if (!isPartlySecret(field)) frozen.set(field, "secretField");
   for (const field of withVariable) frozen.set(field, "variable");
   return frozen;
@@ -190,7 +190,7 @@ function changeGroup({ field, leaf, from, to }: Change, sides: Spec[]): [field: 
 
 function formatPlace(change: Change, sides: Spec[], containsSecret: ContainsSecret): string {
   const [field, leaf] = changeGroup(change, sides);
-  // These fields' leaves are keys of the API. A mount's is an id or a URL, which may hold a secret.
+  // These fields' leaves are keys of the API. A mount's is an id or a URL, which may contain a secret.
   const name = ["model", "config", "auth"].includes(field)
     ? snakeCase(leaf)
     : field === "resources"

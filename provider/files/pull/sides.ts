@@ -39,7 +39,7 @@ export const ignoredBy = ({ file, deployed }: PullRequest): string[] => [
   ...(deployed?.ignored ?? []),
 ];
 
-/** Lists the fields that cannot be compared, since they have a variable. One that stands for a secret does no harm. */
+/** Lists the fields that cannot be compared, since they have a variable. A variable for a write-only secret does not count. */
 export const fieldsWithVariable = ({ kind, references }: DeclaredFile): string[] =>
   Object.keys(kind.fields).filter((field) =>
     references.some(

@@ -18,7 +18,7 @@ import {
   kindFolders,
   listEntries,
 } from "../load/entries";
-import { readEntries, readFolder, type Reading } from "../load/folder";
+import { readEntries, readFolder, type LoadedFiles } from "../load/folder";
 import { kindOfSubfolder, type Layout } from "../load/layout";
 import { locate } from "../load/locate";
 import { isTree } from "../load/strays";
@@ -32,7 +32,7 @@ type Warn = (line: string) => void;
 const namedKind = (folder: string): Kind | undefined => kindOfSubfolder(basename(resolve(folder)));
 const kindIn = (folder: string): Kind => namedKind(folder) ?? agent;
 
-/** A skill's folder may hold anything, so a folder of skills is never a tree. */
+/** A skill's folder may contain anything, so a folder of skills is never a tree. */
 const layoutOf = (directory: string): Layout =>
   !kindIn(directory).inputs.localContent && isTree(directory) ? { directory } : { directory, kind: kindIn(directory) };
 
@@ -77,14 +77,14 @@ async function contentFaults(file: DeclaredFile, names: Map<DeclaredFile, string
   }
 }
 
-export function readPaths(paths: readonly string[], warn: Warn): Reading {
+export function readPaths(paths: readonly string[], warn: Warn): LoadedFiles {
   const faults: FileFault[] = [];
   const byParent = new Map<string, Set<string>>();
   for (const path of new Set(paths.map(normalize).map((each) => join(dirname(each), basename(each))))) {
     const stats = collectFaults(faults, () => withFileErrors(path, () => statSync(path)));
     if (stats) memo(byParent, dirname(path), () => new Set()).add(path);
   }
-  const readings: Reading[] = [];
+  const readings: LoadedFiles[] = [];
   for (const [parent, named] of byParent) {
     const kind = kindIn(parent);
     const entries: Entry[] = [];
@@ -105,7 +105,7 @@ export function readPaths(paths: readonly string[], warn: Warn): Reading {
   return { files, faults: [...refused, ...readings.flatMap((reading) => reading.faults), ...faults] };
 }
 
-function readWholeFolder(layout: Layout, adoptFaults: FileFault[]): Reading {
+function readWholeFolder(layout: Layout, adoptFaults: FileFault[]): LoadedFiles {
   const external = externalInAnyStack(layout, adoptFaults);
   return readFolder(layout, "unknown", layout.kind ? addressesBeside(layout.directory) : external);
 }

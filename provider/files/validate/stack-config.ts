@@ -9,7 +9,7 @@ export interface ExtraTools {
   isComplete: boolean;
 }
 
-/** Reads the project that holds `folder`. */
+/** Reads the project that contains `folder`. */
 export function readExtraTools(folder: string): ExtraTools {
   const project = readProject(folder);
   if (!project) return { names: [], isComplete: false };

@@ -22,7 +22,7 @@ import { uniqueStem } from "../load/layout";
 import { isVerbatim } from "../load/shape";
 import { isUnknownType, likelyTypeMistake } from "../load/tool-types";
 import { type Links, withReferences } from "./links";
-import { holdsVariables } from "./secrets";
+import { isVariableMap } from "./secrets";
 
 /** Gives the part of a spec that a file can spell out: no write-only secret, and nothing that comes from content. */
 export function declarable({ fields, remote }: Kind, spec: Spec): Spec {
@@ -34,7 +34,7 @@ export function declarable({ fields, remote }: Kind, spec: Spec): Spec {
 /** Hides the values that read back in plain but may be secret, except those that `isPlain` accepts. */
 export function hideValues(kind: Kind, spec: Spec, isPlain: (field: string, key: string) => boolean): Spec {
   return mapValues(spec, (value, field) =>
-    holdsVariables(kind, field)
+    isVariableMap(kind, field)
       ? mapValues(asObject(value), (it, key) => (isPlain(field, key) ? it : LIVE_VALUE))
       : value,
   );

@@ -24,14 +24,14 @@ import type { Path } from "../yaml/source";
 import type { Folder, LiveObject, StackSnapshot } from "./folder";
 
 /** Whether a field is a map whose values read back in plain, although any of them may be a secret. */
-export const holdsVariables = (kind: Kind, field: string): boolean => keepsLiveValue(kind, [snakeCase(field), "NAME"]);
+export const isVariableMap = (kind: Kind, field: string): boolean => keepsLiveValue(kind, [snakeCase(field), "NAME"]);
 
 /** Whether a value contains a secret, in a text or a key at any depth. */
 export type ContainsSecret = (value: unknown) => boolean;
 
 export interface SecretTests {
   containsSecret: ContainsSecret;
-  /** Whether a text looks as if it holds a secret. It is a guess, so it leads only to a warning. */
+  /** Whether a text looks as if it contains a secret. It is a guess, so it leads only to a warning. */
   looksSecret: (text: string) => boolean;
 }
 
@@ -93,7 +93,7 @@ export function mayHoldSecret(url: string): boolean {
   return Boolean(username || search || hash) || urlTokens(url).length > 0;
 }
 
-/** These match weak passwords, which cannot be told from examples. Random-looking ones never reach a file. */
+/** These match weak passwords, which look just like examples. Random-looking ones never reach a file. */
 const SECRET_PATTERNS = [
   // A literal that is assigned to a name such as API_TOKEN.
   /(token|secret|passw(or)?d|api[_-]?key|access[_-]?key)\w{0,32}["']?\s{0,4}[=:]\s{0,4}["']?[\w+/.~-]{8}/i,
@@ -107,7 +107,7 @@ const MIN_VARIABLE_LENGTH = 12;
 /** Besides the usual patterns, it looks for the values of the variables that these objects have. */
 export function secretGuesser(objects: readonly LiveObject[]): SecretTests["looksSecret"] {
   const values = objects.flatMap(({ kind, spec }) =>
-    Object.keys(spec).flatMap((field) => (holdsVariables(kind, field) ? textsIn(spec[field]) : [])),
+    Object.keys(spec).flatMap((field) => (isVariableMap(kind, field) ? textsIn(spec[field]) : [])),
   );
   const repeatsVariable = secretFinder(values.filter(({ length }) => length >= MIN_VARIABLE_LENGTH));
   return (text) =>

@@ -45,7 +45,7 @@ export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: 
       `it names ${boundIds.join(", ")}, which only this account has. For another account, use { $var: name }.`,
     ),
     ...Object.keys(spec)
-      .filter((field) => holdsLoneSurrogate(spec[field]))
+      .filter((field) => hasLoneSurrogate(spec[field]))
       .map(
         (field) =>
           `${snakeCase(field)} holds half of a Unicode character (a lone surrogate), which Pulumi cannot carry, so ` +
@@ -59,7 +59,7 @@ export function specWarnings(kind: Kind, spec: Spec, links: Links, looksSecret: 
   ];
 }
 
-const holdsLoneSurrogate = (value: unknown): boolean =>
+const hasLoneSurrogate = (value: unknown): boolean =>
   nestedValues(value).some((part) =>
     [asText(part), ...Object.keys(asObject(part))].some((text) => /\p{Cs}/u.test(text)),
   );

@@ -1,6 +1,6 @@
 import { type Document, type ErrorCode, isScalar, visit } from "yaml";
 
-/** The parser's own messages quote the file, which may hold a secret, so these replace them. */
+/** The parser's own messages quote the file, which may contain a secret, so these replace them. */
 const YAML_ERRORS: Partial<Record<ErrorCode, string>> = {
   BAD_DQ_ESCAPE: "A backslash in double quotes begins no known escape. Write it twice.",
   BAD_INDENT: "The indentation is uneven, or a bracket is still open. Line the entries up.",

@@ -2,7 +2,7 @@ import type { Planned } from "../../model/fields";
 import { asList, asObject, asObjects, asText, hasUnknown, isObject, type JsonObject } from "../../model/json";
 import { sortedBy, UNKNOWN, type Unknown, withoutEmpty } from "../../model/json";
 import { readToolbox, type Tool, writeToolbox } from "../../model/permissions/toolbox";
-import { DECLARED, type Reading } from "../../model/permissions/toolset";
+import { DECLARED, type ToolsetReading } from "../../model/permissions/toolset";
 import { buildSpec } from "../normalize";
 import type { Parsed, Raw } from "../kind";
 import { type AgentSpec, fields, normalizeModel } from "./definition";
@@ -12,7 +12,7 @@ export function normalizeAgent(args: Raw<AgentSpec>): Planned<AgentSpec> {
 }
 
 /** Gives each meaning one spelling. Arguments and replies both pass through here, so that they can be compared. */
-export function normalizeFields(args: Raw<AgentSpec>, reading: Reading): Parsed<AgentSpec> {
+export function normalizeFields(args: Raw<AgentSpec>, reading: ToolsetReading): Parsed<AgentSpec> {
   return {
     name: args.name,
     model: normalizeModel(args.model),
@@ -39,7 +39,7 @@ export function hasUnknownTools(tools: unknown): boolean {
   return tools === UNKNOWN || asList(tools).some(isUnknown);
 }
 
-export function normalizeTools(tools: unknown, reading: Reading): Tool[] | Unknown {
+export function normalizeTools(tools: unknown, reading: ToolsetReading): Tool[] | Unknown {
   return hasUnknownTools(tools) ? UNKNOWN : writeToolbox(readToolbox(tools, reading));
 }
 

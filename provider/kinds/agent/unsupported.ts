@@ -3,7 +3,7 @@ import { asObject, isEmpty, type JsonObject, omit, withoutEmpty } from "../../mo
 import { standardToolName } from "../../model/permissions/built-in-tools";
 import { toolFamily } from "../../model/permissions/toolbox";
 import { toolsField } from "../../model/permissions/tools-field";
-import { DECLARED, ENFORCED, POLICIES, policyType, type Reading } from "../../model/permissions/toolset";
+import { DECLARED, ENFORCED, POLICIES, policyType, type ToolsetReading } from "../../model/permissions/toolset";
 import { normalizeTools } from "./normalize";
 import { membersOf, type WireAgent, type WireConfig, type WireTool } from "./reply";
 import { toolFromWire } from "./wire";
@@ -33,7 +33,7 @@ export const extraKeys = (part: Part, value: unknown): JsonObject =>
 export const toolPart = (tool: JsonObject): Part => (toolFamily(tool.type) === "mcp" ? "mcpToolset" : "tool");
 
 /** Compares two wire tools by what they grant. The first is always read as the service enforces it. */
-export function grantTheSame(a: JsonObject, b: JsonObject, readingOfB: Reading = ENFORCED): boolean {
+export function grantTheSame(a: JsonObject, b: JsonObject, readingOfB: ToolsetReading = ENFORCED): boolean {
   const [before, after] = [normalizeTools([toolFromWire(a)], ENFORCED), normalizeTools([toolFromWire(b)], readingOfB)];
   return diffSpecs({ tools: toolsField }, { tools: before }, { tools: after }, EVERYTHING).length === 0;
 }

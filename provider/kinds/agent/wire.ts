@@ -2,7 +2,7 @@ import { unpacked, withPayload } from "../../model/deep-json";
 import type { Planned } from "../../model/fields";
 import { asObject, type JsonObject, mapKeys, withoutEmpty } from "../../model/json";
 import { toolFamily } from "../../model/permissions/toolbox";
-import { ENFORCED, type Reading } from "../../model/permissions/toolset";
+import { ENFORCED, type ToolsetReading } from "../../model/permissions/toolset";
 import { camelCase, snakeCase } from "../../model/text";
 import type { Parsed } from "../kind";
 import type { Wire } from "../wire";
@@ -21,7 +21,7 @@ const toolToWire = (tool: JsonObject): JsonObject =>
   asObject(tool.type === "raw" ? unpacked(tool.wire) : mapKeys(withPayload(tool, unpacked), snakeCase, OPAQUE));
 
 /** Reads an agent of either dialect, as the service enforces it. Keys that the spec has no place for are left out. */
-export function parseAgent(given: JsonObject, reading: Reading = ENFORCED): Parsed<AgentSpec> {
+export function parseAgent(given: JsonObject, reading: ToolsetReading = ENFORCED): Parsed<AgentSpec> {
   const reply = readAgent(given);
   const args: Parsed<AgentSpec> = {
     name: reply.name,
@@ -37,7 +37,7 @@ export function parseAgent(given: JsonObject, reading: Reading = ENFORCED): Pars
 }
 
 /** Gives the spec, without `metadata`. A file has the same shape as a reply, and is read as `DECLARED`. */
-export const agentFromWire = (reply: JsonObject, reading?: Reading): AgentSpec =>
+export const agentFromWire = (reply: JsonObject, reading?: ToolsetReading): AgentSpec =>
   withoutEmpty(parseAgent(reply, reading));
 
 /** Qoder does not document how it returns `self` and `latest`. It always returns a pin with its number. */

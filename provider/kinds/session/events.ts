@@ -11,7 +11,7 @@ export interface SessionThread {
   agentVersion?: number;
 }
 
-/** An event without its content. A call's input and result may hold secrets, so they are never kept. */
+/** An event without its content. A call's input and result may contain secrets, so they are never kept. */
 export interface SessionEvent {
   id: string;
   type: string;

@@ -12,7 +12,7 @@ import { definition, fields, type SkillSpec } from "./definition";
 const localContent = new LocalContent(
   async (folder) => (await import("./package.js")).readFolder(folder),
   ({ name, bytesHash, textHash }, prior) => {
-    // Earlier releases normalized every text, so their state holds `textHash` and no `bytesHash`. That hash is kept
+    // Earlier releases normalized every text, so their state has `textHash` and no `bytesHash`. That hash is kept
     // until the bytes change, so that an upgrade adds no version.
     const unchanged = prior.contentHash === textHash && (prior.bytesHash ?? bytesHash) === bytesHash;
     return { name, contentHash: unchanged ? textHash : bytesHash };
@@ -69,7 +69,7 @@ async function update(api: QoderClient, { id }: Observed, { next }: UpdateReques
   return { ...reply, latest_version: added.version ?? reply.latest_version };
 }
 
-/** Versions never change, so the prior hashes hold for as long as the latest version is the same. */
+/** Versions never change, so the prior hashes are valid for as long as the latest version is the same. */
 function restoreWriteOnlyFields({ spec, computed }: Observed<SkillSpec>, prior: PriorSpec<SkillSpec>): SkillSpec {
   const fromState = prior.source === "state";
   const sameVersion = fromState ? prior.computed?.latestVersion === computed.latestVersion : prior.source !== "adopted";

@@ -56,7 +56,7 @@ export const packageOf = (files: Map<string, Uint8Array>): Promise<Content> =>
 
 /**
  * Reads a version as the service gives it back. It gives nothing for an archive that is no valid skill. A skill that was
- * uploaded by hand may hold files that we never upload, so it matches an `adoptedHash` that lacks only those.
+ * uploaded by hand may contain files that we never upload, so it matches an `adoptedHash` that lacks only those.
  */
 export async function readZip(zip: Uint8Array, adoptedHash?: string): Promise<Content | undefined> {
   try {

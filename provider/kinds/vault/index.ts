@@ -23,7 +23,7 @@ export const vault: Kind<VaultSpec> = {
   },
   node: {
     kind: "vault",
-    // A vault may hold anyone's credentials, so they count as unknown until they have been listed.
+    // A vault may contain anyone's credentials, so they count as unknown until they have been listed.
     // For a vault that is yet to be created, the caller passes `unknown: {}`.
     build: (facts, { displayName }) => ({
       ...facts,
@@ -33,6 +33,6 @@ export const vault: Kind<VaultSpec> = {
     }),
   },
   concurrency: { by: "read-first" },
-  // A vault may hold credentials of other stacks, and no secret can be read back.
+  // A vault may contain credentials of other stacks, and no secret can be read back.
   removal: { routes: ["archive", "delete"], loses: "its credentials", guards: "contents", replaceOnlyOnRequest: true },
 };

@@ -3,7 +3,7 @@
 import { cached, memo } from "../memo";
 import { type Capabilities, capabilityLevel } from "../permissions/capabilities";
 import { grantsMore, type Level } from "../permissions/table";
-import { type Grant, type Grants, NO_GRANTS, unknownGrant } from "./grants";
+import { type Grant, type GrantSet, NO_GRANTS, unknownGrant } from "./grants";
 import { type Graph, isUnknownKey } from "./graph";
 import { delegatesToSelf, targetsOf } from "./nodes";
 import type { Key, Member, Node, Pin, SessionNode, SessionSetup, Subject } from "./nodes";
@@ -11,7 +11,7 @@ import { agentGrants, ownGrants } from "./own-grants";
 import type { AccessPart } from "./profile-types";
 
 /** What one object adds to a subject's access. */
-export interface Source extends Grants {
+export interface Source extends GrantSet {
   /** `self` is the subject's own settings. `agent` is the agent that a deployment or a session runs. */
   role: "self" | "agent" | "member" | "environment" | "vault" | "credential";
   /** The objects that lead from the subject to this one, which comes last. Empty for `self`. */
@@ -37,7 +37,7 @@ export function accessAt(graph: Graph, pin: Pin, role: "agent" | "member"): Acce
 
 const resolverFor = cached((graph: Graph) => new Resolver(graph));
 
-const only = (grant: Grant): Grants => ({ ...NO_GRANTS, grants: [grant] });
+const only = (grant: Grant): GrantSet => ({ ...NO_GRANTS, grants: [grant] });
 
 const whyUnknown = (key: Key): string => (isUnknownKey(key) ? "pending" : "unread");
 
@@ -73,7 +73,7 @@ class Resolver {
     return (pins ?? []).map((pin) => this.agent("member", pin, above));
   }
 
-  private source(role: Source["role"], path: Key[], { capabilities, grants }: Grants, pin?: Pin): Source {
+  private source(role: Source["role"], path: Key[], { capabilities, grants }: GrantSet, pin?: Pin): Source {
     return { capabilities, grants, role, path, via: path.map((key) => this.graph.nameOf(key)), pin };
   }
 
@@ -81,14 +81,14 @@ class Resolver {
     return this.graph.endOf({ kind: "agent", key: agent }) === "deleted";
   }
 
-  /** A deleted agent cannot run. Two unread versions are told apart, so that moving from one to the other is a gain. */
-  private missing({ agent, version }: Pin): Grants {
+  /** A deleted agent cannot run. Two unread versions count as different, so that moving from one to the other is a gain. */
+  private missing({ agent, version }: Pin): GrantSet {
     if (this.isDeleted(agent)) return NO_GRANTS;
     return only({ ...unknownGrant("version", whyUnknown(agent)), target: `version ${version}` });
   }
 
   /** Gives the environment and the vaults that a deployment or a session names. */
-  private surroundings({ grants }: Grants): Source[] {
+  private surroundings({ grants }: GrantSet): Source[] {
     return (["environment", "vault"] as const).flatMap((role) =>
       targetsOf(grants, role).flatMap((key) => memo(this.objects, `${role} ${key}`, () => this.object(role, key))),
     );
@@ -150,7 +150,7 @@ export function highestLevel({ sources }: Access, name: string): { level: Level;
 }
 
 /** Merges all sources into one. `deny` marks an exception that stands under every source's `*`. */
-export function combined(access: Access): Grants {
+export function combined(access: Access): GrantSet {
   const names = new Set(access.sources.flatMap(({ capabilities }) => Object.keys(capabilities)));
   const levels = [...names].sort().map((name) => [name, highestLevel(access, name).level.replace("off", "deny")]);
   return {

@@ -47,12 +47,12 @@ export interface Grant {
 }
 
 /** What one object grants. Capabilities stay a map, since a `*` in it has exceptions. */
-export interface Grants {
+export interface GrantSet {
   capabilities: Capabilities;
   grants: Grant[];
 }
 
-export const NO_GRANTS: Grants = { capabilities: {}, grants: [] };
+export const NO_GRANTS: GrantSet = { capabilities: {}, grants: [] };
 
 export interface GrantChange {
   direction: "gain" | "loss";
@@ -133,7 +133,7 @@ export function capabilityChange(change: CapabilityChange): GrantChange {
 }
 
 /** Lists every gain and loss from `before` to `after`, gains first. */
-export function diffGrants(before: Grants, after: Grants): GrantChange[] {
+export function diffGrants(before: GrantSet, after: GrantSet): GrantChange[] {
   if (before === after) return [];
   // A host counts as gained unless it was surely allowed, and as lost only if no pattern may still allow it.
   const [had, has] = [coverageOf(before.grants), coverageOf(after.grants, { patternsWork: true })];
@@ -171,5 +171,5 @@ export function diffGrants(before: Grants, after: Grants): GrantChange[] {
   ];
 }
 
-export const gainsBetween = (before: Grants, after: Grants): GrantChange[] =>
+export const gainsBetween = (before: GrantSet, after: GrantSet): GrantChange[] =>
   diffGrants(before, after).filter(({ direction }) => direction === "gain");

@@ -2,7 +2,7 @@ import { isMasked } from "../fields";
 import { UNKNOWN } from "../json";
 import { memo } from "../memo";
 import { type AgentNode, type CredentialNode, type Key, type Node, type NodeKind, type Pin, pinsOf } from "./nodes";
-import { delegatesToSelf, type Reference, type Subject } from "./nodes";
+import { delegatesToSelf, type NodeReference, type Subject } from "./nodes";
 
 export interface AgentVersion {
   agent: Key;
@@ -31,7 +31,7 @@ export class Graph {
   }
 
   /**
-   * Gives the graph in which these nodes are added, or stand in place of those with their keys. An agent's earlier version
+   * Gives the graph in which these nodes are added, or replace those with their keys. An agent's earlier version
    * stays for the pins that name it. To end an object, give its node with `ended`.
    */
   with(changed: readonly Node[]): Graph {
@@ -84,7 +84,7 @@ export class Graph {
   }
 
   /** Says how an object is known to have ended, if it has. */
-  endOf({ kind, key }: Reference): Node["ended"] {
+  endOf({ kind, key }: NodeReference): Node["ended"] {
     const node = this.get(key);
     return node ? node.ended : this.listed.includes(kind) && !isUnknownKey(key) ? "deleted" : undefined;
   }

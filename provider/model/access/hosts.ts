@@ -18,7 +18,7 @@ export function patternsOver(host: string): string[] {
   return [host, ...labels.slice(1).map((_label, index) => `*.${labels.slice(index + 1).join(".")}`), ANY_HOST];
 }
 
-/** Whether some host fits both patterns. Ports are not told apart. */
+/** Whether some host fits both patterns. Ports are ignored. */
 export function hostsOverlap(first: string, second: string): boolean {
   const [a = "", b = ""] = [first, second].map((host) => host.replace(/:\d+$/, ""));
   return patternsOver(a).includes(b) || patternsOver(b).includes(a);

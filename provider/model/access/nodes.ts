@@ -143,7 +143,7 @@ export type NodeKind = Node["kind"];
 /** What can run. */
 export type Subject = AgentNode | DeploymentNode | SessionNode;
 
-export interface Reference {
+export interface NodeReference {
   kind: NodeKind;
   key: Key;
 }
@@ -166,14 +166,14 @@ export function pinsOf(node: Node): Pin[] {
 }
 
 /** Gives the objects of the account that a node names. */
-export function referencesOf(node: Node): Reference[] {
+export function referencesOf(node: Node): NodeReference[] {
   if (node.kind === "credential") return [{ kind: "vault", key: node.vault }];
   const grants = [...(node.kind === "session" ? node.setup.snapshot.grants : []), ...(storedGrants(node) ?? [])];
-  const others = grants.flatMap(({ code, type, target: key, value }): Reference[] => {
+  const others = grants.flatMap(({ code, type, target: key, value }): NodeReference[] => {
     // The vendor's own skills are not the account's.
     if (code === "environment" || code === "vault" || (code === "skill" && value !== "qoder"))
       return [{ kind: code, key }];
     return code === "mount" && (type === "file" || type === "memoryStore") ? [{ kind: type, key }] : [];
   });
-  return [...pinsOf(node).map(({ agent }): Reference => ({ kind: "agent", key: agent })), ...others];
+  return [...pinsOf(node).map(({ agent }): NodeReference => ({ kind: "agent", key: agent })), ...others];
 }

@@ -1,4 +1,4 @@
-// These functions hold a later plan, or an apply, to the access that a saved plan showed.
+// These functions check that a later plan, or an apply, grants no more than a saved plan approved.
 
 import { MASK } from "../fields";
 import { sortedBy } from "../json";
@@ -13,7 +13,7 @@ import { type Graph, isUnknownKey } from "./graph";
 import { type Key, type Node, type NodeKind, targetsOf } from "./nodes";
 import { ownGrants } from "./own-grants";
 
-/** One source of a subject's access in which the plan shows a gain. */
+/** One source of a subject's access in which the plan approves a gain. */
 export interface SavedSource {
   subject: Key;
   role: Source["role"];
@@ -33,7 +33,7 @@ export interface SavedAccess {
   sources: SavedSource[];
 }
 
-/** A gain that the saved plan did not show. */
+/** A gain that the saved plan did not approve. */
 export interface Excess {
   kind: NodeKind;
   key: Key;
@@ -69,29 +69,30 @@ function withoutSecret(grant: Grant, { path }: Source, graph: Graph): Grant {
 }
 
 /**
- * Lists the gains from `before` to `after` that `saved` did not show as gains. Access that a subject keeps needs no showing.
- * `standIns` gives, for each object that has been created since, the key that stood for it in the saved plan. With
+ * Lists the gains from `before` to `after` that `saved` did not approve. Access that a subject keeps needs no approval.
+ * `placeholders` gives, for each object that has been created since, its placeholder in the saved plan. With
  * `only`, no other object is judged.
  */
 export function accessBeyond(
   saved: SavedAccess,
   before: Graph,
   after: Graph,
-  standIns: ReadonlyMap<Key, Key> = new Map(),
+  placeholders: ReadonlyMap<Key, Key> = new Map(),
   only?: Key,
 ): Excess[] {
   const bySubject = groupBy(saved.sources, ({ subject }) => subject);
 
   return growingSources(before, after, only).flatMap(({ node, had, has, gained }) => {
     const { kind, key, name } = node;
-    const shown = bySubject.get(standIns.get(key) ?? key) ?? [];
-    const plan = findSource(shown, has, standIns) ?? sourceOfCreated(bySubject, shown, has, standIns);
-    const wasShown = shownIn(plan?.gains ?? [], standIns);
-    // A schedule that was shown paused, or an unpause that was shown with no schedule, allows no run by itself.
+    const approved = bySubject.get(placeholders.get(key) ?? key) ?? [];
+    const plan = findSource(approved, has, placeholders) ?? sourceOfCreated(bySubject, approved, has, placeholders);
+    const isApproved = approvalTest(plan?.gains ?? [], placeholders);
+    // A plan that approved a schedule on a paused deployment, or an unpause with no schedule, has approved no run.
     const startsRuns = ({ field }: Grant): boolean =>
       plan?.idle === true && !isIdle(node) && (field === "schedule" || field === "paused");
     const grants = gained.filter(
-      ({ grant }) => grant.code !== "capability" && (startsRuns(grant) || !wasShown(withoutSecret(grant, has, after))),
+      ({ grant }) =>
+        grant.code !== "capability" && (startsRuns(grant) || !isApproved(withoutSecret(grant, has, after))),
     );
     const levels = levelsBeyond(had, has.capabilities, plan?.before ?? {}, plan?.after ?? {});
     return [...levels, ...grants].map((change) => ({
@@ -106,46 +107,49 @@ export function accessBeyond(
 
 type Place = Pick<Source, "role" | "path">;
 
-function findSource(shown: SavedSource[], has: Place, standIns: ReadonlyMap<Key, Key>): SavedSource | undefined {
+function findSource(approved: SavedSource[], has: Place, placeholders: ReadonlyMap<Key, Key>): SavedSource | undefined {
   // A credential's own path is its vault, whose id the saved plan may not have known.
   const isSame = (saved: Key, key: Key = ""): boolean =>
-    saved === (standIns.get(key) ?? key) || (has.role === "self" && isUnknownKey(saved) && standIns.has(key));
-  return shown.find(
+    saved === (placeholders.get(key) ?? key) || (has.role === "self" && isUnknownKey(saved) && placeholders.has(key));
+  return approved.find(
     ({ role, path }) =>
       role === has.role && path.length === has.path.length && path.every((key, i) => isSame(key, has.path[i])),
   );
 }
 
-/** Where the saved plan showed a reference to an object yet to be created, that object's own row says what it brings. */
+/** Where the saved plan had a reference to an object yet to be created, that object's own row says what it brings. */
 function sourceOfCreated(
   bySubject: Map<Key, SavedSource[]>,
-  shown: SavedSource[],
+  approved: SavedSource[],
   { role, path }: Place,
-  standIns: ReadonlyMap<Key, Key>,
+  placeholders: ReadonlyMap<Key, Key>,
 ): SavedSource | undefined {
-  if (!path.some((key) => standIns.has(key)) || !shown.some((it) => it.path.some(isUnknownKey))) return undefined;
-  const index = role === "credential" ? path.length - 1 : path.findLastIndex((key) => standIns.has(key));
-  const created = bySubject.get(standIns.get(path[index]!) ?? path[index]!) ?? [];
+  if (!path.some((key) => placeholders.has(key)) || !approved.some((it) => it.path.some(isUnknownKey)))
+    return undefined;
+  const index = role === "credential" ? path.length - 1 : path.findLastIndex((key) => placeholders.has(key));
+  const created = bySubject.get(placeholders.get(path[index]!) ?? path[index]!) ?? [];
   if (index === path.length - 1) return created.find((it) => it.role === "self");
-  return findSource(created, { role, path: path.slice(index + 1) }, standIns);
+  return findSource(created, { role, path: path.slice(index + 1) }, placeholders);
 }
 
 /**
  * Returns a test of whether the plan approved a grant. A grant whose target was unknown in the plan approves one grant of
  * an object that the plan has created: one unknown roster member approves one new member, and not two.
  */
-function shownIn(shown: Grant[], standIns: ReadonlyMap<Key, Key>): (grant: Grant) => boolean {
-  const covers = coverageOf(shown);
-  let open = shown.filter(({ target }) => isUnknownKey(target));
+function approvalTest(approved: Grant[], placeholders: ReadonlyMap<Key, Key>): (grant: Grant) => boolean {
+  const covers = coverageOf(approved);
+  let open = approved.filter(({ target }) => isUnknownKey(target));
   return (grant) => {
-    if (covers({ ...grant, target: standIns.get(grant.target) ?? grant.target })) {
+    if (covers({ ...grant, target: placeholders.get(grant.target) ?? grant.target })) {
       open = open.filter(({ code, target }) => code !== grant.code || target !== grant.target);
       return true;
     }
-    if (!standIns.has(grant.target)) return false;
+    if (!placeholders.has(grant.target)) return false;
     const index = open.findIndex(({ code }) => code === grant.code);
     if (index >= 0) return open.splice(index, 1).length > 0;
-    return shown.some(({ code, field, value }) => code === "unknown" && field === grant.field && value === "pending");
+    return approved.some(
+      ({ code, field, value }) => code === "unknown" && field === grant.field && value === "pending",
+    );
   };
 }
 
@@ -168,7 +172,7 @@ function levelsBeyond(
 
 /**
  * Sessions come and go between a plan and its apply, so they are left out. A plan reaches them only through credentials
- * and environments, which are therefore held to the plan as if they were subjects.
+ * and environments, so those are compared with the plan as if they were subjects.
  */
 function growingSources(
   before: Graph,

@@ -4,7 +4,7 @@ import { sortedBy, UNKNOWN, type Unknown } from "../json";
 import { ALL_ALLOWED, type Level, levelIn, grantsMore } from "./table";
 import { readToolbox, serverNames } from "./toolbox";
 
-/** What an agent may do, by name. It holds no description, schema or URL, since those may be secret. */
+/** What an agent may do, by name. It contains no description, schema or URL, since those may be secret. */
 export type Capabilities = Record<string, string>;
 
 // A name that would read as another key is escaped, so that no capability can impersonate another.
@@ -57,10 +57,10 @@ function coveringWildcard(key: string): string | undefined {
   return isBuiltInKey(key) && !CORE_TOOLS.includes(key) ? "*" : undefined;
 }
 
-/** Whether the key is that of a built-in tool, or `*`, which stands for all of them. */
+/** Whether the key is that of a built-in tool, or `*`, which covers all of them. */
 export const isBuiltInKey = (key: string): boolean => !key.includes(":") && key !== "browser" && key !== "delegate";
 
-/** Lists the keys of a map that `*` or `mcp:<server>/*` stands for, including the wildcard's own. */
+/** Lists the keys of a map that `*` or `mcp:<server>/*` covers, including the wildcard's own. */
 export const keysUnder = (capabilities: Capabilities, wildcard: string): string[] =>
   Object.keys(capabilities).filter(wildcard === "*" ? isBuiltInKey : (key) => key.startsWith(wildcard.slice(0, -1)));
 

@@ -7,7 +7,7 @@ import {
   ENFORCED,
   type GivenTool,
   type McpKeys,
-  type Reading,
+  type ToolsetReading,
   readTool,
   writeBuiltIn,
   writeMcp,
@@ -60,7 +60,7 @@ const readWire = read.object({ type: read.text });
 
 export const readTools = (tools: unknown): GivenTool[] => toolList(tools) ?? [];
 
-export function readToolbox(tools: unknown, reading: Reading = ENFORCED): Toolbox {
+export function readToolbox(tools: unknown, reading: ToolsetReading = ENFORCED): Toolbox {
   const box = emptyToolbox();
   for (const tool of readTools(tools)) {
     const { type = "", name = "", mcpServerName: server = "" } = tool;

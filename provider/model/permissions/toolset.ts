@@ -26,19 +26,19 @@ export const readTool = read.object({
 export type GivenTool = read.Result<typeof readTool>;
 type GivenConfig = read.Result<typeof readConfig>;
 
-export interface Reading {
+export interface ToolsetReading {
   builtIn(toolset: GivenTool): PermissionTable;
   mcp(toolset: GivenTool): PermissionTable;
 }
 
 /** How Qoder treats a toolset. Live agents, stored state and canonical specs are all read this way. */
-export const ENFORCED: Reading = {
+export const ENFORCED: ToolsetReading = {
   builtIn: (toolset) => readBuiltIn(toolset, "allow"),
   mcp: (toolset) => readMcp(toolset, policyLevel(toolset) ?? "allow"),
 };
 
 /** What the author of a program or a file meant by a toolset. */
-export const DECLARED: Reading = {
+export const DECLARED: ToolsetReading = {
   builtIn: (toolset) => enforceable(readBuiltIn(toolset, declaredDefault(toolset))),
   mcp: (toolset) => readMcp(toolset, declaredDefault(toolset)),
 };
@@ -49,7 +49,7 @@ export const POLICIES = {
   allow: "always_allow",
 } as const;
 
-/** Old versions of an agent hold a policy as a bare string. */
+/** Old versions of an agent contain a policy as a bare string. */
 export const policyType = (policy: unknown): unknown => (typeof policy === "string" ? policy : asObject(policy).type);
 
 /** Reads an object's `permissionPolicy`. A policy that this package does not know counts as `allow`. */

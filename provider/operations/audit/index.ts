@@ -15,7 +15,7 @@ import { judgeAudit } from "./rules";
 import type { AuditReport, AuditSettings } from "./types";
 import { findUnused } from "./usage";
 
-interface Reading {
+interface AuditedAccount {
   api: QoderClient;
   reader: GraphReader;
   graph: Graph;
@@ -32,7 +32,7 @@ async function readReport(target: Target, settings: AuditSettings, ruleSet?: Rul
   if (reaches !== undefined) parseHost(reaches);
   let holds = settings.holds === undefined ? undefined : parseSecretName(settings.holds);
 
-  const read = async (account: TargetAccount): Promise<Reading> => {
+  const read = async (account: TargetAccount): Promise<AuditedAccount> => {
     const { api } = account;
     const reader = new GraphReader(api, (read) => onProgress?.(`Reading the account: ${count(read, "object")}`), {
       skipScratch: true,

@@ -2,14 +2,14 @@ import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { UserError } from "../../model/errors";
 import type { Inventory } from "./inventory";
-import type { Scope } from "./scope";
+import type { RevokeScope } from "./scope";
 import type { RevokeAction, RevokeReport } from "./types";
 
 /** What the writes of one revocation share. */
-export interface Run {
+export interface RevokeRun {
   api: QoderClient;
   inventory: Inventory;
-  scope: Scope;
+  scope: RevokeScope;
   signal?: AbortSignal;
   done: RevokeAction[];
   failures: RevokeReport["failures"];
@@ -35,7 +35,7 @@ const MAX_ACCEPTED = 2;
  * Writes until a read shows that nothing is left to do. `next` reads the object and gives the write that it needs now,
  * so no request is ever sent twice, and a conflict or a lost reply costs only another read.
  */
-export async function converge(run: Run, next: (accepted: number) => Promise<Write | undefined>): Promise<void> {
+export async function converge(run: RevokeRun, next: (accepted: number) => Promise<Write | undefined>): Promise<void> {
   let [accepted, landed] = [0, [] as RevokeAction[]];
   for (let writes = 1; ; writes++) {
     const write = await next(accepted);

@@ -7,7 +7,15 @@ import type { AgentNode, DeploymentNode, SessionNode } from "../../model/access/
 import { nameOfGrant } from "../../model/access/sentences";
 import { jsonEqual, type JsonObject, pick } from "../../model/json";
 import { narrowTools } from "./narrow";
-import { capabilitiesIn, type Holding, holdingsIn, holdingsOf, isPatchable, type Scope, subjectOf } from "./scope";
+import {
+  capabilitiesIn,
+  type Holding,
+  holdingsIn,
+  holdingsOf,
+  isPatchable,
+  type RevokeScope,
+  subjectOf,
+} from "./scope";
 import { sideEffectsOfMove, type SpecAt } from "./side-effects";
 import type { RevokeAction } from "./types";
 
@@ -24,7 +32,13 @@ export const actionOn = (
 ): RevokeAction => ({ ...subjectOf(subject), action, capabilities: capabilitiesIn(holdings) });
 
 /** Takes the capabilities from an agent's own tools. `secondTry` picks the other encoding, where there are two. */
-export function toolsEdit(graph: Graph, node: AgentNode, reply: WireAgent, scope: Scope, secondTry = false): AgentEdit {
+export function toolsEdit(
+  graph: Graph,
+  node: AgentNode,
+  reply: WireAgent,
+  scope: RevokeScope,
+  secondTry = false,
+): AgentEdit {
   const own = holdingsOf(graph, node, scope).filter(({ source }) => source.role === "self");
   if (own.length === 0) return { fields: {}, actions: [] };
   const revoked = capabilitiesIn(own);
@@ -39,7 +53,13 @@ export function toolsEdit(graph: Graph, node: AgentNode, reply: WireAgent, scope
 }
 
 /** Moves each member that grants a capability to its newest version, or else takes it off the roster. */
-export function rosterEdit(graph: Graph, node: AgentNode, reply: WireAgent, scope: Scope, specAt: SpecAt): AgentEdit {
+export function rosterEdit(
+  graph: Graph,
+  node: AgentNode,
+  reply: WireAgent,
+  scope: RevokeScope,
+  specAt: SpecAt,
+): AgentEdit {
   const holdings = holdingsOf(graph, node, scope);
   const actions = node.setup.members.flatMap((pin): RevokeAction[] => {
     const held = holdings.filter(({ source }) => source.pin === pin);
@@ -58,7 +78,7 @@ export function rosterEdit(graph: Graph, node: AgentNode, reply: WireAgent, scop
 }
 
 /** With `--pause`, a deployment that reaches a capability is paused before anything else is written. */
-export function earlyPause(graph: Graph, node: DeploymentNode, scope: Scope): RevokeAction[] {
+export function earlyPause(graph: Graph, node: DeploymentNode, scope: RevokeScope): RevokeAction[] {
   const holdings = scope.pause && !node.paused ? holdingsOf(graph, node, scope) : [];
   return holdings.length > 0 ? [actionOn(node, "pause", holdings)] : [];
 }
@@ -67,7 +87,12 @@ export function earlyPause(graph: Graph, node: DeploymentNode, scope: Scope): Re
  * Moves the pin of a deployment that grants a capability, or else pauses it. A deployment with a schedule is paused before
  * the move if it would otherwise run, with nobody watching, a prompt or code that it has not run before.
  */
-export function deploymentActions(graph: Graph, node: DeploymentNode, scope: Scope, specAt: SpecAt): RevokeAction[] {
+export function deploymentActions(
+  graph: Graph,
+  node: DeploymentNode,
+  scope: RevokeScope,
+  specAt: SpecAt,
+): RevokeAction[] {
   const holdings = holdingsOf(graph, node, scope);
   if (!node.agent || holdings.length === 0) return [];
   const move = judgeMove(graph, node.agent, "agent", scope);
@@ -82,7 +107,7 @@ export function deploymentActions(graph: Graph, node: DeploymentNode, scope: Sco
 }
 
 /** Pauses a deployment that still grants a capability after its pin could not be written. */
-export function pauseAfterFailedMove(graph: Graph, node: DeploymentNode, scope: Scope): RevokeAction[] {
+export function pauseAfterFailedMove(graph: Graph, node: DeploymentNode, scope: RevokeScope): RevokeAction[] {
   const holdings = holdingsOf(graph, node, scope);
   if (!node.agent || node.paused || holdings.length === 0) return [];
   const { pin, ...reason } = judgeMove(graph, node.agent, "agent", scope);
@@ -91,11 +116,11 @@ export function pauseAfterFailedMove(graph: Graph, node: DeploymentNode, scope: 
 }
 
 /** Whether a deployment's pin can move to its agent's newest version. */
-export const canMove = (graph: Graph, { agent }: DeploymentNode, scope: Scope): boolean =>
+export const canMove = (graph: Graph, { agent }: DeploymentNode, scope: RevokeScope): boolean =>
   agent !== undefined && !judgeMove(graph, agent, "agent", scope).obstacle;
 
 /** A session that is narrowed or archived has its turn canceled too, so `cancel-turn` is listed only by itself. */
-export function sessionActions(graph: Graph, node: SessionNode, scope: Scope): RevokeAction[] {
+export function sessionActions(graph: Graph, node: SessionNode, scope: RevokeScope): RevokeAction[] {
   const holdings = holdingsOf(graph, node, scope);
   const [patchable, fixed] = [holdings.filter(isPatchable), holdings.filter((it) => !isPatchable(it))];
   return [
@@ -107,7 +132,7 @@ export function sessionActions(graph: Graph, node: SessionNode, scope: Scope): R
 type Move = Pick<RevokeAction, "obstacle" | "gains"> & Required<Pick<RevokeAction, "pin">>;
 
 /** A pin may move to the newest version only if that lacks the capabilities and grants nothing more. */
-function judgeMove(graph: Graph, from: Pin, role: "agent" | "member", scope: Scope, owner?: string): Move {
+function judgeMove(graph: Graph, from: Pin, role: "agent" | "member", scope: RevokeScope, owner?: string): Move {
   const pin = { id: from.agent, name: graph.nameOf(from.agent), from: from.version };
   const newest = graph.agentAt({ agent: from.agent, version: "latest" });
   if (newest?.version === undefined || newest.ended) return { pin, obstacle: "archived" };

@@ -7,10 +7,10 @@ import { accessAt, type Graph } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
 import { groupBy } from "../../model/memo";
 import { count } from "../../model/render";
-import type { Run } from "./converge";
+import type { RevokeRun } from "./converge";
 import { Inventory } from "./inventory";
 import { type Plan, planRevocation } from "./plan";
-import { capabilitiesIn, holdersIn, holdingsIn, type Scope, subjectOf } from "./scope";
+import { capabilitiesIn, holdersIn, holdingsIn, type RevokeScope, subjectOf } from "./scope";
 import { hasTurnFromBeforePatch } from "./turns";
 import type { RevokeAction, RevokeHolder, RevokeReport, RevokeSettings } from "./types";
 import { graderWarnings, namesakeWarnings, scopeWarnings } from "./warnings";
@@ -23,7 +23,7 @@ const MAX_ROUNDS = 4;
 /** A session takes several requests in a row, so many are worked on at once. The client slows down on a 429. */
 const PARALLEL = 48;
 
-type Work = (run: Run, action: RevokeAction) => Promise<void>;
+type Work = (run: RevokeRun, action: RevokeAction) => Promise<void>;
 
 const STAGES: [stage: keyof Plan, label: string, work: Work][] = [
   ["pauses", "Pausing deployments", (run, { id }) => pauseDeployment(run, id)],
@@ -34,7 +34,7 @@ const STAGES: [stage: keyof Plan, label: string, work: Work][] = [
 ];
 
 /** The first read of an account. */
-export interface Reading extends PartialGraph {
+export interface FirstRead extends PartialGraph {
   api: QoderClient;
   inventory: Inventory;
 }
@@ -57,20 +57,20 @@ function readAll(inventory: Inventory, verb: string, { signal, onProgress }: Rev
   });
 }
 
-export async function readAccount(api: QoderClient, settings: RevokeSettings): Promise<Reading> {
+export async function readAccount(api: QoderClient, settings: RevokeSettings): Promise<FirstRead> {
   const inventory = new Inventory(api);
   return { api, inventory, ...(await readAll(inventory, "Reading", settings)) };
 }
 
 /** Works out what to do in one account, and writes nothing until `write` is called. */
 export async function prepareRevocation(
-  { api, inventory, graph, unread }: Reading,
-  scope: Scope,
+  { api, inventory, graph, unread }: FirstRead,
+  scope: RevokeScope,
   settings: RevokeSettings,
 ): Promise<{ plan: AccountResult; write: () => Promise<AccountResult> }> {
   const { onProgress, signal } = settings;
   const warnings = new Set<string>();
-  const run: Run = {
+  const run: RevokeRun = {
     api,
     inventory,
     scope,
@@ -133,7 +133,7 @@ export async function prepareRevocation(
 
 /** Works on each object that the actions name, once. A failure is recorded, and does not stop the others. */
 async function runStage(
-  run: Run,
+  run: RevokeRun,
   planned: RevokeAction[],
   work: Work,
   show: (progress: string) => void,
@@ -153,7 +153,7 @@ async function runStage(
 }
 
 /** Leaves out the holders for which every planned action was done, and read back. */
-function unfinished({ done, abandoned }: Run, holders: RevokeHolder[], planned: RevokeAction[]): RevokeHolder[] {
+function unfinished({ done, abandoned }: RevokeRun, holders: RevokeHolder[], planned: RevokeAction[]): RevokeHolder[] {
   const keyOf = ({ id, action, pin }: RevokeAction): string => `${id} ${action} ${action === "pause" ? "" : pin?.id}`;
   const finished = new Set(done.map(keyOf));
   const actions = groupBy(planned, ({ id }) => id);
@@ -161,7 +161,11 @@ function unfinished({ done, abandoned }: Run, holders: RevokeHolder[], planned: 
 }
 
 /** Finds the sessions that were narrowed, but may still be in a turn that began with the capability. */
-async function openTurns({ api, scope, handled }: Run, graph: Graph, holders: RevokeHolder[]): Promise<RevokeHolder[]> {
+async function openTurns(
+  { api, scope, handled }: RevokeRun,
+  graph: Graph,
+  holders: RevokeHolder[],
+): Promise<RevokeHolder[]> {
   const holding = new Set(holders.map(({ id }) => id));
   const suspects = graph.subjects().flatMap((it): RevokeHolder[] => {
     if (it.kind !== "session" || holding.has(it.key) || handled.get(it.key)) return [];

@@ -10,15 +10,15 @@ import { groupBy } from "../../model/memo";
 import { maskReport, withMasking } from "../../model/secret-texts";
 import { compareWithLock, inAccount, secretsOf, surveyAccounts, type Target, type TargetAccount } from "../coverage";
 import type { Coverage } from "../coverage/types";
-import { type AccountResult, prepareRevocation, readAccount, type Reading, stopIfInterrupted } from "./in-account";
-import { isTarget, type Scope } from "./scope";
+import { type AccountResult, prepareRevocation, readAccount, type FirstRead, stopIfInterrupted } from "./in-account";
+import { isTarget, type RevokeScope } from "./scope";
 import type { RevokeReport, RevokeSettings, RevokeSubject } from "./types";
 import { spellingWarnings } from "./warnings";
 
 /** `account` is the account's name, if the report has several to tell apart. */
 type Named<T> = T & { account?: string };
 
-type AccountReading = Named<Reading> & Pick<TargetAccount, "objects">;
+type AccountReading = Named<FirstRead> & Pick<TargetAccount, "objects">;
 
 /** Takes capabilities from agents, and from every pin and live session that has them. */
 export function revokeInAccounts(target: Target, settings: RevokeSettings): Promise<RevokeReport> {
@@ -65,7 +65,7 @@ async function revokeAndReport(target: Target, settings: RevokeSettings): Promis
 async function findScope(
   readings: AccountReading[],
   { agents: names = [], all, capabilities: typed, pause, archiveSessions }: RevokeSettings,
-): Promise<{ agents?: RevokeSubject[]; scope: Scope; namesakes: string[] }> {
+): Promise<{ agents?: RevokeSubject[]; scope: RevokeScope; namesakes: string[] }> {
   const { agents, namesakes } = all ? { agents: undefined, namesakes: [] } : findTargets(readings, names);
   const targets = agents && new Set(agents.map(({ id }) => id));
   const capabilities = await findCapabilities(readings, typed, { agents: targets });
@@ -100,7 +100,11 @@ function findTargets(readings: AccountReading[], names: string[]): { agents: Rev
 }
 
 /** A revocation may remove the last mention of a custom tool or a server, so earlier versions count as mentions too. */
-async function findCapabilities(readings: Reading[], typed: string[], scope: Pick<Scope, "agents">): Promise<string[]> {
+async function findCapabilities(
+  readings: FirstRead[],
+  typed: string[],
+  scope: Pick<RevokeScope, "agents">,
+): Promise<string[]> {
   const known = new Set(readings.flatMap(({ graph }) => [...namedCapabilities(graph)]));
   const parse = (): string[] => [...new Set(typed.map((text) => parseCapability(text, known)))];
   try {

@@ -76,7 +76,7 @@ function remedy(graph: Graph, id: string, resourceName: string, kept: string[]):
   const revocable = kept.filter((it) => !capabilitiesIn(granted).includes(it));
   if (revocable.length === 0) return "`pulumi-qoder audit` shows what each of them may do.";
   const namesakes = graph.nodes().filter((it) => it.kind === "agent" && !it.ended && it.name === resourceName);
-  // The agent's own name is shown only if it is the resource's, since it may be a secret.
+  // The agent's own name is printed only if it is the resource's, since it may be a secret.
   const isNamed = namesakes.length === 1 && namesakes[0] === agent && /^[^-\p{C}][^\p{C}]*$/u.test(resourceName);
   const words = ["pulumi-qoder", "revoke", ...revocable, "--agent", isNamed ? resourceName : id];
   return `To take it from them too, run: ${words.map(shellWord).join(" ")}`;

@@ -6,7 +6,7 @@ import { parseObject } from "../../kinds/observe";
 import type { Graph, Subject } from "../../model/access";
 import type { AgentNode } from "../../model/access/nodes";
 import { type AgentEdit, deploymentActions, earlyPause, rosterEdit, sessionActions, toolsEdit } from "./decide";
-import type { Scope } from "./scope";
+import type { RevokeScope } from "./scope";
 import type { SpecAt } from "./side-effects";
 import type { RevokeAction } from "./types";
 
@@ -14,7 +14,7 @@ import type { RevokeAction } from "./types";
 export type Plan = Record<"pauses" | "tools" | "rosters" | "deployments" | "sessions", RevokeAction[]>;
 
 /** Works out what a revocation would do, by applying each stage to a copy. */
-export function planRevocation(live: Graph, versions: AgentVersions, scope: Scope): Plan {
+export function planRevocation(live: Graph, versions: AgentVersions, scope: RevokeScope): Plan {
   const subjects = <K extends Subject["kind"]>(graph: Graph, kind: K): (Subject & { kind: K })[] =>
     graph.subjects().filter((it): it is Subject & { kind: K } => it.kind === kind);
   const newest = new Map(versions.lastRead);

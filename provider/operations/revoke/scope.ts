@@ -5,7 +5,7 @@ import { unknownSources } from "../../model/access/access";
 import { cached } from "../../model/memo";
 import type { RevokeHolder, RevokeSubject } from "./types";
 
-export interface Scope {
+export interface RevokeScope {
   capabilities: readonly string[];
   /** The ids of the agents that lose them. Absent for every agent. */
   agents?: ReadonlySet<string>;
@@ -13,7 +13,7 @@ export interface Scope {
   archiveSessions?: boolean;
 }
 
-export const isTarget = ({ agents }: Pick<Scope, "agents">, id: string): boolean => agents?.has(id) ?? true;
+export const isTarget = ({ agents }: Pick<RevokeScope, "agents">, id: string): boolean => agents?.has(id) ?? true;
 
 export const subjectOf = ({ kind, key, name }: Subject): RevokeSubject => ({ kind, id: key, name });
 
@@ -28,7 +28,7 @@ export interface Holding {
  * Gives the holdings that come from a target or through one. So a coordinator that only pins a target keeps its own tools,
  * and a coordinator that is a target loses what its members give it. `owner` is the agent whose access this is.
  */
-export function holdingsIn(access: Access, scope: Scope, owner?: string): Holding[] {
+export function holdingsIn(access: Access, scope: RevokeScope, owner?: string): Holding[] {
   const isOwned = owner !== undefined && isTarget(scope, owner);
   return access.sources
     .filter(({ pin, role, path }) =>
@@ -47,9 +47,9 @@ export function holdingsIn(access: Access, scope: Scope, owner?: string): Holdin
 }
 
 /** Equal sessions share one access, which is looked through once. */
-const sharedHoldings = cached((scope: Scope) => cached((access: Access) => holdingsIn(access, scope)));
+const sharedHoldings = cached((scope: RevokeScope) => cached((access: Access) => holdingsIn(access, scope)));
 
-export function holdingsOf(graph: Graph, subject: Subject, scope: Scope): Holding[] {
+export function holdingsOf(graph: Graph, subject: Subject, scope: RevokeScope): Holding[] {
   const access = accessOf(graph, subject);
   return subject.kind === "agent" ? holdingsIn(access, scope, subject.key) : sharedHoldings(scope)(access);
 }
@@ -58,12 +58,12 @@ export const capabilitiesIn = (holdings: readonly Holding[]): string[] => [
   ...new Set(holdings.map(({ capability }) => capability)),
 ];
 
-/** Whether a patch of a session's tools would end this holding. */
+/** Whether a patch of a session's tools would take this capability away. */
 export const isPatchable = ({ capability, source, certain }: Holding): boolean =>
   certain && source.role === "agent" && capability !== "delegate";
 
 /** Lists what can run with a revoked capability. A paused deployment cannot run. */
-export function holdersIn(graph: Graph, scope: Scope): RevokeHolder[] {
+export function holdersIn(graph: Graph, scope: RevokeScope): RevokeHolder[] {
   return graph.subjects().flatMap((subject): RevokeHolder[] => {
     const holdings = subject.kind === "deployment" && subject.paused ? [] : holdingsOf(graph, subject, scope);
     const fixed = subject.kind === "session" ? holdings.find((it) => it.certain && !isPatchable(it)) : undefined;

@@ -13,7 +13,7 @@ import type { GrantChange } from "../../model/access/grants";
 import { type Change, diffSpecs, EVERYTHING } from "../../model/changes";
 import type { Spec } from "../../model/fields";
 import { mcpKey } from "../../model/permissions/capabilities";
-import type { Scope } from "./scope";
+import type { RevokeScope } from "./scope";
 
 /** Gives the spec of a version that the graph has. */
 export type SpecAt = (version: AgentVersion) => Spec;
@@ -31,7 +31,7 @@ export function sideEffectsOfMove(
   specAt: SpecAt,
   from: Pin,
   role: "agent" | "member",
-  { capabilities }: Scope,
+  { capabilities }: RevokeScope,
 ): SideEffects {
   const [before, after] = [
     accessAt(graph, from, role),

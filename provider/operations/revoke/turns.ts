@@ -7,7 +7,7 @@ import { path } from "../../api/path";
 import { parseEvent, type SessionEvent } from "../../kinds/session/events";
 import type { Session } from "../../kinds/session/parse";
 import { UserError } from "../../model/errors";
-import type { Run } from "./converge";
+import type { RevokeRun } from "./converge";
 
 /** With the client's pauses, this is about half a minute. */
 const MAX_POLLS = 25;
@@ -52,7 +52,7 @@ async function readTurn(
 }
 
 /** Cancels the session's turn, if it has one, and waits until it has ended. Returns whether it is known to have had one. */
-export async function stopTurn({ api, signal }: Run, id: string, justRead?: Session): Promise<boolean> {
+export async function stopTurn({ api, signal }: RevokeRun, id: string, justRead?: Session): Promise<boolean> {
   const before = await readTurn(api, id, justRead);
   if (before.state === "none") return false;
   // The service refuses to cancel a session that has ended, and the next read shows that.

@@ -4,7 +4,7 @@ import { accessOf, type Graph, namedCapabilities } from "../../model/access";
 import { unknownSources } from "../../model/access/access";
 import { pinsOf } from "../../model/access/nodes";
 import { canMove } from "./decide";
-import { capabilitiesIn, holdersIn, holdingsOf, isTarget, type Scope } from "./scope";
+import { capabilitiesIn, holdersIn, holdingsOf, isTarget, type RevokeScope } from "./scope";
 
 export function spellingWarnings(graphs: Graph[], capabilities: readonly string[]): string[] {
   const named = new Set(graphs.flatMap((graph) => [...namedCapabilities(graph)]));
@@ -14,7 +14,7 @@ export function spellingWarnings(graphs: Graph[], capabilities: readonly string[
 }
 
 /** A replaced agent leaves an archived or deleted one of the same name, which looks like the live one in a report. */
-export function namesakeWarnings(graph: Graph, scope: Scope): string[] {
+export function namesakeWarnings(graph: Graph, scope: RevokeScope): string[] {
   if (!scope.agents) return [];
   const names = new Set([...scope.agents].map((id) => graph.nameOf(id)));
   const namesakes = new Map<string, string>();
@@ -34,7 +34,7 @@ export function namesakeWarnings(graph: Graph, scope: Scope): string[] {
 }
 
 /** Qoder does not say whether an agent's limits bind the grader of an outcome, which appears to run commands. */
-export function graderWarnings(graph: Graph, scope: Scope): string[] {
+export function graderWarnings(graph: Graph, scope: RevokeScope): string[] {
   if (!scope.capabilities.includes("Bash")) return [];
   return graph.subjects().flatMap((it) => {
     if (it.kind !== "deployment" || !it.hasRubric || it.paused) return [];
@@ -43,7 +43,7 @@ export function graderWarnings(graph: Graph, scope: Scope): string[] {
   });
 }
 
-export function scopeWarnings(graph: Graph, scope: Scope): string[] {
+export function scopeWarnings(graph: Graph, scope: RevokeScope): string[] {
   return graph.subjects().flatMap((subject) => {
     if (subject.kind === "deployment") {
       const held = subject.paused ? capabilitiesIn(holdingsOf(graph, subject, scope)) : [];

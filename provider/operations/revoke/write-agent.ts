@@ -10,15 +10,15 @@ import type { AgentNode } from "../../model/access/nodes";
 import { UserError } from "../../model/errors";
 import { jsonEqual, type JsonObject, pick } from "../../model/json";
 import { type Capabilities, compareCapabilities, isGain } from "../../model/permissions/capabilities";
-import { converge, type Run } from "./converge";
+import { converge, type RevokeRun } from "./converge";
 import { type AgentEdit, rosterEdit, toolsEdit } from "./decide";
 import { writableTool } from "./narrow";
 
-// An agent's own tools do not depend on its members, so a member that cannot be read does not hold this up.
-export const narrowAgent = (run: Run, id: string): Promise<void> =>
+// An agent's own tools do not depend on its members, so a member that cannot be read does not stop this.
+export const narrowAgent = (run: RevokeRun, id: string): Promise<void> =>
   editAgent(run, id, (node, reply, accepted) => toolsEdit(new Graph([node]), node, reply, run.scope, accepted > 0));
 
-export const moveMembers = (run: Run, id: string): Promise<void> =>
+export const moveMembers = (run: RevokeRun, id: string): Promise<void> =>
   editAgent(run, id, async (node, reply) => {
     const edit = rosterEdit(await run.inventory.graphOf(node), node, reply, run.scope, run.inventory.versions.specAt);
     // The next run may yet narrow the member. A member that has left the roster would not come back.
@@ -28,7 +28,7 @@ export const moveMembers = (run: Run, id: string): Promise<void> =>
   });
 
 function editAgent(
-  run: Run,
+  run: RevokeRun,
   id: string,
   decide: (node: AgentNode, reply: WireAgent, accepted: number) => AgentEdit | Promise<AgentEdit>,
 ): Promise<void> {
@@ -56,7 +56,7 @@ function editAgent(
 }
 
 /** Warns if the service did more or less than it was asked. The version that was read still has what was there. */
-function warnOfOtherChanges(run: Run, read: AgentNode, sent: JsonObject, written: JsonObject): void {
+function warnOfOtherChanges(run: RevokeRun, read: AgentNode, sent: JsonObject, written: JsonObject): void {
   const { version = 0, setup } = agentNodeOf(parseObject(agent, written));
   warnOfGains(run, `agent ${read.name}`, read.setup.capabilities, setup.capabilities);
   const remedy = `Compare with version ${version - 1}: pulumi-qoder history ${read.key}`;
@@ -90,14 +90,14 @@ function writableRoster(body: WireAgent, reply: WireAgent, deleted: ReadonlySet<
 }
 
 /** A stack may have declared an agent's prompt or a server's URL as secret, so they are masked in the errors of `send`. */
-export function maskingTexts(run: Run, fields: JsonObject, send: () => Promise<JsonObject>): Promise<JsonObject> {
+export function maskingTexts(run: RevokeRun, fields: JsonObject, send: () => Promise<JsonObject>): Promise<JsonObject> {
   const { system, mcp_servers: servers = [] } = readAgent(fields);
   const texts = [system, ...servers.map(({ url }) => url)].filter((text) => text !== undefined);
   return run.api.masking([{ texts }], send);
 }
 
 /** Every write only narrows, so a gain means that the service dropped a restriction that it was sent. */
-export function warnOfGains(run: Run, what: string, before: Capabilities, after: Capabilities): void {
+export function warnOfGains(run: RevokeRun, what: string, before: Capabilities, after: Capabilities): void {
   const gains = compareCapabilities(before, after).filter(isGain);
   if (gains.length === 0) return;
   const names = gains.map(({ name }) => name).join(", ");

@@ -2,15 +2,15 @@ import { path } from "../../api/path";
 import type { Graph } from "../../model/access";
 import type { DeploymentNode } from "../../model/access/nodes";
 import { asUserError } from "../../model/errors";
-import { converge, type Run } from "./converge";
+import { converge, type RevokeRun } from "./converge";
 import { deploymentActions, earlyPause, pauseAfterFailedMove } from "./decide";
 import type { RevokeAction } from "./types";
 
-export const pauseDeployment = (run: Run, id: string): Promise<void> =>
+export const pauseDeployment = (run: RevokeRun, id: string): Promise<void> =>
   editDeployment(run, id, (graph, node) => earlyPause(graph, node, run.scope));
 
 /** A deployment whose pin cannot be written is paused, so that it does not run with the old one. */
-export async function movePin(run: Run, id: string): Promise<void> {
+export async function movePin(run: RevokeRun, id: string): Promise<void> {
   const { scope, inventory } = run;
   const decide: Decide = (graph, node) => deploymentActions(graph, node, scope, inventory.versions.specAt);
   const failure = await editDeployment(run, id, decide).catch(asUserError);
@@ -23,7 +23,7 @@ export async function movePin(run: Run, id: string): Promise<void> {
 type Decide = (graph: Graph, node: DeploymentNode) => RevokeAction[];
 
 /** Takes one action after another, each decided on a fresh read. An action that fails stops those after it. */
-async function editDeployment(run: Run, id: string, decide: Decide): Promise<void> {
+async function editDeployment(run: RevokeRun, id: string, decide: Decide): Promise<void> {
   const { api, inventory } = run;
   let needed: RevokeAction[] = [];
   for (const step of ["pause", "move-pin"] as const) {

@@ -8,7 +8,7 @@ import { isLive, parseSession, type Session } from "../../kinds/session/parse";
 import { Graph } from "../../model/access";
 import { asUserError, UserError } from "../../model/errors";
 import type { JsonObject } from "../../model/json";
-import { converge, NotKeptError, type Run, type Write } from "./converge";
+import { converge, NotKeptError, type RevokeRun, type Write } from "./converge";
 import { actionOn } from "./decide";
 import { narrowTools } from "./narrow";
 import { capabilitiesIn, holdingsOf, isPatchable } from "./scope";
@@ -17,7 +17,7 @@ import type { RevokeAction } from "./types";
 import { maskingTexts, warnOfGains } from "./write-agent";
 
 /** Narrows a session and ends its turn. If it still has a capability then, it is archived or reported. */
-export async function revokeInSession(run: Run, planned: RevokeAction): Promise<void> {
+export async function revokeInSession(run: RevokeRun, planned: RevokeAction): Promise<void> {
   const { api, inventory, scope } = run;
   const { kind, id, name, capabilities } = planned;
   let session: Session | undefined;
