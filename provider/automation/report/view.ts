@@ -93,7 +93,7 @@ function violationRows({ violations = [], rules }: PlanReport, isWanted: (violat
       const entries = blocks(violation) ? describeRemedy([violation]).entries : [];
       return {
         ...plainRow(excepted ? "excepted" : isNew ? "violation" : "standing", subject, ""),
-        lines: [...lines, ...entries.map((it) => `exception: ${it.trim()}`)],
+        lines: [...lines, ...entries.map((it) => `to accept it: ${it.trim()}`)],
       };
     },
   );
@@ -157,8 +157,8 @@ function reachLines(reaches: Difference["reaches"] = []): string[] {
 
 const REMEDIES: Record<Stop["gate"], string> = {
   rule:
-    "Change what breaks the rule, or add the row's entry under `exceptions` in the rules file and give the reason. To make " +
-    "a value known, first apply the resource that it comes from, with `--target`.",
+    "Change what breaks the rule, or add the row's entry under `exceptions` in the rules file and give the reason. If " +
+    "a value is not known, first apply the resource that it comes from, with `--target`.",
   drift:
     "To keep a change made outside Pulumi, pull it into its file with `pulumi-qoder import --update`, or copy " +
     "it into the program. To undo it, apply with `--on-drift revert`, or with a saved plan that shows it. To apply the " +

@@ -2,6 +2,7 @@
 
 import { capabilityLevel, capabilityNames, keysUnder, likelyCapability, mcpKey } from "../permissions/capabilities";
 import { UserError } from "../errors";
+import { cached } from "../memo";
 import { firstFew } from "../render";
 import { printable } from "../text";
 import { type Access, accessOf, combined, unknownSources } from "./access";
@@ -97,7 +98,7 @@ export function parseHost(text: string): string {
 }
 
 /** Lists the secrets and vaults of an account, whether or not a subject holds them. */
-function secretsNamedIn(graph: Graph): { type: string; name: string }[] {
+const secretsNamedIn = cached((graph: Graph): { type: string; name: string }[] => {
   const sources = [...new Set(graph.subjects().map((subject) => accessOf(graph, subject)))].flatMap((it) => it.sources);
   const stored = graph.nodes().filter(({ kind, ended }) => !ended && (kind === "vault" || kind === "credential"));
   return [
@@ -107,7 +108,7 @@ function secretsNamedIn(graph: Graph): { type: string; name: string }[] {
       node.kind === "vault" ? { type: "vault", name: node.name } : secretsIn({ ...ownGrants(graph, node), via: [] }),
     ),
   ];
-}
+});
 
 /** Whether an account has the secret, vault or credential that a `holds` query names. */
 export function namesSecret(graph: Graph, wanted: string): boolean {

@@ -148,6 +148,8 @@ function holding({ graph, subject, access }: Judged, wanted: string): Breach[] {
   );
 }
 
+const routesOf = cached(routesIn);
+
 /** Each of these leads to some hosts only, although it is not known to which. */
 const BOUNDED_ROUTES: Route["by"][] = ["server", "tunnel", "packageManagers", "limited"];
 
@@ -156,7 +158,7 @@ function reaching(judged: Judged, wanted: string, unasked: boolean): Breach[] {
     wanted === "any" ? host === ANY_HOST && !BOUNDED_ROUTES.includes(by) : isMasked(host) || hostsOverlap(host, wanted);
   const what = wanted === "any" ? "any host" : wanted;
   const found = judged.access.sources.flatMap((source) => {
-    const routes = routesIn(source).filter((it) => it.by !== "server" && isWanted(it) && !(unasked && it.asks));
+    const routes = routesOf(source).filter((it) => it.by !== "server" && isWanted(it) && !(unasked && it.asks));
     const servers = wanted === "any" ? [] : serversOf(source);
     return [
       ...routes.map((route) => {
