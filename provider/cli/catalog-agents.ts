@@ -42,7 +42,7 @@ export function catalogAgents(
 function declaredAgent(file: DeclaredFile, vars: Vars, isSecret: (url?: string) => boolean): CatalogAgent {
   const { address, source, args, references } = file;
   const written = serverGrants(knownArguments(file, "unknown"));
-  const resolved = resolveReferences(args, (reference) => variableValue(vars, reference) ?? UNKNOWN, true);
+  const resolved = resolveReferences(args, (reference) => variableValue(vars, reference) ?? UNKNOWN, { keepNulls: true });
   const spec = agent.inputs.normalize(resolved);
   const isToolsets = asObjects(source.data.tools).length > 0 || source.data.tools === undefined;
   return {

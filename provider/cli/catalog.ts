@@ -6,7 +6,7 @@ import { readResources } from "../automation/engine/state";
 import { ConfigVars } from "../files";
 import { findProject } from "../files/project";
 import { readLock, writeLock } from "../files/project/lock";
-import { readPaths } from "../files/validate";
+import { inStack, readPaths } from "../files/validate";
 import { throwIfAny } from "../files/yaml/faults";
 import { asUserError, UserError } from "../model/errors";
 import { asObject, asObjects, jsonEqual, type JsonObject } from "../model/json";
@@ -68,7 +68,7 @@ async function compare(only: string[], options: CatalogOptions): Promise<Catalog
   const project = openStack(options);
   const lock = readLock(project.workDir) ?? EMPTY_LOCK;
   const paths = options.files ?? [defaultFolder(options)].filter((folder) => existsSync(folder));
-  const { files, faults } = readPaths(paths, () => {});
+  const { variants, faults } = readPaths(paths, () => {});
   throwIfAny(faults);
 
   const engine = await selectedStack(project, options);
@@ -81,7 +81,7 @@ async function compare(only: string[], options: CatalogOptions): Promise<Catalog
   const vars = new ConfigVars(await project.projectName(), Object.fromEntries(values));
 
   return withMasking(await reportSecrets(engine), async (mask) => {
-    const agents = catalogAgents(files, vars, readResources(state).managed, mask);
+    const agents = catalogAgents(stack ? inStack(variants, stack) : variants, vars, readResources(state).managed, mask);
     for (const line of unknownUrls(agents)) printWarning(mask(line));
     const { report, lock: updated } = await compareCatalogs({
       ...resolveCatalogSettings(providerConfig(config), process.env),

@@ -23,17 +23,19 @@ export interface ImportOptions extends StackOptions {
   all?: boolean;
   account?: boolean;
   update?: boolean;
+  shared?: boolean;
   version?: number;
 }
 
 export async function runImport(names: string[], options: ImportOptions): Promise<void> {
-  const { out, cwd = "", all = false, account = false, update = false, version } = options;
+  const { out, cwd = "", all = false, account = false, update = false, shared, version } = options;
   if (all && names.length > 0) throw new UserError("Name objects or give --all, not both.");
   if (account && (all || names.length > 0))
     throw new UserError("--account takes everything. Name no object, and give no --all.");
   if (!all && !account && !update && names.length === 0) {
     throw new UserError("Name the objects, or give --all for every agent. For every kind of object, give --account.");
   }
+  if (shared && !update) throw new UserError("--shared says where --update writes. Add --update.");
   if (version !== undefined && names.length !== 1) throw new UserError("--version needs exactly one agent.");
 
   showStatus("Reading the account");
@@ -45,7 +47,7 @@ export async function runImport(names: string[], options: ImportOptions): Promis
   ]);
   const directory = out === undefined ? defaultFolder(options) : isAbsolute(out) ? out : join(cwd, out);
   const ids = await findIds(engine, client, names, version !== undefined);
-  const plan = await importObjects(client, { ...snapshot, directory, ids, all, account, update, version });
+  const plan = await importObjects(client, { ...snapshot, directory, ids, all, account, update, shared, version });
   printImport(plan, plan.counts.kept > 0 && !update ? " To pull edits into files that exist, add --update." : "");
   // A rollback that changed no file must not look as if it had.
   if (update && names.length > 0 && plan.counts.skipped > 0) process.exitCode = EXIT.error;

@@ -9,9 +9,12 @@ import { entryAt } from "./load/entries";
 import { readFolder, type LoadedFiles } from "./load/folder";
 import { subfolderOf } from "./load/layout";
 import { locate } from "./load/locate";
+import { patchWarnings } from "./load/patch-warnings";
 import type { Reference } from "./load/reference";
 import { OPTION_KEYS } from "./load/schema";
 import { resolveReferences } from "./load/template";
+import type { JoinLater } from "./load/text-parts";
+import { isToolMap, type ListName, othersOf } from "./load/tool-map";
 import { shortFormNames } from "./load/tool-names";
 import { readPlainConfig, readProject, unknownStack } from "./load/stack-files";
 import { ConfigVars, missingVariable, variableValue, type Vars } from "./load/variables";
@@ -27,30 +30,43 @@ export interface Declaration extends Pick<DeclaredFile, "kind" | "stem" | "addre
   group: string;
   /** These apply only if a `transform` leaves the file's tools unchanged. */
   toolWarnings: string[];
+  patchWarnings: string[];
   /** What `import` saw of the object that is adopted. */
   seen?: string;
   /** `resourceAt` gives the resource that a `$ref` names, which is always declared earlier. */
-  argsWith(resourceAt: (reference: Reference) => unknown, closeServers?: CloseServers): JsonObject;
+  argsWith(
+    resourceAt: (reference: Reference) => unknown,
+    closeServers?: CloseServers,
+    joinLater?: JoinLater,
+  ): JsonObject;
   /** Gives the version at which a `$ref` stays: `latest`, or the one in the adopt file. */
   pinOf(reference: Reference): unknown;
   /** Gives the arguments with no resource and no adoption. `resolve` gives the value of each `$ref` and `$var`. */
-  argsBy(resolve: (reference: Reference) => unknown, closeServers?: CloseServers): JsonObject;
+  argsBy(resolve: (reference: Reference) => unknown, closeServers?: CloseServers, joinLater?: JoinLater): JsonObject;
 }
 
-/** Denies the tools of each MCP server that has no toolset. Only a program can, where a variable names the servers. */
-type CloseServers = (args: JsonObject) => JsonObject;
+/** Gives each MCP server that has no toolset one at this level. Only a program can, where a variable names the servers. */
+type CloseServers = (args: JsonObject, others: ListName) => JsonObject;
 
-function withServersClosed({ source, references }: DeclaredFile, args: JsonObject, close?: CloseServers): JsonObject {
+function resolveFile(
+  { source, references, args: written }: DeclaredFile,
+  resolve: (reference: Reference) => unknown,
+  close?: CloseServers,
+  joinLater?: JoinLater,
+): JsonObject {
+  const args = resolveReferences(written, resolve, { joinLater });
   const namesServer = ({ path: [field, , key = "name"] }: Reference): boolean =>
     field === "mcp_servers" && key === "name";
-  return close && shortFormNames(source.data.tools) && references.some(namesServer) ? close(args) : args;
+  const { tools } = source.data;
+  const others = isToolMap(tools) ? othersOf(tools) : shortFormNames(tools) && "deny";
+  return close && others && references.some(namesServer) ? close(args, others) : args;
 }
 
 /** Reads a folder that has a subfolder for each kind. */
 export function loadTree(directory: string, stack: string, vars: Vars): Declaration[] {
   const adoptions = readStackAdoptions({ directory }, stack);
   const external = [...adoptions.keys()].filter((address) => adoptions.get(address)?.external);
-  return declareAll(readFolder({ directory }, vars, external), vars, adoptions);
+  return declareAll(readFolder({ directory }, { vars, stacks: [stack], outside: external }), vars, adoptions);
 }
 
 /** Gives the plain config of a stack from its file, for a caller that has no engine. */
@@ -67,7 +83,7 @@ export function checkStack(directory: string, stack: string): void {
 
 /** Reads a folder of agent files. */
 export function loadDeclarations(directory: string, stack: string, vars: Vars): Declaration[] {
-  const reading = readFolder({ directory, kind: agent }, vars);
+  const reading = readFolder({ directory, kind: agent }, { vars, stacks: [stack] });
   const adoptions = collectFaults(reading.faults, () => readStackAdoptions({ directory, kind: agent }, stack));
   return declareAll(reading, vars, adoptions);
 }
@@ -100,15 +116,14 @@ function declareAll(
         faults.push(locate(source, { path: reference.path, message }));
       }
     }
-    const resolved: Declaration["argsWith"] = (resourceAt) =>
-      resolveReferences({ ...file.args, adoptId: adoption?.id }, (reference) => {
-        if (reference.to === "var") return variableValue(vars, reference) ?? unsupplied(reference.name);
-        const version = pinOf(reference);
-        // A resource that is passed as an argument gives its id and its current version.
-        if (reference.pin && !version) return resourceAt(reference);
-        const id = externalId(reference) ?? asObject(resourceAt(reference)).id;
-        return reference.pin ? reference.pin(id, version) : id;
-      });
+    const resolveWith = (resourceAt: (reference: Reference) => unknown) => (reference: Reference) => {
+      if (reference.to === "var") return variableValue(vars, reference) ?? unsupplied(reference.name);
+      const version = pinOf(reference);
+      // A resource that is passed as an argument gives its id and its current version.
+      if (reference.pin && !version) return resourceAt(reference);
+      const id = externalId(reference) ?? asObject(resourceAt(reference)).id;
+      return reference.pin ? reference.pin(id, version) : id;
+    };
     return {
       kind,
       stem,
@@ -119,8 +134,10 @@ function declareAll(
       pinOf,
       group: camelCase(subfolderOf(kind)),
       toolWarnings: toolWarnings(file),
-      argsWith: (resourceAt, closeServers) => withServersClosed(file, resolved(resourceAt), closeServers),
-      argsBy: (resolve, closeServers) => withServersClosed(file, resolveReferences(file.args, resolve), closeServers),
+      patchWarnings: patchWarnings(file),
+      argsWith: (resourceAt, ...hooks) =>
+        resolveFile({ ...file, args: { ...file.args, adoptId: adoption?.id } }, resolveWith(resourceAt), ...hooks),
+      argsBy: (...given) => resolveFile(file, ...given),
     };
   });
   throwIfAny(faults);
@@ -132,14 +149,18 @@ export function loadArguments(
   path: string,
   vars: Vars,
   warn: (line: string) => void = () => {},
-  closeServers?: CloseServers,
+  { stack, closeServers, joinLater }: { stack?: string; closeServers?: CloseServers; joinLater?: JoinLater } = {},
 ): JsonObject {
-  const file = readDeclaration(entryAt(agent, path), vars);
-  const { source, args, references } = file;
+  const file = readDeclaration(entryAt(agent, path), vars, undefined, stack);
+  const { source, saved, references } = file;
   const isOption =
     "is a resource option, and loadAgent gives only arguments. Set it in the program, or use agentsFromDirectory.";
   const options = OPTION_KEYS.map(snakeCase).filter((key) => source.data[key] != null);
   const faults = options.map((key) => locate(source, { path: [key], message: isOption }));
+  if ("only_in" in saved.data) {
+    const message = "decides whether the agent exists, and loadAgent gives only arguments. Use agentsFromDirectory.";
+    faults.push(locate(saved, { path: ["only_in"], message }));
+  }
   for (const { kind, path: place } of references) {
     if (!kind) continue;
     const loader = kind === agent ? "agentsFromDirectory" : "fromDirectory";
@@ -147,7 +168,6 @@ export function loadArguments(
     faults.push(locate(source, { path: place, message }));
   }
   throwIfAny(faults);
-  for (const warning of toolWarnings(file)) warn(warning);
-  const resolved = resolveReferences(args, (reference) => variableValue(vars, reference));
-  return withServersClosed(file, resolved, closeServers);
+  for (const warning of [...toolWarnings(file), ...patchWarnings(file)]) warn(warning);
+  return resolveFile(file, (reference) => variableValue(vars, reference), closeServers, joinLater);
 }

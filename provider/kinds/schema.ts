@@ -72,7 +72,9 @@ export function repeats(keys: unknown[], at: (index: number) => PropertyKey[], r
 /** One of several objects, distinguished by `type`. */
 export function byType(forms: Record<string, z.ZodRawShape>): z.ZodType {
   return z.union(
-    Object.entries(forms).map(([type, shape]) => object({ type: z.literal(type), ...shape })),
+    Object.entries(forms).map(([type, shape]) =>
+      object({ type: z.literal(type).describe("Which of its forms this is."), ...shape }),
+    ),
     { error: `fits no known form. Give an object whose type is ${Object.keys(forms).join(" or ")}.` },
   );
 }

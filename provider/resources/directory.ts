@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type * as Files from "../files";
 import type { Declaration, Vars } from "../files";
 import type { Reference } from "../files/load/reference";
+import type { JoinLater } from "../files/load/text-parts";
 import { asUserError, UserError } from "../model/errors";
 import { asList, asObject, asObjects, type JsonObject, UNKNOWN } from "../model/json";
 import { CALLBACK, checkOptions, OBJECT, orNull, TEXT } from "../model/options";
@@ -15,6 +16,7 @@ import { Deployment } from "./deployment";
 import type { DeploymentArgs } from "./deployment-args";
 import { Environment, type EnvironmentArgs } from "./environment";
 import { File, type FileArgs } from "./file";
+import { secretVariablesIn, withSecretVariables } from "./identity";
 import { isPlain, REFERENCE } from "./inputs";
 import { Memory, type MemoryArgs } from "./memory";
 import { MemoryStore, type MemoryStoreArgs } from "./memory-store";
@@ -120,7 +122,8 @@ const warn = (line: string): void => void pulumi.log.warn(line);
 function configVars(): Vars {
   // Every supported SDK has this function, and leaves it out of its types.
   const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret: (key: string) => boolean };
-  const keepSecret = (key: string, value: unknown): unknown => (isConfigSecret(key) ? pulumi.secret(value) : value);
+  const keepSecret = (key: string, value: unknown): unknown =>
+    isConfigSecret(key) ? withSecretVariables(pulumi.secret(value), [key.slice(key.indexOf(":") + 1)]) : value;
   return new (files().ConfigVars)(pulumi.getProject(), pulumi.runtime.allConfig(), keepSecret);
 }
 
@@ -133,7 +136,9 @@ function configVars(): Vars {
 export function loadAgent(path: string, options: LoadAgentOptions = {}): AgentArgs {
   checkOptions("loadAgent", options, { vars: MAP });
   const vars = options.vars ?? configVars();
-  return load(path, () => files().loadArguments(path, vars, warn, closeServers)) as unknown as AgentArgs;
+  return load(path, () =>
+    files().loadArguments(path, vars, warn, { stack: pulumi.getStack(), closeServers, joinLater }),
+  ) as unknown as AgentArgs;
 }
 
 /**
@@ -191,7 +196,11 @@ export function loadDirectory(directory: string, options: LoadDirectoryOptions =
   const vars = options.vars ?? plainConfigVars(directory, stack);
   const declarations = loadTree(directory, stack, "unknown");
   return byGroup<DirectoryArguments>(declarations, (declaration) =>
-    declaration.argsBy((reference) => variableValue(vars, reference) ?? asWritten(reference), closeServers),
+    declaration.argsBy(
+      (reference) => variableValue(vars, reference) ?? asWritten(reference),
+      closeServers,
+      joinIfKnown,
+    ),
   );
 }
 
@@ -202,12 +211,18 @@ function asWritten({ kind, name, address, pin, latest }: Reference): JsonObject 
   return Object.defineProperty(written, REFERENCE, { value: () => (pin ? pin(id, undefined) : id) });
 }
 
-/** Denies the tools of each server that has no toolset. The servers come from a variable, which may be an `Output`. */
-function closeServers(args: JsonObject): JsonObject {
+const joinLater: JoinLater = (parts, join) =>
+  withSecretVariables(pulumi.all(parts).apply(join), secretVariablesIn(parts));
+
+/** A text with a part that has no value is that part. */
+const joinIfKnown: JoinLater = (parts, join) => parts.find((it) => REFERENCE in asObject(it)) ?? joinLater(parts, join);
+
+/** Gives each server that has no toolset one at this level. The servers come from a variable, which may be an `Output`. */
+function closeServers(args: JsonObject, others: "allow" | "ask" | "deny"): JsonObject {
   const close = (servers: unknown): unknown[] => {
     const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
     const unnamed = serverNames(servers).filter((name) => !named.includes(name));
-    return [...asList(args.tools), ...unnamed.map((name) => mcp(name, { others: "deny" }))];
+    return [...asList(args.tools), ...unnamed.map((name) => mcp(name, { others }))];
   };
   // A URL that is secret or not known yet must not make the tools so.
   const onlyName = (server: unknown): unknown =>
@@ -225,9 +240,10 @@ function createAll(
   const resources = new Map<string, pulumi.CustomResource>();
   for (const declaration of declarations) {
     const { group, stem, address, options } = declaration;
-    const declared = declaration.argsWith((reference) => resources.get(reference.address), closeServers);
+    const declared = declaration.argsWith((reference) => resources.get(reference.address), closeServers, joinLater);
     const args = transform(declared, stem);
     if (args.tools === declared.tools) declaration.toolWarnings.forEach(warn);
+    declaration.patchWarnings.forEach(warn);
     const own = { ...options, aliases: options.aliases.map((name) => ({ name })) };
     const Class = classes[group];
     if (!Class) throw new Error(`resources/directory.ts does not list ${group}.`);

@@ -49,3 +49,19 @@ export function registerLinks(resource: pulumi.CustomResource, urn: pulumi.Input
 }
 
 export const linkTargetOf = (value: object): LinkTarget | undefined => targets.get(value);
+
+const secretVariables = new WeakMap<object, string[]>();
+
+/** Remembers that an output has the values of these secret config keys, which a file named with `$var`. */
+export function withSecretVariables<T extends object>(output: T, names: string[]): T {
+  secretVariables.set(output, names);
+  return output;
+}
+
+/** Lists the secret variables whose values are in an argument. */
+export function secretVariablesIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+  const names = isPlain ? Object.values(value).flatMap(secretVariablesIn) : secretVariables.get(value);
+  return [...new Set(names)].sort();
+}

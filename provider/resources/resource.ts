@@ -5,10 +5,10 @@ import type { Definition } from "../kinds/kind";
 import { type ArgumentName, argumentNames } from "../model/fields";
 import { UserError } from "../model/errors";
 import { HIDDEN_INPUT } from "../state/hidden-input";
-import type { JsonObject } from "../model/json";
+import { type JsonObject, mapValues, withoutEmpty } from "../model/json";
 import { TYPE_PREFIX } from "../model/pulumi";
 import { printable } from "../model/text";
-import { identityToken, previewedId, registerLinks, urnWithoutDependency } from "./identity";
+import { identityToken, previewedId, registerLinks, secretVariablesIn, urnWithoutDependency } from "./identity";
 import { ignoredPaths } from "../state/ignore-changes";
 import { prepareArguments, REFERENCE } from "./inputs";
 import { chosenProvider } from "./provider";
@@ -165,6 +165,7 @@ function buildProps(
         ignore,
         secret,
         secretPaths,
+        secretVariables: secret && withoutEmpty(mapValues(given, secretVariablesIn)),
         secretOutputs: opts.additionalSecretOutputs,
         parentToken,
         links,

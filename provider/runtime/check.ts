@@ -22,7 +22,7 @@ import { formatPath, printable } from "../model/text";
 import { FOLLOWS, HIDDEN_INPUT, type HiddenInput } from "../state/hidden-input";
 import { findPlainPaths, plainTextsIn } from "../state/plain-values";
 import { decodeInputs, encodeInputs, type ResourceRecord, secretFields } from "../state/record";
-import { reviewApply } from "../state/review";
+import { describeSecretVariables, joinClauses, reviewApply } from "../state/review";
 import { previewAdoption } from "./adopt";
 import { nameClashFaults, warnOfCollision } from "./collisions";
 import { readLocalContent } from "./local-content";
@@ -144,7 +144,8 @@ async function previewCreate(job: Job, record: ResourceRecord): Promise<void> {
   const { prior, applied } = run.notes.resource(owner);
   await refuseViolations(job, record.header, { id: prior?.id, before: applied?.spec, after: record.spec });
   const review = reviewApply(kind, record);
-  if (widens(review)) printPreview(job, parentName, summarize(review));
+  const line = joinClauses(widens(review) ? summarize(review) : "", describeSecretVariables(record));
+  if (line) printPreview(job, parentName, line);
   else if (kind.access?.capabilities) printPreview(job, parentName, "gains no tools");
   previewWildcards(job, parentName, undefined, record.spec);
 }

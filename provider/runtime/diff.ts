@@ -15,7 +15,7 @@ import {
   type PriorRecord,
   type ResourceRecord,
 } from "../state/record";
-import { reviewApply, reviewContext, reviewDrift } from "../state/review";
+import { describeSecretVariables, joinClauses, reviewApply, reviewContext, reviewDrift } from "../state/review";
 import { refuseResend } from "./omitted";
 import { refuseWriteToRemoved, updateTarget } from "./keep-drift";
 import { previewWildcards, refuseMissingTools } from "./lock";
@@ -91,7 +91,8 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
     const after = specAfter(kind.fields, prior.spec, target.spec, changes);
     await refuseViolations(job, desired.header, { id: prior.id, before: prior.spec, after });
     const suffix = isReplaced ? `; ${isUncertain ? "may be" : "is"} replaced${lossClause(kind)}` : "";
-    printPreview(job, checked.parentName, summarize(reviewApply(kind, target, prior)) + suffix);
+    const line = joinClauses(describeSecretVariables(desired, prior), summarize(reviewApply(kind, target, prior)));
+    printPreview(job, checked.parentName, line + suffix);
     previewWildcards(job, checked.parentName, prior.spec, target.spec);
   }
 
@@ -146,7 +147,9 @@ function recordDiffers(kind: Kind, prior: PriorRecord, { spec, controls, header 
   return (
     !jsonEqual(prior.controls, controls) ||
     hasStaleHash(kind, prior, spec) ||
-    (["owner", "ignore", "secret"] as const).some((key) => !jsonEqual(prior.header[key], header[key])) ||
+    (["owner", "ignore", "secret", "secretVariables"] as const).some(
+      (key) => !jsonEqual(prior.header[key], header[key]),
+    ) ||
     !jsonEqual(prior.header.follows?.toSorted(), header.follows?.toSorted()) ||
     (prior.header.declared ?? []).some((path) => !declared.includes(path))
   );

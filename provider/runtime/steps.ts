@@ -10,7 +10,7 @@ import { versionPlaceholder } from "../records/placeholders";
 import { hasToken, redactor, secrecyOf } from "../records/redact";
 import type { Leaf, StepRecord } from "../records/types";
 import { hasExpectedMarker, type PriorRecord, readControls, type ResourceRecord, secretFields } from "../state/record";
-import { reviewContext } from "../state/review";
+import { reviewContext, SECRET_VARIABLES } from "../state/review";
 import { findClash } from "./collisions";
 import type { Gate } from "./gate";
 import type { Target } from "./keep-drift";
@@ -183,9 +183,12 @@ function changedSettings(
   const settingsOf = ({ controls, header }: ResourceRecord): JsonObject => ({
     ...controls,
     ignoreChanges: header.ignore,
+    [SECRET_VARIABLES]: header.secretVariables ?? {},
   });
   // A new resource's row says already that it adopts.
-  const from = stored ? settingsOf(stored) : readControls(kind, pick({ ...declared.controls }, ["adoptId"]));
+  const from = stored
+    ? settingsOf(stored)
+    : { ...readControls(kind, pick({ ...declared.controls }, ["adoptId"])), [SECRET_VARIABLES]: {} };
   return splitLeaf({ path: [], from, to: settingsOf(declared) }).map((leaf) =>
     secret.includes(leaf.path[0] ?? "") ? { ...leaf, from: leaf.from && MASK, to: leaf.to && MASK } : leaf,
   );

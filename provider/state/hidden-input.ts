@@ -24,6 +24,8 @@ export interface HiddenInput {
   ignore?: string[];
   /** The arguments that contain a secret. A value is `true`, or unknown while the argument is. */
   secret?: Record<string, unknown>;
+  /** For each argument, the names of the secret config keys that a file puts in it with `$var`. */
+  secretVariables?: Record<string, string[]>;
   /** The places in the arguments that are secret outputs. It is never stored. */
   secretPaths?: string[][];
   /** For each argument that contains a secret, the paths of the plain values beside it. Only inputs have this. */

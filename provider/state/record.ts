@@ -110,7 +110,9 @@ export function encodeInputs(kind: Kind, { spec, controls, header }: ResourceRec
     // A preview asks no provider about a delete, but the engine's details show these inputs.
     ...(kind.removal.loses && { deletingLoses: kind.removal.loses }),
     ...Object.fromEntries(Object.entries(controls).filter(([key, value]) => value !== defaults[key])),
-    [HIDDEN_INPUT]: withoutEmpty(pick({ ...header }, ["name", "owner", "ignore", "secret", "plain", "follows"])),
+    [HIDDEN_INPUT]: withoutEmpty(
+      pick({ ...header }, ["name", "owner", "ignore", "secret", "secretVariables", "plain", "follows"]),
+    ),
   };
 }
 

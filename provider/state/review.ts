@@ -2,6 +2,7 @@
 import type { Kind } from "../kinds/kind";
 import { applyChanges, type Change, changePath, declaredPaths, diffSpecs } from "../model/changes";
 import type { Spec } from "../model/fields";
+import { asObject, asTexts } from "../model/json";
 import { type Review, reviewChange, type ReviewContext, reportedPath } from "../model/review";
 import { type PriorRecord, type ResourceRecord, secretFields } from "./record";
 
@@ -78,3 +79,21 @@ export const ADOPTS_UNKNOWN = "adopts an object that is not known until the appl
 
 /** Joins the parts of a summary, leaving out the empty ones. */
 export const joinClauses = (...parts: string[]): string => parts.filter(Boolean).join("; ");
+
+/** The first key of the leaves that list the secret variables in a field. */
+export const SECRET_VARIABLES = "secretVariables";
+
+/** A file may name any secret of the stack's config. Putting one into a prompt or a URL hands it over, so that widens. */
+export function secretVariableGains(before: unknown, after: unknown): { field: string; summary: string }[] {
+  return Object.entries(asObject(after)).flatMap(([field, names]) =>
+    asTexts(names)
+      .filter((name) => !asTexts(asObject(before)[field]).includes(name))
+      .map((name) => ({ field, summary: `gains the secret variable ${name} in ${field}` })),
+  );
+}
+
+/** Says in a preview's line which secret variables a resource newly has. */
+export const describeSecretVariables = (desired: ResourceRecord, prior?: ResourceRecord): string =>
+  joinClauses(
+    ...secretVariableGains(prior?.header.secretVariables, desired.header.secretVariables).map((it) => it.summary),
+  );

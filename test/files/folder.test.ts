@@ -60,12 +60,10 @@ it("tells the faults of all files at once", () => {
     "c.yaml": "model: [",
     "d.json": '{"model": "auto"}',
     "d.yaml": `${PLAIN}aliases: [a]`,
-    "team/e.yaml": PLAIN,
     "_adopt.dev.yaml": "a: 12",
   };
   expect(faultsOf(() => declare(files))).toEqual(
     [
-      /^team: It is a subfolder/,
       /^d.yaml: It has the stem of d.json/,
       /^c.yaml:1: /,
       /^d.yaml:2: aliases\[0\] is already a file's stem/,
@@ -112,13 +110,18 @@ it("finds the same faults in a folder's entries as in the folder", () => {
     "b.yaml": "model: auto\naliases: [a, old]",
     "c.yaml": "model: auto\naliases: [old]",
     "notes.txt": "",
-    "team/d.yaml": "model: auto",
+    "team/d.yaml": "model: [",
     "_drafts/e.yaml": "",
   });
   const faultsIn = (...names: string[]) => faultsOf(() => checkPaths(names.map((name) => join(folder, name))));
-  const clashes = [/^a.yaml: It has the stem of a.json/, /^b.yaml:2: aliases\[0\] is/, /^c.yaml:2: aliases\[0\] is/];
-  const expected = [/^team: It is a subfolder/, ...clashes].map((each) => expect.stringMatching(each));
+  const clashes = [
+    /^a.yaml: It has the stem of a.json/,
+    /^team.d.yaml:1: /,
+    /^b.yaml:2: aliases\[0\] is/,
+    /^c.yaml:2: aliases\[0\] is/,
+  ];
+  const expected = clashes.map((each) => expect.stringMatching(each));
   expect(faultsIn(".")).toEqual(expected);
   expect(faultsIn("_drafts", "a.json", "a.yaml", "b.yaml", "c.yaml", "notes.txt", "team")).toEqual(expected);
-  expect(faultsIn("a.json", "a.yaml", "b.yaml", "c.yaml")).toEqual(expected.slice(1));
+  expect(faultsIn("a.json", "a.yaml", "b.yaml", "c.yaml")).toEqual(expected.toSpliced(1, 1));
 });

@@ -2,6 +2,7 @@ import Ajv from "ajv";
 import { expect, it } from "vitest";
 import { toFileData } from "../../provider/files/write/file-data";
 import { editorSchema } from "../../provider/files/load/json-schema";
+import { kinds } from "../../provider/kinds";
 import { agent } from "../../provider/kinds/agent";
 import { parseObject } from "../../provider/kinds/observe";
 import { makeFleet, NEWER_TYPE } from "./fleet";
@@ -27,6 +28,16 @@ it.for<[object, boolean]>([
   [{ tools: "Read, Grep" }, true],
   [{ tools: ["Read", "Grep"] }, true],
   [{ tools: ["Read", { type: TOOLSET }] }, false],
+  [{ tools: { allow: ["Read"], ask: ["Bash"], others: "deny", browser: true } }, true],
+  [{ tools: { custom: [{ name: "a", description: ["b", { $file: "c" }], input_schema: { type: "object" } }] } }, true],
+  [{ tools: { alow: ["Read"] } }, false],
+  [{ system: [{ $file: "a.md" }, "b", { $var: "c" }] }, true],
+  [{ name: ["a", "b"] }, false],
+  [{ only_in: ["dev"], stacks: { dev: { model: { effort: "low" }, system: null, tools: { ask: null } } } }, true],
+  [{ model: undefined, stacks: { dev: { model: "auto" } } }, true],
+  [{ stacks: { dev: { modle: "lite" } } }, false],
+  [{ stacks: { dev: { mcp_servers: [{ name: "a" }] } } }, false],
+  [{ only_in: [] }, false],
   [{ model: undefined }, false],
   [{ mcpServers: [] }, false],
   [{ adopt_id: "agent_1" }, false],
@@ -36,4 +47,17 @@ it.for<[object, boolean]>([
   [{ skills: [{ $agent: "a" }] }, false],
 ])("judges case %# as the loader does", ([fields, expected]) => {
   expect(isValid({ model: "auto", ...fields })).toBe(expected);
+});
+
+it("describes every key of every kind, since the reference is made from that", () => {
+  const undescribed = (schema, path: string): string[] => [
+    ...[...(schema.anyOf ?? []), schema.items, schema.additionalProperties].flatMap((it) =>
+      it ? undescribed(it, path) : [],
+    ),
+    ...Object.entries<any>(schema.properties ?? {}).flatMap(([key, inner]) => [
+      ...(inner.description ? [] : [`${path}.${key}`]),
+      ...undescribed(inner, `${path}.${key}`),
+    ]),
+  ];
+  expect(kinds.flatMap((kind) => undescribed(editorSchema(kind), kind.type))).toEqual([]);
 });

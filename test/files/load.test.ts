@@ -187,7 +187,7 @@ it.for<[string, string | Uint8Array, RegExp]>([
   ["a.toml", "", /not an agent file/],
   ["a.md", "# CANARY\n\n---\n", /^a.md:1: It has no front matter/],
   ["a.md", "---\nmodel: auto\nCANARY", /front matter never ends/],
-  ["a.md", "---\nmodel: auto\nsystem: a\n---\nCANARY", /^a.md:3: system is given in the body too/],
+  ["a.md", "---\nmodel: auto\nsystem: [[CANARY]]\n---\nb", /^a.md:3: system\[0\] is not a part of a text/],
   ["a.yaml", "model: auto\nsystem: a\ninstructions: CANARY", /^a.yaml:3: instructions differs from system/],
   ["a.yaml", "model: { $var: constructor }", /^a.yaml:1: model needs the variable "constructor".* one of: bad/],
   [

@@ -221,8 +221,8 @@ describe("links in a folder", () => {
     return () => loadDeclarations(join(root, "agents"), "dev", {}).map(({ stem }) => stem);
   };
 
-  it("may form cycles, lead nowhere, or name an agent file", () => {
-    const links = { "img/x": ".", "img/y": ".", "img/up": "..", self: ".", loop: "loop", "b.yaml": "../team/b.yaml" };
+  it("may form cycles, or name an agent file", () => {
+    const links = { "img/x": ".", "img/y": ".", "img/up": "..", self: ".", "b.yaml": "../team/b.yaml" };
     expect(withLinks(links)()).toEqual(["a", "b"]);
   });
 
@@ -230,8 +230,8 @@ describe("links in a folder", () => {
     ["team", "../team"],
     ["team.yaml", "../team"],
     ["img/team", "../../team"],
-  ])("are refused as a subfolder is, if %s leads to an agent", ([name, target]) => {
-    expect(faultsOf(withLinks({ [name]: target }))).toEqual([expect.stringContaining("It is a subfolder with files")]);
+  ])("are read as a team's subfolder is, if %s leads to an agent", ([name, target]) => {
+    expect(withLinks({ [name]: target })()).toEqual(["a", "b"]);
   });
 });
 

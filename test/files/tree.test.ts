@@ -183,7 +183,7 @@ it.for<[string, () => Files, RegExp]>([
     /:4: config.setup_script is over the limit/,
   ],
   ["a $file for an object", () => ({ "environments/b.yaml": "config: { $file: setup.sh }" }), /stands only for a text/],
-  ["an upload outside", () => ({ "files/handbook.yaml": "path: ../../x" }), /:1: path .* outside the project/],
+  ["an upload outside", () => ({ "files/other.yaml": "path: ../../x" }), /:1: path .* outside the project/],
   [
     "a secret",
     () => edited("credentials/tracker.yaml", "{ $var: trackerToken }", "CANARY"),
@@ -214,9 +214,9 @@ it.for<[string, () => Files, RegExp]>([
   ["an unknown subfolder", () => ({ "team/b.md": "---\nmodel: auto\n---" }), /^team: .* one of agents, credentials, /],
   ["a file in no subfolder", () => ({ "b.yaml": "model: auto" }), /^b.yaml: .* Move it into one of agents, /],
   [
-    "a nested file",
-    () => ({ "vaults/old/b.yaml": "" }),
-    /^vaults\/old: It is a subfolder with files that may be vaults/,
+    "a kind inside another",
+    () => ({ "vaults/agents/b.yaml": "" }),
+    /^vaults\/agents: It has the name of a kind's folder/,
   ],
   ["Markdown", () => ({ "skills/SKILL.md": "---\nname: a\n---" }), /^skills\/SKILL.md: .* goes in skills\/<stem>\//],
   [

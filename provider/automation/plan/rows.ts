@@ -12,7 +12,13 @@ import { type Review, reviewChange } from "../../model/review";
 import type { Masker } from "../../model/secret-texts";
 import { summarize } from "../../model/summary";
 import type { Leaf } from "../../records/types";
-import { ADOPTS_UNKNOWN, joinClauses, OVERWRITES_SECRET } from "../../state/review";
+import {
+  ADOPTS_UNKNOWN,
+  joinClauses,
+  OVERWRITES_SECRET,
+  SECRET_VARIABLES,
+  secretVariableGains,
+} from "../../state/review";
 import { noDetails } from "../report/difference";
 import type { PlannedChange, RevertedEdit } from "../types";
 import { affects } from "./effects";
@@ -61,6 +67,13 @@ export function describeObject(object: PlannedObject, context: RowContext): Plan
   const secretGains = (record.secretGains ?? [])
     .filter((field) => !changes.some(({ direction, grant }) => direction === "gain" && grant.field === field))
     .map((field) => ({ field, summary: `gains more through a secret value in ${field}` }));
+  for (const {
+    path: [key, field = ""],
+    from,
+    to,
+  } of record.settings ?? []) {
+    if (key === SECRET_VARIABLES) secretGains.push(...secretVariableGains({ [field]: from }, { [field]: to }));
+  }
 
   // Deleting one resource and adopting its object with another is a rename.
   const isRenamedByAdoption = removal?.fate === "renamed" && removal.cause === "delete";
@@ -134,7 +147,7 @@ function describeInWords(
   ];
   const fate = removal?.cause === "replace" && action === "replace" ? [describeRemoval(removal, record.uncertain)] : [];
   const fieldsOf = (some: Leaf[]): string[] => [...new Set(some.map(({ path }) => path[0] ?? ""))];
-  const named = [...review.other, ...fieldsOf([...settings, ...options])];
+  const named = [...review.other, ...fieldsOf([...settings, ...options])].filter((it) => it !== SECRET_VARIABLES);
   // A replaced object and its successor have one key, so the review finds no change in a reference to it.
   const other = !before ? [] : named.length + clauses.length > 0 ? named : fieldsOf(leaves);
   const unchanged = action === "adopt" ? "stays as it is" : "moves to another place in the program";
@@ -200,7 +213,9 @@ export function describeDelete(
   );
   const hint =
     twin && fate === "removed"
-      ? [`${twin.name} is created with the same content. If that is a rename, add ${resource.name} to its aliases`]
+      ? [
+          `${twin.name} is created with the same content. If that is a rename, add \`aliases: [${resource.name}]\` to it`,
+        ]
       : [];
   // What a parent contains, such as a memory, is read without anything naming it. Removing it has an effect by itself.
   const changesPrompt =

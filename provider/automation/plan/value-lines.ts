@@ -9,6 +9,7 @@ import { isVersionPlaceholder, nameInPlaceholder } from "../../records/placehold
 import type { Leaf } from "../../records/types";
 import { lineDiff } from "../report/difference";
 import { describeValues, flatten, type ReportedValue } from "../report/values";
+import { SECRET_VARIABLES } from "../../state/review";
 import type { PlannedChange } from "../types";
 import { maskValues } from "./masking";
 import { leavesOf, type PlannedObject } from "./objects";
@@ -64,7 +65,7 @@ const isAddedOrRemoved = ({ from, to }: Omit<Leaf, "path">): boolean => from ===
 
 function isDescribedByGrant({ fields }: Kind, leaf: Leaf, granting: ReadonlySet<string>): boolean {
   const [name = "", key = ""] = leaf.path;
-  if (name === CAPABILITIES) return true;
+  if (name === CAPABILITIES || (name === SECRET_VARIABLES && leaf.to !== undefined)) return true;
   // "gains unrestricted network access" does not say which limit there was, so a changed part of a group keeps its line.
   return (
     granting.has(name) &&

@@ -5,6 +5,7 @@ import { blocks, describeRemedy, describeReview, describeViolations } from "../.
 import type { DiffReport } from "../inspect-types";
 import type { ApplyReport, Changes, Difference, DriftReport, PlannedChange, PlanReport, Report, Stop } from "../types";
 import { destroys } from "./difference";
+import { withSharedDiffs } from "./shared-diffs";
 import { describeValues, flatten } from "./values";
 
 /** The content that the text and Markdown reports share. Only `rows`, `stack` and `warnings` contain users' text. */
@@ -115,7 +116,7 @@ function changeRows({ changes, outputs }: Changes): Row[] {
     lines: lines.length > 0 ? lines : ["changes"],
     texts,
   };
-  return [...changes.map(changeRow), ...(outputs.length > 0 ? [outputRow] : [])];
+  return [...withSharedDiffs(changes.map(changeRow)), ...(outputs.length > 0 ? [outputRow] : [])];
 }
 
 function changeRow(change: PlannedChange): Row {

@@ -18,6 +18,10 @@ export function register(program: Command): void {
     .option("--all", "every agent of the account")
     .option("--account", "every object of the account, in a subfolder for each kind")
     .option("--update", "pull edits made outside Pulumi into the files; with no object, into all of the folder")
+    .option(
+      "--shared",
+      "with --update in a project of several stacks, change every stack, and not only stacks.<this stack>",
+    )
     .option("--version <number>", "take this version of the one agent, not its latest", wholeNumber(1));
   addStackOptions(command).action(run);
 }

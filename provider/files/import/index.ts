@@ -12,7 +12,7 @@ import { UserError } from "../../model/errors";
 import { loadMasker, maskError } from "../../model/secret-texts";
 import { seenVersion } from "../../state/imported";
 import { adoptFilePath } from "../load/adoptions";
-import { listEntries } from "../load/entries";
+import { filesDirectlyIn } from "../load/entries";
 import { holdsFolders, subfolderOf } from "../load/layout";
 import { isTree } from "../load/strays";
 import { downloadContent } from "../write/content";
@@ -33,6 +33,8 @@ export interface ImportOptions extends StackSnapshot {
   /** Every object of every kind. */
   account?: boolean;
   update?: boolean;
+  /** Pulls into what all stacks share, and not into this stack's patch. */
+  shared?: boolean;
   /** The version to take of the one agent in `ids`. */
   version?: number;
 }
@@ -42,7 +44,7 @@ type Found = Pick<ImportRequest, "objects" | "others">;
 const asAgent = (live: Observed): LiveObject => ({ ...live, kind: agent });
 
 const hasAgentFiles = (directory: string): boolean =>
-  existsSync(directory) && listEntries({ directory, kind: agent }).length > 0;
+  existsSync(directory) && filesDirectlyIn({ directory, kind: agent }).length > 0;
 
 /** Gives the tree that `directory` is, or whose agents it holds. A folder of agent files has none. */
 export function findTree(directory: string, stack: string): string | undefined {

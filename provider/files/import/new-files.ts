@@ -9,6 +9,7 @@ import { readDeclaration } from "../load/declaration";
 import { describeSeen } from "../../state/imported";
 import { entryAt } from "../load/entries";
 import { holdsFolders, stemOf } from "../load/layout";
+import { withToolForm } from "../load/tool-names";
 import { contentWarnings, textFilesWhere } from "../write/content";
 import { declarable, hideValues, toFileData, valuesOf } from "../write/file-data";
 import { type LiveObject, localName, type StackSnapshot, variablePrefix } from "../write/folder";
@@ -70,7 +71,7 @@ export function planNewFile(current: LiveObject, planning: Planning): JsonObject
   const base = join(folder.directory, localName(folder, address));
   const [path, prefix, spec] = [`${base}.yaml`, variablePrefix(folder, address), adoptingSpec(live)];
   const { data, paths } = replaceSecrets(toFileData(kind, spec, links, prefix), containsSecret, prefix);
-  const file = { path, text: renderYaml(data), isNew: true };
+  const file = { path, text: renderYaml(withToolForm(undefined, data)), isNew: true };
 
   const withoutSecrets = (value: unknown): unknown =>
     Array.isArray(value) ? value.filter((entry) => !containsSecret(entry)) : containsSecret(value) ? undefined : value;

@@ -23,6 +23,7 @@ export interface ImportRequest extends StackSnapshot {
   /** The objects were `named` by id, are `all` that there are, or are to be limited to those `inFolder`. */
   selection: "named" | "all" | "inFolder";
   update: boolean;
+  shared?: boolean;
 }
 
 export interface ImportPlan {

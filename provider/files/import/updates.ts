@@ -1,6 +1,8 @@
 import { type JsonObject, jsonEqual } from "../../model/json";
 import { describeSeen } from "../../state/imported";
 import { holdsFolders } from "../load/layout";
+import { existsIn } from "../load/patches";
+import { projectStacks } from "../load/stack-files";
 import { pullContent } from "../pull/content";
 import { pull } from "../pull/pull";
 import { kindOfId, type LiveObject, localName } from "../write/folder";
@@ -10,14 +12,16 @@ import type { ImportRequest, Planning } from "./plan";
 
 /** Adds to the plan a pull for each object that had a file before this import. It gives the data of the new texts. */
 export async function planUpdates(objects: LiveObject[], planning: Planning): Promise<JsonObject[]> {
-  const { folder, addresses, older, looksSecret } = planning;
+  const { folder, stack, addresses, older, looksSecret } = planning;
   const { writes, lines, warnings, counts } = planning.plan;
   const idsByAddress = new Map([
     ...[...folder.adoptions].map(([address, { id }]) => [address, id] as const),
     ...[...addresses].map(([id, address]) => [address, id] as const),
   ]);
+  const stacks = projectStacks(folder.directory);
   const shared = {
     folder,
+    stack,
     older,
     idsByAddress,
     looksSecret,
@@ -36,8 +40,12 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
     }
     const deployed = planning.deployed.find(({ id }) => id === live.id);
     const { pins: oldPins = {}, seen: oldSeen } = adoptionsById.get(live.id) ?? {};
+    const otherStacks = stacks.filter((other) => other !== stack && existsIn(file.saved, other));
+    const intoPatch = otherStacks.length > 0 && !planning.shared;
     const request = {
       ...shared,
+      otherStacks,
+      intoPatch,
       file,
       live,
       deployed,
@@ -63,7 +71,9 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
     if (movesPins) changed.push(`its pins in ${folder.adoptFile}`);
     if (changed.length === 0) return "kept";
     updated.push(pulled.data ?? {});
-    lines.push(`updated ${path}: ${changed.join(", ")}`);
+    lines.push(
+      `updated ${path}${intoPatch && rendered.length > 0 ? `, for the stack ${stack} only` : ""}: ${changed.join(", ")}`,
+    );
     return "updated";
   };
   for (const live of objects) counts[await update(live, addresses.get(live.id) ?? "")]++;

@@ -13,16 +13,15 @@ import {
 import { toolFamily } from "../../model/permissions/toolbox";
 import { formatFault } from "../yaml/faults";
 import type { Path, Source } from "../yaml/source";
-import { denialRemedy, expandShortForm, namesToToolsets, shortFormNames } from "./tool-names";
+import { trimPart } from "./text-parts";
+import { isToolMap, toolMapFaults } from "./tool-map";
+import { denialRemedy, expandToolForms, namesToToolsets, shortFormNames } from "./tool-names";
 import { isUnknownType } from "./tool-types";
 
 // Only an agent's file has forms that its arguments lack: a Markdown body, tools by name, and those of older replies.
 
 /** Replaces a value whose fault is already reported, so that validation skips it. */
 export const UNREADABLE = Symbol("unreadable");
-
-/** Blank lines around a Markdown body are not part of the prompt, since editors add and remove them. */
-export const trimBody = (body: string): string => body.replace(/^\s*\n/, "").trimEnd();
 
 export const isInUnknownTool = ([field, index]: Path, root: JsonObject): boolean =>
   field === "tools" && isUnknownType(asObject(asList(root.tools)[Number(index)]).type);
@@ -37,20 +36,22 @@ const FILE_ONLY_KEYS = [
   "protect",
   "retain_on_delete",
   "aliases",
+  "stacks",
+  "only_in",
   "$schema",
 ];
 
 /** Whether the file looks like an unedited reply to a `GET`, which is JSON. */
-function isReply({ format, data, parts }: Source): boolean {
-  const hasReplyKeys = REPLY_KEYS.every((key) => key in data) && !FILE_ONLY_KEYS.some((key) => key in data);
-  return format !== "markdown" && hasReplyKeys && isObject(parseJson(parts.yaml));
+function isReply({ format, parts }: Source): boolean {
+  const data = format === "markdown" ? {} : asObject(parseJson(parts.yaml));
+  return REPLY_KEYS.every((key) => key in data) && !FILE_ONLY_KEYS.some((key) => key in data);
 }
 
 /** Rewrites the `declared` part of an agent file's data without those forms. */
 export function expandAgentForms(source: Source, declared: JsonObject, faults: Fault[]): JsonObject {
   const { data } = source;
-  const { body } = source.parts;
-  const result = omit(expandShortForm(declared), ["instructions"]);
+  const body = trimPart(source.parts.body);
+  const result = omit(expandToolForms(declared), ["instructions"]);
   // The usual advice for an unknown key is to remove it, which would lift these restrictions.
   for (const key of Object.keys(data).filter((each) => /^(enabled|(dis)?allowed)[_-]?tools$/i.test(each))) {
     const remedy = /^dis/i.test(key)
@@ -68,15 +69,16 @@ export function expandAgentForms(source: Source, declared: JsonObject, faults: F
     });
     result.tools = UNREADABLE;
   }
+  const mapFaults = isToolMap(data.tools) ? [...toolMapFaults(data.tools)] : [];
+  if (mapFaults.length > 0) result.tools = UNREADABLE;
+  faults.push(...mapFaults);
 
   const key = isEmpty(data.system) && !isEmpty(data.instructions) ? "instructions" : "system";
   if (key === "system" && !isEmpty(data.instructions) && data.instructions !== data.system) {
     faults.push({ path: ["instructions"], message: "differs from system, and is another name for it. Keep one." });
   }
-  if (trimBody(body) && !isEmpty(data[key])) {
-    faults.push({ path: [key], message: "is given in the body too, which is the prompt. Keep one of the two." });
-  }
-  if (trimBody(body) || key in data) result.system = trimBody(body) || data[key];
+  if (body) result.system = isEmpty(data[key]) ? body : [data[key], body].flat();
+  else if (key in data) result.system = data[key];
 
   const each = (list: unknown, change: (entry: JsonObject) => JsonObject): unknown =>
     Array.isArray(list) ? list.map((entry: unknown) => (isObject(entry) ? change(entry) : entry)) : list;

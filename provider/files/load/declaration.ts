@@ -8,12 +8,14 @@ import { camelCase, snakeCase } from "../../model/text";
 import { ignoredPaths } from "../../state/ignore-changes";
 import { fail, throwIfAny } from "../yaml/faults";
 import { parseSource, readText, type Source } from "../yaml/source";
-import { type Entry, isContentFolder, isFormatOf } from "./entries";
+import { type Entry, isContentFolder, isFormatOf, listPaths } from "./entries";
 import { addressOf, holdsFolders, withArticle } from "./layout";
 import { filePath, locate } from "./locate";
+import { checkStackKeys, viewFor } from "./patches";
 import { resolveInProject } from "./project";
 import type { Reference } from "./reference";
 import { fileRules, OPTION_KEYS } from "./schema";
+import type { Project } from "./stack-files";
 import { resolveReferences, type Template, toTemplate, typedPlaces } from "./template";
 import { shortFormNames } from "./tool-names";
 import { knownValue, variableFaults, type Vars } from "./variables";
@@ -25,8 +27,13 @@ interface FileOptions {
   aliases: string[];
 }
 
-export interface DeclaredFile extends Entry {
-  /** For a skill that has only its folder, this is empty and names the folder. */
+export interface SavedFile extends Entry {
+  /** The whole file, with every stack's patch. For a skill that has only its folder, it is empty and names the folder. */
+  saved: Source;
+}
+
+export interface DeclaredFile extends SavedFile {
+  /** The file as one stack reads it. */
   source: Source;
   /** The resource's arguments, which still contain references. `resolveReferences` replaces them. */
   args: JsonObject;
@@ -42,18 +49,25 @@ export const addressesOf = ({ kind, address, options }: DeclaredFile): string[] 
   ...options.aliases.map((stem) => addressOf(kind, stem)),
 ];
 
-/** Gives the absolute paths that these files upload or take a text from. */
-export const contentPaths = (files: DeclaredFile[]): string[] =>
-  files.flatMap(({ content, references }) => asTexts([content, ...references.map(({ target }) => target)]));
-
 /** These rules depend on the stack, so the provider checks them again. */
 const ANY_STACK: RuleContext = { extraBuiltInTools: "any", adopted: true };
 
-/** Reads and checks one file, or one `text` that is meant for it. It throws all its faults at once. */
-export function readDeclaration(entry: Entry, vars: Vars, text?: string): DeclaredFile {
+/** Reads one file, or one `text` that is meant for it, and checks the stacks that it names. */
+export function readSaved(entry: Entry, text?: string, project?: () => Project | undefined): SavedFile {
+  const saved = readSource(entry.kind, entry.path, text);
+  checkStackKeys(saved, project);
+  return { ...entry, saved };
+}
+
+/** Reads and checks one file, or one `text` that is meant for it. */
+export const readDeclaration = (entry: Entry, vars: Vars, text?: string, stack = ""): DeclaredFile =>
+  declareIn(readSaved(entry, text), vars, stack);
+
+/** Checks what a file declares in one stack. It throws all its faults at once. */
+export function declareIn(entry: SavedFile, vars: Vars, stack: string): DeclaredFile {
   const { kind, stem } = entry;
-  const source = readSource(kind, entry.path, text);
-  const template = toTemplate(kind, source);
+  const source = viewFor(kind, entry.saved, stack);
+  const template = toTemplate(kind, source, entry.folder);
   const content = findContent(template);
   const { args, references, faults } = template;
   const known = knownArguments({ kind, stem, args }, vars);
@@ -69,7 +83,11 @@ export function readDeclaration(entry: Entry, vars: Vars, text?: string): Declar
 }
 
 function readSource(kind: Kind, file: string, text?: string): Source {
-  if (text === undefined && isContentFolder(kind, file)) return { ...parseSource(`${file}.yaml`, ""), file };
+  if (text === undefined && isContentFolder(kind, file)) {
+    // A Git submodule that is not checked out is an empty folder, and must not look like a deleted skill.
+    if (listPaths(file).length > 0) return { ...parseSource(`${file}.yaml`, ""), file };
+    fail(file, "It has no SKILL.md and no skills. Remove it if it was a team's folder, or check it out if it is a submodule.");
+  }
   if (kind !== agent && !isFormatOf(kind, file)) {
     fail(file, `It is not ${withArticle(kind)} file. Name it .yaml, .yml or .json.`);
   }
@@ -80,13 +98,13 @@ function readSource(kind: Kind, file: string, text?: string): Source {
 }
 
 /** Makes the path of the uploaded content absolute. For a skill it defaults to the folder of the same stem. */
-function findContent({ kind, file, args, faults }: Template): string | undefined {
+function findContent({ kind, file, folder, args, faults }: Template): string | undefined {
   const key = kind.inputs.localContent?.argument;
   if (!key) return undefined;
   const ownFolder = basename(file, isContentFolder(kind, file) ? "" : extname(file));
   const path = args[key] ?? (holdsFolders(kind) ? ownFolder : undefined);
   if (typeof path !== "string" || path === "" || path === UNKNOWN) return undefined;
-  const found = resolveInProject(file, path);
+  const found = resolveInProject(file, path, folder);
   args[key] = "target" in found ? found.target : UNKNOWN;
   if ("target" in found) return found.target;
   faults.push({ path: [key], message: found.fault });
@@ -96,7 +114,7 @@ function findContent({ kind, file, args, faults }: Template): string | undefined
 /** Gives the arguments that are known before a preview. */
 export function knownArguments(file: Pick<DeclaredFile, "kind" | "stem" | "args">, vars: Vars): JsonObject {
   const { kind, stem, args } = file;
-  const known = resolveReferences(args, (reference) => knownValue(kind, vars, reference), true);
+  const known = resolveReferences(args, (reference) => knownValue(kind, vars, reference), { keepNulls: true });
   const { nameField } = kind.inputs;
   return nameField ? { ...known, [nameField]: known[nameField] ?? stem } : known;
 }

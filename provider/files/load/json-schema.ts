@@ -1,12 +1,25 @@
 import { agent } from "../../kinds/agent";
 import type { Kind } from "../../kinds/kind";
-import { asList, asObject, asObjects, isObject, type JsonObject, omit, pick } from "../../model/json";
+import {
+  asList,
+  asObject,
+  asObjects,
+  isObject,
+  type JsonObject,
+  mapValues,
+  nestedValues,
+  omit,
+  pick,
+} from "../../model/json";
 import { snakeCase } from "../../model/text";
 import { builtInTools } from "../../model/permissions/built-in-tools";
 import { holdsFolders, subfolderOf } from "./layout";
+import type { Path } from "../yaml/source";
+import { BODY_KEY } from "./patches";
 import { argumentsSchema } from "./schema";
-import { isSecretPlace, referencePlace } from "./shape";
+import { isProse, isSecretPlace, referencePlace } from "./shape";
 import { DROPPED_KEYS } from "./template";
+import { LISTS } from "./tool-map";
 
 const closed = (properties: JsonObject, required: string): JsonObject => ({
   type: "object",
@@ -15,24 +28,73 @@ const closed = (properties: JsonObject, required: string): JsonObject => ({
   additionalProperties: false,
 });
 
+const LATEST = { const: "latest", description: "Uses the newest version, which no plan reviews." };
+
 const definitions = {
-  var: closed({ $var: { type: "string", description: "The name of one of the program's vars." } }, "$var"),
-  file: closed({ $file: { type: "string", description: "The path of a text file, relative to this file." } }, "$file"),
+  var: closed(
+    {
+      $var: {
+        type: "string",
+        description:
+          "The project's config key of this name, secret or plain as it was set. If the program passes `vars`, one of those instead. A field that newly has a secret config value widens.",
+      },
+    },
+    "$var",
+  ),
+  file: closed(
+    {
+      $file: {
+        type: "string",
+        description: "The text of a file. The path is relative to this file, and must stay inside the project.",
+      },
+    },
+    "$file",
+  ),
   agent: closed(
     {
-      $agent: { type: "string", description: "The stem of another file of this folder." },
-      version: { const: "latest" },
+      $agent: { type: "string", description: "Short for a `$ref` to `agents/<stem>`." },
+      version: LATEST,
     },
     "$agent",
   ),
 };
 
+const toolNames = (description: string): JsonObject => ({
+  description,
+  type: ["array", "null"],
+  items: { type: "string", examples: builtInTools },
+});
+
+/** `tools` as a map. `toolsets` is the schema of the list form, which has that of a custom tool. */
+function toolMapSchema(toolsets: JsonObject): JsonObject {
+  const custom = asObject(nestedValues(toolsets).find((it) => "input_schema" in asObject(asObject(it).properties)));
+  return {
+    type: "object",
+    properties: {
+      allow: toolNames(
+        "The tools that run unasked: a built-in such as Read, mcp__<server>__<tool>, or mcp__<server> for all of a server's.",
+      ),
+      ask: toolNames("The tools whose every call waits for approval, named as in `allow`."),
+      deny: toolNames("The exceptions to `others`, or to a whole server in `allow` or `ask`."),
+      others: {
+        description:
+          "The level of every built-in and MCP tool that is not named. The default is deny. For built-ins, allow includes those that Qoder adds later, and ask does not.",
+        enum: [...LISTS, null],
+      },
+      custom: {
+        description: "The tools that your own client carries out.",
+        type: ["array", "null"],
+        items: { ...custom, required: asList(custom.required).filter((key) => key !== "type") },
+      },
+      browser: { description: "Lets the agent drive a browser, unasked.", type: ["boolean", "null"] },
+    },
+    additionalProperties: false,
+  };
+}
+
 /** The forms that a file accepts and a program does not, by their place in the schema. */
 const FILE_ONLY_FORMS: Record<string, JsonObject> = {
-  tools: {
-    description: "The names of the only tools granted, such as Read or mcp__<server>__<tool>.",
-    anyOf: [{ type: "string" }, { type: "array", items: { type: "string", examples: builtInTools } }],
-  },
+  tools: { anyOf: [{ type: "string" }, { type: "array", items: { type: "string", examples: builtInTools } }] },
   "mcp_servers.*.type": { const: "http" },
   "skills.*.version": { type: "integer" },
   "metadata.*": { type: ["number", "boolean"] },
@@ -42,7 +104,11 @@ const FILE_ONLY_FORMS: Record<string, JsonObject> = {
     description: "A tool type that is newer than this package.",
     type: "object",
     properties: {
-      type: { type: "string", not: { pattern: "^((agent|browser)_toolset_\\d{8}|mcp_toolset|custom|raw)$" } },
+      type: {
+        description: "A type that this package does not know is sent unchanged.",
+        type: "string",
+        not: { pattern: "^((agent|browser)_toolset_\\d{8}|mcp_toolset|custom|raw)$" },
+      },
     },
     required: ["type"],
   },
@@ -53,35 +119,112 @@ export function editorSchema(kind: Kind = agent): JsonObject {
   const root = toFileSchema(kind, argumentsSchema(kind), []);
   const { nameField = "", localContent } = kind.inputs;
   const withDefault = [snakeCase(nameField), holdsFolders(kind) && localContent?.argument];
-  const properties = asObject(root.properties);
-  const dropped = DROPPED_KEYS.map((key) => [key, { description: "Ignored.", doNotSuggest: true }] as const);
+  const own = asObject(root.properties);
+  const properties = kind === agent ? withAgentForms(own) : own;
+  const required = asList(root.required).filter((key) => !withDefault.includes(String(key)));
+  const body = {
+    description: "In a Markdown file, replaces the text below the front matter.",
+    type: ["string", "null"],
+  };
+  const dropped = DROPPED_KEYS.map(
+    (key) =>
+      [key, { description: "Ignored, so that a reply of the API works as pasted.", doNotSuggest: true }] as const,
+  );
   return {
-    ...root,
+    ...omit(root, ["required"]),
     title: `Qoder ${kind.noun}`,
-    required: asList(root.required).filter((key) => !withDefault.includes(String(key))),
-    properties: {
-      ...properties,
-      ...(kind === agent && { instructions: properties.system }),
-      ...Object.fromEntries(dropped),
+    description: describeFiles(kind),
+    properties: { ...properties, ...STACK_PROPERTIES, ...Object.fromEntries(dropped) },
+    // The stacks' patches may give what the shared file lacks.
+    if: { required: ["stacks"] },
+    else: { required },
+    definitions: {
+      ...definitions,
+      patch: asPatch({
+        ...root,
+        $schema: undefined,
+        properties: { ...properties, ...(kind === agent && { [BODY_KEY]: body }) },
+      }),
     },
-    definitions,
   };
 }
+
+function describeFiles(kind: Kind): string {
+  const place = `${subfolderOf(kind)}/<stem>`;
+  const file = holdsFolders(kind)
+    ? `A folder \`${place}/\` with a \`SKILL.md\` is a skill. Its keys go in an optional \`<stem>.yaml\` beside it.`
+    : `The file is \`${place}.yaml\`, \`.yml\` or \`.json\`${kind === agent ? ", or `.md` with the keys as front matter" : ""}.`;
+  return `${file} It may be in a team's subfolder.`;
+}
+
+const STACK_PROPERTIES = {
+  stacks: {
+    description:
+      "A patch for each stack that differs: maps merge, lists and texts are replaced, and null removes. Each stack needs a Pulumi.<stack>.yaml.",
+    type: ["object", "null"],
+    additionalProperties: { $ref: "#/definitions/patch" },
+  },
+  only_in: {
+    description: "The only stacks that have the object. Each needs a Pulumi.<stack>.yaml.",
+    type: "array",
+    items: { type: "string" },
+    minItems: 1,
+  },
+};
+
+function withAgentForms(properties: JsonObject): JsonObject {
+  const [tools, system] = [asObject(properties.tools), asObject(properties.system)];
+  return {
+    ...properties,
+    system: {
+      ...system,
+      description: "The system prompt. In a Markdown file it comes before the body, which is the rest of the prompt.",
+    },
+    instructions: { ...system, description: "An older name for `system`." },
+    tools: {
+      description:
+        "What the agent may do: a map, the names of the only tools to allow (`Read, Grep`), or the API's list of toolsets. " +
+        "In the first two, a server that is not named has no tools. In a list of toolsets, or with no `tools` key, such a server grants all its tools.",
+      anyOf: [toolMapSchema(tools), ...asList(tools.anyOf)],
+    },
+  };
+}
+
+/** In a patch any key of a map may be left out, or be null. A list is replaced whole, so its entries stay as they are. */
+function asPatch(schema: JsonObject): JsonObject {
+  const { anyOf, properties, additionalProperties } = schema;
+  if (anyOf) return { ...schema, anyOf: [...asObjects(anyOf).map(asPatch), { type: "null" }] };
+  if (schema.type !== "object" || "$ref" in asObject(properties)) return schema;
+  return {
+    ...omit(schema, ["required"]),
+    type: ["object", "null"],
+    ...(isObject(properties) && { properties: mapValues(properties, (it) => asPatch(asObject(it))) }),
+    ...(isObject(additionalProperties) && { additionalProperties: asPatch(additionalProperties) }),
+  };
+}
+
+const PARTS = {
+  type: "array",
+  items: { anyOf: [{ type: "string" }, { $ref: "#/definitions/file" }, { $ref: "#/definitions/var" }] },
+};
+
+const asPath = (place: string[]): Path => place.map((step) => (step === "*" ? 0 : step));
 
 const isText = ({ type, anyOf, ...rest }: JsonObject): boolean =>
   ([type].flat().includes("string") && !("const" in rest || "enum" in rest)) || asObjects(anyOf).some(isText);
 
 /** Gives the forms of `$ref` that may stand at a place. */
 function refForms(kind: Kind, place: string[]): JsonObject[] {
-  const found = referencePlace(
-    kind,
-    place.map((step) => (step === "*" ? 0 : step)),
-  );
+  const found = referencePlace(kind, asPath(place));
   if (!found) return [];
   const { target, allowsLatest } = found;
   const folder = subfolderOf(target);
-  const $ref = { type: "string", pattern: `^${folder}/[^/]+$`, description: `${folder}/<stem>` };
-  const form = closed({ $ref, ...(allowsLatest && { version: { const: "latest" } }) }, "$ref");
+  const $ref = {
+    type: "string",
+    pattern: `^${folder}/[^/]+$`,
+    description: `The object that another file declares, as ${folder}/<stem>.`,
+  };
+  const form = closed({ $ref, ...(allowsLatest && { version: LATEST }) }, "$ref");
   return target === agent ? [form, { $ref: "#/definitions/agent" }] : [form];
 }
 
@@ -94,6 +237,7 @@ function toFileSchema(kind: Kind, schema: JsonObject, place: string[]): JsonObje
       toFileSchema(kind, omit(own, ["description"]), at),
       variable,
       isText(own) ? { $ref: "#/definitions/file" } : [],
+      isProse(kind, asPath(at)) ? PARTS : [],
       refForms(kind, at),
       FILE_ONLY_FORMS[at.join(".")] ?? [],
     ];

@@ -6,8 +6,17 @@ import { fileStem } from "./entries";
 import { addressOf, foldCase, holdsFolders, stemOf } from "./layout";
 import { locate } from "./locate";
 
+/** What a `$ref` may name in one stack. */
+interface Targets {
+  stack: string;
+  present: ReadonlySet<string>;
+  /** The addresses that `only_in` keeps out of the stack. */
+  absent: ReadonlySet<string>;
+  ownKindOnly: boolean;
+}
+
 /** Checks each `$ref` of a file against the addresses that exist. */
-export function targetFaults(file: DeclaredFile, targets: ReadonlySet<string>, ownKindOnly: boolean): FileFault[] {
+export function targetFaults(file: DeclaredFile, { stack, present, absent, ownKindOnly }: Targets): FileFault[] {
   const seen = new Set<string>();
   return file.references.flatMap(({ kind, address, name, path, pin }) => {
     const fault = (message: string): FileFault[] => [locate(file.source, { path, message })];
@@ -16,10 +25,14 @@ export function targetFaults(file: DeclaredFile, targets: ReadonlySet<string>, o
     const entry = stableJson([path.slice(0, -1), address]);
     if (pin && seen.has(entry)) return fault("repeats an earlier entry. List each one once.");
     seen.add(entry);
-    if (targets.has(address)) return [];
+    if (present.has(address)) return [];
+    if (absent.has(address)) {
+      const remedy = `Add ${stack} there, or give this file an only_in or a patch for ${stack}.`;
+      return fault(`names ${address}, whose only_in leaves that stack out. ${remedy}`).map((it) => ({ ...it, stack }));
+    }
     return ownKindOnly && kind !== file.kind
       ? fault("names a file of another kind, and only agents are read. Use fromDirectory, or a $var.")
-      : fault(describeMissing(name, kind, [...targets], kind === file.kind));
+      : fault(describeMissing(name, kind, [...present], kind === file.kind));
   });
 }
 

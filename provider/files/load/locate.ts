@@ -3,17 +3,20 @@ import { asList, asObject, isObject } from "../../model/json";
 import { formatPath, snakeCase } from "../../model/text";
 import type { FileFault } from "../yaml/faults";
 import type { Path, Source } from "../yaml/source";
-import { trimBody } from "./agent-forms";
+import { trimPart } from "./text-parts";
+import { isToolMap, pathInToolMap } from "./tool-map";
 
 const MAX_KEY_SHOWN = 128;
 
 /** Gives a fault its file and line. Its path is spelled as in the file. */
 export function locate(source: Source, { path, message }: Fault): FileFault {
-  const { before, yaml, body } = source.parts;
-  const inBody = path[0] === "system" && trimBody(body) && !("system" in source.data);
-  const line = inBody ? (before + yaml).split("\n").length + 1 : source.findLine(path);
-  const shown = path.map((step) => (typeof step === "string" ? step.slice(0, MAX_KEY_SHOWN) : step));
-  return { file: source.file, line, message: `${formatPath(shown) || "It"} ${message}` };
+  const { file, stack, data, parts } = source;
+  const inBody = path[0] === "system" && trimPart(parts.body) && !("system" in data);
+  const inFile =
+    path[0] === "tools" && isToolMap(data.tools) ? pathInToolMap(data.tools, data.mcp_servers, path) : path;
+  const line = inBody ? source.bodyLine : source.findLine(inFile);
+  const shown = inFile.map((step) => (typeof step === "string" ? step.slice(0, MAX_KEY_SHOWN) : step));
+  return { file, line, ...(stack && { stack }), message: `${formatPath(shown) || (stack ? "it" : "It")} ${message}` };
 }
 
 /** Turns a path in the arguments into the path in the file. */

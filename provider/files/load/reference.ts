@@ -41,7 +41,7 @@ const KEYS = ["$var", "$ref", "$agent", "$file"];
 export function readReference(
   value: JsonObject,
   path: Path,
-  { kind, file }: { kind: Kind; file: string },
+  { kind, file, folder }: { kind: Kind; file: string; folder?: string },
   hasOwnKeys: boolean,
 ): Reference | { key: string; message: string } | undefined {
   const key = KEYS.find((each) => each in value);
@@ -56,7 +56,7 @@ export function readReference(
     if (key === "$var") return new Reference("var", text, path, { types: typesAt(kind, path) });
     if (!takesText(kind, path)) return "stands only for a text. Write this value in the file itself.";
     if (path[0] === kind.inputs.localContent?.argument) return "is not needed here. Write the path itself.";
-    const content = readProjectText(file, text);
+    const content = readProjectText(file, text, folder);
     return "fault" in content ? content.fault : new Reference("file", text, path, content);
   };
   const result = typeof name === "string" && name !== "" ? read(name) : "needs a name. Give one.";

@@ -46,6 +46,21 @@ export const typesAt = (kind: Kind, path: Path): string[] => formsAt(kind, path)
 
 export const takesText = (kind: Kind, path: Path): boolean => formsAt(kind, path).some((it) => hasType(it, "string"));
 
+/** A text with a lower limit than this is a name or a label. */
+const MIN_PROSE_LENGTH = 1000;
+
+/** Whether a place takes free text, which a file may write as a list of parts. A name, an id or a label is not that. */
+export function isProse(kind: Kind, path: Path): boolean {
+  const forms = formsAt(kind, path).filter(({ type }) => type !== "null");
+  const isFree = (form: JsonObject): boolean =>
+    hasType(form, "string") &&
+    !["enum", "const", "pattern"].some((key) => key in form) &&
+    Number(form.maxLength ?? Infinity) >= MIN_PROSE_LENGTH;
+  const isNamed = typeof path.at(-1) === "string" && !isVerbatim(kind, path.slice(0, -1));
+  const isName = /(^|_)(id|name|url|path|model|timezone|expression)$/.test(String(path.at(-1)));
+  return isNamed && !isName && forms.length > 0 && forms.every(isFree) && !isSecretPlace(kind, path);
+}
+
 /** Whether the arguments have a key of exactly this name inside the object at a path. */
 export const takesKey = (kind: Kind, path: Path, key: string): boolean =>
   formsAt(kind, path).some(({ properties = {} }) => Object.hasOwn(properties, key));

@@ -1,17 +1,19 @@
 // A stray is a declaration in a place where it is not read. It looks deleted, so its object would be archived.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, extname, join, resolve } from "node:path";
 import { agent } from "../../kinds/agent";
 import { splitFrontMatter } from "../../kinds/front-matter";
 import type { Kind } from "../../kinds/kind";
 import { argumentNames } from "../../model/fields";
+import { groupBy } from "../../model/memo";
 import { snakeCase } from "../../model/text";
 import { collectFaults, type FileFault, withFileErrors } from "../yaml/faults";
 import { fileFormat, plainText, readText } from "../yaml/source";
-import { contentPaths, type DeclaredFile } from "./declaration";
-import { type Entry, isFolder, kindFolders, listPaths } from "./entries";
+import { isAdoptFile } from "./adoptions";
+import { type Entry, isFolder, kindFolders, type Listing, listPaths, mayDeclare, namedPaths } from "./entries";
 import {
   holdsFolders,
+  kindOfSubfolder,
   type Layout,
   likelyKind,
   subfolderNames,
@@ -19,35 +21,60 @@ import {
   TESTS_FOLDER,
   withArticle,
 } from "./layout";
+import { STACK_KEYS } from "./patches";
 import { OPTION_KEYS } from "./schema";
 import { DROPPED_KEYS } from "./template";
 
 const isNamedLikeKind = (path: string): boolean => isFolder(path) && likelyKind(basename(path)) !== undefined;
 
-/** A folder of agents has no subfolder with declarations, so one that is named like a kind's makes it a tree. */
+/** A subfolder that is named like a kind's, and has declarations, makes a folder a tree. */
 export function isTree(folder: string): boolean {
   const others = listPaths(folder).filter((path) => !isNamedLikeKind(path));
-  return findStrays(folder, others).length > 0;
+  return findStrays(folder, new Set(others.map((path) => resolve(path)))).length > 0;
 }
 
-/** `files` are those of the `entries` that are valid. */
-export function strayFaults(layout: Layout, entries: Entry[], files: DeclaredFile[]): FileFault[] {
-  const folders = kindFolders(layout);
-  const used = [...entries.map(({ path }) => path), ...folders.map((it) => it.directory), ...contentPaths(files)];
-  if (!layout.kind) used.push(join(layout.directory, TESTS_FOLDER));
-  const strays = (layout.kind ? folders : [layout, ...folders]).flatMap(({ directory, kind }) =>
-    findStrays(directory, used).map((file) => ({ file, message: describeStray(file, kind) })),
-  );
-  strays.push(...folders.flatMap((folder) => unreadFaults(folder, entries, used)));
-  if (files.length === entries.length) return strays;
+/** `hasFaults` says whether a file of the listing has a fault. */
+export function strayFaults(layout: Layout, { entries, folders }: Listing, hasFaults: boolean): FileFault[] {
+  const byFolder = groupBy(entries, ({ path }) => resolve(path, ".."));
+  const places = layout.kind ? folders : [layout, ...folders];
+  const find = (used: ReadonlySet<string>): FileFault[] => [
+    ...places.flatMap(({ directory, kind }) =>
+      findStrays(directory, used)
+        .filter((file) => !kind || !isFolder(file) || kindOfSubfolder(basename(file)))
+        .map((file) => ({ file, message: describeStray(file, kind) })),
+    ),
+    ...folders.flatMap((folder) => unreadFaults(folder, byFolder.get(resolve(folder.directory)) ?? [], used)),
+  ];
+  const read = [
+    ...entries.flatMap(({ kind, path, stem }) => (holdsFolders(kind) ? [path, join(path, "..", stem)] : path)),
+    ...folders.map(({ directory }) => directory),
+    ...(layout.kind ? [] : [join(layout.directory, TESTS_FOLDER)]),
+  ].map((path) => resolve(path));
+  // Finding the content parses the files again, and most folders have nothing else that could be a stray.
+  const strays = find(new Set(read)).length > 0 ? find(new Set([...read, ...entries.flatMap(namedPaths)])) : [];
+  strays.push(...misplacedAdoptFiles(layout, folders));
+  if (!hasFaults) return strays;
   // What looks like a stray may be the content of a file with a fault.
   return strays.filter(({ file }) => (layout.kind ? !layout.kind.inputs.localContent : isNamedLikeKind(file)));
 }
 
+/** Without the ids in an adopt file, every object would be created again. */
+function misplacedAdoptFiles(layout: Layout, folders: Layout[]): FileFault[] {
+  const own = kindFolders(layout).map(({ directory }) => directory);
+  const message = `It is in a team's subfolder, where it is not read. Move it, or its entries, up to the folder of its kind.`;
+  return folders
+    .filter(({ directory }) => !own.includes(directory))
+    .flatMap(({ directory }) => readdirSync(directory).map((name) => join(directory, name)))
+    .flatMap((file) => (isAdoptFile(file) ? { file, message } : []));
+}
+
 /** Finds what is in the right folder, but is not read because of its extension or because it is a broken link. */
-function unreadFaults({ directory, kind }: Required<Layout>, entries: Entry[], used: string[]): FileFault[] {
-  const isUsed = new Set(used.map((path) => resolve(path)));
-  const names = new Set(entries.filter((entry) => entry.kind === kind).map(({ stem }) => stem));
+function unreadFaults(
+  { directory, kind }: Required<Layout>,
+  entries: Entry[],
+  isUsed: ReadonlySet<string>,
+): FileFault[] {
+  const names = new Set(entries.map(({ stem }) => stem));
   // An editor's backup, such as a.yaml~ beside a.yaml, hides nothing.
   const isCopy = (name: string): boolean =>
     [...name.matchAll(/\./g)].some(({ index }) => names.has(name.slice(0, index)));
@@ -72,9 +99,14 @@ function unreadFaults({ directory, kind }: Required<Layout>, entries: Entry[], u
 function startsLike(kind: Kind, text: string): boolean {
   const start = text.replace(/^[ \t]*(#|\/\/|---).*$/gm, "").trimStart();
   const key = /^\{?\s*["']?([\w$]+)["']?\s*:/.exec(start)?.[1] ?? "";
-  const keys = [...argumentNames(kind.fields), ...OPTION_KEYS, ...DROPPED_KEYS, "onConflict", "onDelete"].map(
-    snakeCase,
-  );
+  const keys = [
+    ...argumentNames(kind.fields),
+    ...OPTION_KEYS,
+    ...DROPPED_KEYS,
+    ...STACK_KEYS,
+    "onConflict",
+    "onDelete",
+  ].map(snakeCase);
   return keys.includes(key) || start.trimEnd() === "{}" || (kind === agent && splitFrontMatter(text) !== "missing");
 }
 
@@ -83,8 +115,7 @@ function describeStray(path: string, kind?: Kind): string {
   const orIgnore = "or begin its name with _.";
   if (kind) {
     return isFolder(path)
-      ? `It is a subfolder with files that may be ${subfolderOf(kind).replaceAll("_", " ")}, and subfolders are not ` +
-          `read. Move the files up or the subfolder out, ${orIgnore}`
+      ? `It has the name of a kind's folder, so it is not read as a team's. Rename it or move it out, ${orIgnore}`
       : "It has front matter, but only an agent can be a Markdown file. Make it a .yaml file (a SKILL.md goes in " +
           `skills/<stem>/), ${orIgnore}`;
   }
@@ -94,9 +125,8 @@ function describeStray(path: string, kind?: Kind): string {
   return `It is not the subfolder of a kind, so it is not read. Rename it to ${meant ? `${subfolderOf(meant)}.` : anyKind}`;
 }
 
-/** Lists the paths in a folder that are, or hold, what may be a declaration, apart from the paths in `used`. */
-function findStrays(folder: string, used: readonly string[]): string[] {
-  const isUsed = new Set(used.map((path) => resolve(path)));
+/** Lists the paths in a folder that are, or hold, what may be a declaration, apart from the absolute paths in `isUsed`. */
+function findStrays(folder: string, isUsed: ReadonlySet<string>): string[] {
   const real = (path: string): string => withFileErrors(path, () => realpathSync(path));
   // Links may form a cycle, so each real folder is entered once.
   const containsOne = (path: string, entered: Set<string>): boolean => {
@@ -107,11 +137,4 @@ function findStrays(folder: string, used: readonly string[]): string[] {
     return listPaths(path).some((inner) => containsOne(inner, entered));
   };
   return listPaths(folder).filter((path) => containsOne(path, new Set([real(folder)])));
-}
-
-/** Markdown with no front matter is a prompt or a note. */
-function mayDeclare(path: string): boolean {
-  const format = fileFormat(path);
-  if (format !== "markdown") return format !== undefined;
-  return splitFrontMatter(plainText(collectFaults([], () => readText(path)) ?? "")) !== "missing";
 }

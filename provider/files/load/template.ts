@@ -9,13 +9,25 @@ import type { IsTyped, Path, Source } from "../yaml/source";
 import { expandAgentForms, isInUnknownTool, UNREADABLE } from "./agent-forms";
 import { parseAddress } from "./layout";
 import { readReference, Reference } from "./reference";
-import { isSchemaPath, isSecretPlace, isVerbatim, matches, referencePlace, takesKey, takesTypedValue } from "./shape";
+import {
+  isProse,
+  isSchemaPath,
+  isSecretPlace,
+  isVerbatim,
+  matches,
+  referencePlace,
+  takesKey,
+  takesTypedValue,
+} from "./shape";
+import { type JoinLater, joinParts, TextParts } from "./text-parts";
 import { isUnknownType, likelyTypeMistake } from "./tool-types";
 
 /** A file's content in the shape of its resource's arguments, with a `Reference` where a value comes from elsewhere. */
 export interface Template {
   kind: Kind;
   file: string;
+  /** The folder of the file's kind. */
+  folder: string;
   args: JsonObject;
   references: Reference[];
   /** Their paths are spelled as in the file. */
@@ -31,14 +43,19 @@ export const DROPPED_KEYS = [
 export const typedPlaces =
   (kind: Kind): IsTyped =>
   (path, root) => {
+    if (path[0] === "stacks" && path.length > 2) {
+      return typedPlaces(kind)(path.slice(2), asObject(asObject(root.stacks)[String(path[1])]));
+    }
+    if (path[0] === "tools" && path[1] === "custom") return typedPlaces(kind)(["tools", ...path.slice(2)], root);
+    if (matches(path, ["tools", "browser"])) return true;
     if (path.at(-1) === "$var") return isSchemaPath(path);
     // These are not read, but a pull that rewrites the file must keep them as they are.
     if (DROPPED_KEYS.includes(String(path[0]))) return true;
     return takesTypedValue(kind, path) || (kind === agent && isInUnknownTool(path, root));
   };
 
-export function toTemplate(kind: Kind, source: Source): Template {
-  const template: Template = { kind, file: source.file, args: {}, references: [], faults: [] };
+export function toTemplate(kind: Kind, source: Source, folder: string): Template {
+  const template: Template = { kind, file: source.file, folder, args: {}, references: [], faults: [] };
   const declared = declaredPart(source.data, template.faults);
   const expanded = kind === agent ? expandAgentForms(source, declared, template.faults) : declared;
   template.args = asObject(convert(expanded, [], "recased", template));
@@ -81,6 +98,7 @@ function convert(value: unknown, path: Path, mode: Mode, template: Template): un
   if (typeof value === "string" && parseAddress(value) && referencePlace(kind, path)) {
     return fault(`names a file, and is not an id. Write it as { $ref: ${value} }.`);
   }
+  if (Array.isArray(value) && mode === "recased" && isProse(kind, path)) return convertParts(value, path, template);
   if (Array.isArray(value)) return value.map((item, i) => convert(item, [...path, i], mode, template));
   if (!isObject(value)) return value;
 
@@ -110,6 +128,19 @@ function convert(value: unknown, path: Path, mode: Mode, template: Template): un
   return Object.fromEntries(entries);
 }
 
+function convertParts(parts: unknown[], path: Path, template: Template): TextParts {
+  const convertPart = (part: unknown, index: number): unknown => {
+    if (typeof part === "string" || "$file" in asObject(part) || "$var" in asObject(part)) {
+      return convert(part, path, "recased", template);
+    }
+    const message =
+      'is not a part of a text. Give a text, { $file: path } or { $var: name }. Quote a text that has ": ".';
+    template.faults.push({ path: [...path, index], message });
+    return UNKNOWN;
+  };
+  return new TextParts(parts.map(convertPart));
+}
+
 function keyFor(key: string, mode: Mode): string {
   if (mode === "verbatim") return key.replace(/^\$(?=\$+var$)/, "");
   return mode === "recased" && snakeCase(camelCase(key)) === key ? camelCase(key) : key;
@@ -124,10 +155,14 @@ function modeAt(kind: Kind, path: Path, value: unknown, modeAbove: Mode): Mode {
 export function resolveReferences(
   args: JsonObject,
   resolve: (reference: Reference) => unknown,
-  keepNulls = false,
+  { keepNulls = false, joinLater = () => UNKNOWN }: { keepNulls?: boolean; joinLater?: JoinLater } = {},
 ): JsonObject {
   const visit = (value: unknown, keeps: boolean): unknown => {
     if (value instanceof Reference) return value.text ?? resolve(value);
+    if (value instanceof TextParts) {
+      const parts = value.parts.map((part) => visit(part, keeps));
+      return parts.some((part) => typeof part === "object") ? joinLater(parts, joinParts) : joinParts(parts);
+    }
     if (Array.isArray(value)) return value.map((item) => visit(item, keeps));
     if (!isObject(value)) return value;
     const entries = Object.entries(value).filter(([, item]) => item !== undefined && (keeps || item !== null));

@@ -1,10 +1,8 @@
-import { asObjects, asText, asTexts, type JsonObject, jsonEqual, omit, sortedBy } from "../../model/json";
+import { asObjects, asText, asTexts, isEmpty, type JsonObject, jsonEqual, omit, sortedBy } from "../../model/json";
 import { BUILT_IN_TOOLSET, serverNames } from "../../model/permissions/toolbox";
+import { isToolMap, mapToToolsets, MCP_NAME, toolsetsToMap } from "./tool-map";
 
 // In its short form, `tools` names the only tools that are granted, in a list or separated by commas.
-
-/** `mcp__<server>__<tool>`. With no tool, or `*`, it means all of the server's tools. */
-const MCP_NAME = /^mcp__(.+?)(?:__\*|__(.+))?$/;
 
 /** Gives the names in a `tools` value, if it has the short form. An empty value is that form with no names. */
 export function shortFormNames(tools: unknown): string[] | undefined {
@@ -38,13 +36,28 @@ export function namesToToolsets(names: readonly string[], mcpServers?: unknown):
 }
 
 /** Gives a file's data with `tools` as toolsets, whichever form the file uses. */
-export function expandShortForm(data: JsonObject): JsonObject {
+export function expandToolForms(data: JsonObject): JsonObject {
+  if (isToolMap(data.tools)) return { ...data, tools: mapToToolsets(data.tools, data.mcp_servers) };
   const names = shortFormNames(data.tools);
   return names ? { ...data, tools: namesToToolsets(names, data.mcp_servers) } : data;
 }
 
-/** Gives `data`, whose tools are toolsets, in the short form if the file was `written` in it and it says the same. */
-export function keepShortForm(written: unknown, data: JsonObject): JsonObject {
+/**
+ * Gives `data`, whose tools are toolsets, with them in the form that the file has `written`. If that form cannot say the
+ * same, or the file has no tools yet, they become a map, or else stay toolsets.
+ */
+export function withToolForm(written: unknown, data: JsonObject): JsonObject {
+  if (!Array.isArray(data.tools ?? [])) return data;
+  if (isEmpty(data.tools) && isEmpty(data.mcp_servers) && isToolMap(written))
+    return isEmpty(written) ? { ...data, tools: written } : omit(data, ["tools"]);
+  const isMap = isToolMap(written);
+  const result = isMap ? data : keepShortForm(written, data);
+  const wantsMap = isMap || ((written === undefined || shortFormNames(written)) && asObjects(result.tools).length > 0);
+  const map = wantsMap && toolsetsToMap(asObjects(data.tools), data.mcp_servers, isMap ? written : {});
+  return map ? { ...data, tools: map } : isMap ? keepShortForm(undefined, data) : result;
+}
+
+function keepShortForm(written: unknown, data: JsonObject): JsonObject {
   const [before, toolsets] = [shortFormNames(written), asObjects(data.tools)];
   const inOrder = (list: JsonObject[]): JsonObject[] => sortedBy(list, (it) => asText(it.mcp_server_name));
   const saysTheSame = (names: string[]): boolean =>
@@ -65,6 +78,7 @@ export function keepShortForm(written: unknown, data: JsonObject): JsonObject {
 
 /** Says how to write the denials of a `disallowedTools` key, which Claude Code's subagent files have. */
 export function denialRemedy(data: JsonObject, denied: string[]): string {
+  if (isToolMap(data.tools)) return "Remove it, and take those tools out of tools.allow, or name them in tools.deny.";
   const matches = denied.flatMap((name) => [MCP_NAME.exec(name) ?? []]).filter(({ length }) => length > 0);
   if (matches.length === 0) {
     return `Leave those tools out of the names in tools, or write tools: [{ type: ${BUILT_IN_TOOLSET}, disallowed_tools: [...] }].`;

@@ -6,6 +6,7 @@ import { listFolder } from "../../kinds/skill/folder";
 import { readFolder } from "../../kinds/skill/package";
 import { errorMessage } from "../../model/errors";
 import { asText } from "../../model/json";
+import { patchFor } from "../load/patches";
 import { contentWarnings, textFilesWhere } from "../write/content";
 import type { Write } from "../write/writes";
 import type { Pulled } from "./pull";
@@ -32,6 +33,9 @@ export async function pullContent(request: PullRequest): Promise<Pulled> {
   if (typeof local === "string") return notPulled(`the folder ${local}`);
   if (content.hashes.includes(local.bytesHash)) return nothing;
 
+  if (request.intoPatch && !("path" in patchFor(request.file.saved, request.stack))) {
+    return notPulled(`the folder serves ${request.otherStacks.join(", ")} too. To change it for all, add --shared.`);
+  }
   const applied = asText(deployed?.spec.bytesHash ?? deployed?.spec.contentHash);
   // Before the first apply no hash says whether the folder has been edited since the import.
   const mayBeLocalEdit = deployed ? content.hashes.includes(applied) : seen !== undefined;

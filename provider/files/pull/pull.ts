@@ -14,7 +14,7 @@ import { followedPins, type Links, type Version } from "../write/links";
 import { type ContainsSecret, isVariableMap, namesSecret } from "../write/secrets";
 import { specWarnings, unsupportedSettingWarnings } from "../write/warnings";
 import type { Write } from "../write/writes";
-import { expandShortForm } from "../load/tool-names";
+import { expandToolForms } from "../load/tool-names";
 import { findChanges, type PullChanges } from "./changes";
 import { renderFile } from "./render";
 import { fieldsWithVariable, fileLinks, ignoredBy, type PullRequest, readSides } from "./sides";
@@ -167,7 +167,7 @@ const movesOnlyPin = ({ from, to }: Change): boolean =>
 /** Gives the fields of which no part is pulled. */
 function frozenFields({ file, live, older, deployed }: PullRequest, withVariable: string[]): Map<string, Reason> {
   const frozen = new Map<string, Reason>();
-  const { tools } = expandShortForm(file.source.data);
+  const { tools } = expandToolForms(file.source.data);
   const setsDefault = asObjects(tools).some((tool) => tool.default_config ?? tool.permission_policy);
   // Pulling the open toolset would remove the restriction that the next apply puts into effect.
   if (setsDefault && readAgent((older ?? live).reply)?.tools?.some(hasIneffectiveDefault))

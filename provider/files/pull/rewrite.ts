@@ -1,20 +1,18 @@
 import { serverKey, toolKey } from "../../kinds/agent/entries";
 import { asText, isEmpty, isObject, type JsonObject, omit, pick } from "../../model/json";
-import { trimBody } from "../load/agent-forms";
-import { expandShortForm, keepShortForm } from "../load/tool-names";
-import { applyEdit, type Edit, editSource } from "../yaml/edit";
+import { trimPart } from "../load/text-parts";
+import { expandToolForms, withToolForm } from "../load/tool-names";
+import { applyEdit, type Edit } from "../yaml/edit";
 import type { Source } from "../yaml/source";
+import { respellText, splitIntoParts, type TextFiles } from "./texts";
 
-function entryKey(entry: unknown): unknown {
+export function entryKey(entry: unknown): unknown {
   if (!isObject(entry)) return entry;
   const id = entry.id ?? entry.skill_id ?? entry.file_id ?? entry.memory_store_id;
-  const { $ref, $agent } = isObject(id) ? id : entry;
-  const named = asText($ref ?? ($agent === undefined ? id : `agents/${asText($agent)}`));
-  return named || ("url" in entry ? serverKey(entry) || asText(entry.url) : toolKey(entry));
+  const { $ref, $agent, $file } = isObject(id) ? id : entry;
+  const named = asText($file ?? $ref ?? ($agent === undefined ? id : `agents/${asText($agent)}`));
+  return named || ("url" in entry ? serverKey(entry) || asText(entry.url) : toolKey({ type: "custom", ...entry }));
 }
-
-/** Offers the new text of a `{ $file: name }`. True means that the text goes there, and the reference stays. */
-type KeepsFile = (name: string, text: string) => boolean;
 
 /** A change to a file. Both sides are spelled as import writes them. */
 export interface Rewrite {
@@ -24,48 +22,53 @@ export interface Rewrite {
   replaced: string[];
 }
 
-/** Gives the text of a file with the change. */
-export function rewriteFile(source: Source, { before, after, replaced }: Rewrite, keepsFile: KeepsFile): string {
-  const keeps = (written: unknown, text: unknown): boolean =>
-    isObject(written) &&
-    typeof written.$file === "string" &&
-    typeof text === "string" &&
-    keepsFile(written.$file, text);
+/** Gives the edit that makes the change in a file as one stack reads it. */
+export function planEdit(source: Source, { before, after, replaced }: Rewrite, files: TextFiles): Edit {
   const editOf = (data: JsonObject, keys: string[], values: JsonObject): Edit => ({
     before: { ...omit(before, keys), ...pick(data, keys) },
     after: values,
     entryKey,
-    keeps,
+    respell: (written, text) => respellText(written, text, files),
   });
   // Whether the tools can be written by name depends on all the toolsets and servers after the change.
-  const expanded = pick(expandShortForm(source.data), ["tools", "mcp_servers"]);
+  const expanded = pick(expandToolForms(source.data), ["tools", "mcp_servers"]);
   const outcome = applyEdit(expanded, editOf(expanded, replaced, pick(after, ["tools", "mcp_servers"])));
   // A Markdown file without the key gets the warning for subagent files.
   const noTools = "tools" in source.data && source.format === "markdown" ? [] : undefined;
-  const { tools } = keepShortForm(source.data.tools, { ...outcome, tools: outcome.tools ?? noTools });
+  const { tools } = withToolForm(source.data.tools, { ...outcome, tools: outcome.tools ?? noTools });
 
-  const keepsPrompt = before.system === after.system || keeps(source.data.system, after.system);
-  const { prompts, body } = keepsPrompt
-    ? { prompts: pick(source.data, PROMPT_KEYS) }
-    : placePrompt(source, asText(after.system));
+  const { prompts, body } =
+    before.system === after.system
+      ? { prompts: pick(source.data, PROMPT_KEYS), body: undefined }
+      : placePrompt(source, asText(after.system), files);
   const values = { ...omit(after, PROMPT_KEYS), tools, ...prompts };
-  return editSource(source, { ...editOf(source.data, [...replaced, "tools", ...PROMPT_KEYS], values), body });
+  return { ...editOf(source.data, [...replaced, "tools", ...PROMPT_KEYS], values), body };
 }
 
 const PROMPT_KEYS = ["system", "instructions"];
 
 /** Puts a new prompt where the file had the old one. */
-function placePrompt({ format, parts, data }: Source, prompt: string): { prompts: JsonObject; body?: string } {
+function placePrompt(
+  { format, parts, data }: Source,
+  prompt: string,
+  files: TextFiles,
+): { prompts: JsonObject; body?: string } {
   const written = pick(data, PROMPT_KEYS);
   const keys = PROMPT_KEYS.filter((key) => !isEmpty(data[key]));
-  // A body cannot contain a carriage return, or white space at its edges. Front matter can.
-  const fitsBody = trimBody(prompt) === prompt && !/(?![\n\t])[\p{Cc}\p{Cs}]/u.test(prompt);
-  if (format === "markdown" && keys.length === 0 && fitsBody) {
-    return { prompts: written, body: prompt && `${/^\s*\n/.exec(parts.body)?.[0] ?? ""}${prompt}\n` };
+  const [front, oldBody] = [data[keys[0] ?? ""], trimPart(parts.body)];
+  const withFront = (value: unknown): JsonObject =>
+    isEmpty(value)
+      ? omit(written, keys)
+      : { ...written, ...Object.fromEntries((keys.length > 0 ? keys : ["system"]).map((key) => [key, value])) };
+  if (format !== "markdown" || (front !== undefined && !oldBody)) {
+    return { prompts: withFront(prompt && respellText(front, prompt, files)) };
   }
-  const prompts = Object.fromEntries((keys.length > 0 ? keys : ["system"]).map((key) => [key, prompt]));
-  return {
-    prompts: prompt ? { ...written, ...prompts } : omit(written, keys),
-    body: format === "markdown" ? "" : undefined,
-  };
+  const all = front === undefined ? [prompt] : splitIntoParts([front, oldBody].flat(), prompt, files);
+  const last = all.at(-1) ?? "";
+  // A body cannot contain a carriage return, or white space at its edges. Front matter can.
+  const fitsBody = typeof last === "string" && trimPart(last) === last && !/(?![\n\t])[\p{Cc}\p{Cs}]/u.test(last);
+  const rest = fitsBody ? all.slice(0, -1) : all;
+  const prompts = withFront(rest.length === 1 && !Array.isArray(front) ? rest[0] : rest);
+  if (last === oldBody) return { prompts };
+  return { prompts, body: fitsBody && last ? `${/^\s*\n/.exec(parts.body)?.[0] ?? ""}${last}\n` : "" };
 }

@@ -22,6 +22,11 @@ import type { PullSides } from "./changes";
 export interface PullRequest extends SecretTests {
   folder: Folder;
   file: DeclaredFile;
+  stack: string;
+  /** The other stacks that the file serves. */
+  otherStacks: string[];
+  /** The changes go under `stacks.<stack>`, so that the other stacks stay as they are. */
+  intoPatch: boolean;
   live: LiveObject;
   /** The older version to roll back to. */
   older?: LiveObject;

@@ -18,6 +18,7 @@ import type { DeclaredFile } from "../load/declaration";
 import { subfolderOf } from "../load/layout";
 import type { Reference } from "../load/reference";
 import { resolveReferences } from "../load/template";
+import type { ListName } from "../load/tool-map";
 import { collectFaults } from "../yaml/faults";
 
 export interface FileViolation extends Violation {
@@ -137,11 +138,11 @@ function nodeOf(declared: Declared, vars: Vars): Node {
   return desiredNode(kind, { key: address, name: stem, unknown: {} }, spec);
 }
 
-/** In the short form of `tools`, a server that is not named has no tools. */
-function closeServers(args: JsonObject): JsonObject {
+/** Gives each server that `tools` does not name the level of the others. */
+function closeServers(args: JsonObject, others: ListName): JsonObject {
   const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
   const closed = serverNames(args.mcpServers)
     .filter((name) => !named.includes(name))
-    .map((mcpServerName) => ({ type: "mcp_toolset", mcpServerName, permissionPolicy: { type: "always_deny" } }));
+    .map((mcpServerName) => ({ type: "mcp_toolset", mcpServerName, permissionPolicy: { type: `always_${others}` } }));
   return { ...args, tools: [...asList(args.tools), ...closed] };
 }

@@ -6,9 +6,10 @@ import type { Kind, Observed } from "../../kinds/kind";
 import type { Spec } from "../../model/fields";
 import { groupBy } from "../../model/memo";
 import { type Adoption, adoptFilePath, readStackAdoptions } from "../load/adoptions";
-import { addressesOf, type DeclaredFile, readDeclaration } from "../load/declaration";
+import { addressesOf, type DeclaredFile, declareIn, readSaved } from "../load/declaration";
 import { listEntries } from "../load/entries";
 import { addressOf, type Layout, stemOf } from "../load/layout";
+import { existsIn } from "../load/patches";
 import { collectFaults, type FileFault } from "../yaml/faults";
 import type { Downloaded } from "./content";
 
@@ -46,7 +47,7 @@ export interface StackSnapshot {
 export interface Folder extends Layout {
   /** The path of every declaration, by address. A file with faults keeps its address, and only cannot be updated. */
   paths: ReadonlyMap<string, string>;
-  /** The valid files, by address. */
+  /** The valid files that the stack has, by address, as that stack reads them. */
   files: ReadonlyMap<string, DeclaredFile>;
   faults: FileFault[];
   adoptFile: string;
@@ -79,10 +80,12 @@ export function scanFolder(layout: Layout, { stack, deployed }: StackSnapshot): 
   const files = new Map<string, DeclaredFile>();
   const faults: FileFault[] = [];
   for (const entry of exists ? listEntries(layout) : []) {
-    const file = collectFaults(faults, () => readDeclaration(entry, "unknown"));
+    const saved = collectFaults(faults, () => readSaved(entry));
+    paths.set(entry.address, entry.path);
+    if (saved && !existsIn(saved.saved, stack)) continue;
+    const file = saved && collectFaults(faults, () => declareIn(saved, "unknown", stack));
     const names = file ? addressesOf(file) : [entry.address];
     const id = [...names.map(deployedId), ...names.map((name) => adoptions.get(name)?.id)].find(Boolean);
-    paths.set(entry.address, entry.path);
     if (file) files.set(entry.address, file);
     if (id) addresses.set(id, entry.address);
   }

@@ -18,8 +18,8 @@ export interface Edit {
   /** The new body of a Markdown file. */
   body?: string;
   entryKey?: EntryKey;
-  /** Whether a written value stays although it has changed, as a `{ $file: path }` does when its text changes. */
-  keeps?: (written: unknown, after: unknown) => boolean;
+  /** Gives a new text in the form of the value that the file has written, such as `{ $file: path }` or a list of parts. */
+  respell?: (written: unknown, text: string) => unknown;
 }
 
 /** Gives the text of the file after the edit. Comments, key order, line ends and the BOM stay. */
@@ -53,12 +53,13 @@ interface Patched {
 
 /** Gives the data after the edit. If the data came from a `document`, that is changed to match. */
 export function applyEdit(data: JsonObject, edit: Edit, document: Document = new Document()): JsonObject {
-  const { entryKey = String, keeps } = edit;
+  const { entryKey = String, respell } = edit;
 
   /** Reuses `node` as far as possible, since it has the comments. */
   const patch = (node: unknown, written: unknown, before: unknown, after: unknown): Patched => {
-    if (jsonEqual(before, after) || jsonEqual(written, after) || keeps?.(written, after))
-      return { node, value: written };
+    if (jsonEqual(before, after) || jsonEqual(written, after)) return { node, value: written };
+    const respelled = typeof after === "string" && respell ? respell(written, after) : after;
+    if (respelled !== after) return patch(node, written, written, respelled);
     if (isNode(node)) expandAliases(document, node);
     if (Array.isArray(written) && Array.isArray(before) && Array.isArray(after))
       return patchList(node, written, before, after);

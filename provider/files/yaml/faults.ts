@@ -5,14 +5,22 @@ import { printable } from "../../model/text";
 export interface FileFault {
   file: string;
   line?: number;
+  /** The stack whose reading of the file has the fault, if that differs from the others'. */
+  stack?: string;
   message: string;
 }
 
 const MAX_SHOWN = 100;
 
 /** Formats a fault as one line that editors and CI annotations can read. */
-export const formatFault = ({ file, line, message }: FileFault): string =>
-  printable(`${file}${line ? `:${line}` : ""}: ${message}`);
+export const formatFault = ({ file, line, stack, message }: FileFault): string =>
+  printable(`${file}${line ? `:${line}` : ""}: ${stack ? `in the stack ${stack}, ` : ""}${message}`);
+
+/** Keeps one of each fault. One that the shared file has is not repeated for the stacks that patch the file. */
+export function withoutRepeats(faults: FileFault[]): FileFault[] {
+  const byText = new Map(faults.map((fault) => [formatFault(fault), fault]));
+  return [...byText.values()].filter((it) => !it.stack || !byText.has(formatFault({ ...it, stack: undefined })));
+}
 
 /** The message has a line for each fault. */
 export class FileError extends UserError {

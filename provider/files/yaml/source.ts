@@ -29,6 +29,10 @@ export interface Source {
   parts: FrontMatter;
   isTyped: IsTyped;
   data: JsonObject;
+  /** The stack whose patch `data` includes, if it includes one. */
+  stack?: string;
+  /** The line at which the body of a Markdown file starts. */
+  bodyLine: number;
   /** Gives the line of a path, or of its nearest ancestor that the file has. */
   findLine(path: Path): number;
 }
@@ -67,7 +71,17 @@ export function parseSource(file: string, saved: string, isTyped: IsTyped = () =
   const errors = [...syntaxErrors(document, format === "json")];
   throwIfAny(errors.map(([offset, message]) => ({ file, line: lineAt(offset), message })));
   const data = readData(file, document, isTyped);
-  return { file, format, saved, parts, isTyped, data, findLine: (path) => lineAt(findOffset(document, path)) };
+  const bodyLine = (parts.before + parts.yaml).split("\n").length + 1;
+  return {
+    file,
+    format,
+    saved,
+    parts,
+    isTyped,
+    data,
+    bodyLine,
+    findLine: (path) => lineAt(findOffset(document, path)),
+  };
 }
 
 const FRONT_MATTER_ERRORS = {

@@ -126,6 +126,12 @@ function* checkLists(toolset: Toolset, spell: Spell): Generator<Fault> {
   }
 }
 
+/** The names that the Qoder IDE's subagent files use, with the built-in that does the same. */
+const IDE_NAMES = new Map([
+  ["grep_code", "Grep"],
+  ["run_in_terminal", "Bash"],
+]);
+
 function checkName(name: unknown, path: PropertyKey[], { extraBuiltInTools }: RuleContext): Fault[] {
   const known = [...builtInTools, ...(extraBuiltInTools === "any" ? [] : extraBuiltInTools)];
   if (typeof name !== "string" || name === UNKNOWN || known.includes(name)) return [];
@@ -140,7 +146,7 @@ function checkName(name: unknown, path: PropertyKey[], { extraBuiltInTools }: Ru
       },
     ];
   }
-  const spelling = standardToolName(name, known);
+  const spelling = IDE_NAMES.get(name) ?? standardToolName(name, known);
   if (spelling === name && extraBuiltInTools === "any") return [];
   const remedy =
     spelling === name

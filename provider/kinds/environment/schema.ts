@@ -10,19 +10,37 @@ const setupScript = z
   .refine((script) => Buffer.byteLength(script) <= 64 * 1024, { error: "is over the limit of 64 KB. Shorten it." })
   .nullish();
 
-const scripts = { setupScript, startupScript: z.string().nullish() };
+const scripts = {
+  setupScript: setupScript.describe(
+    "A Bash script of up to 64 KB, which runs when a session starts. If it fails, so does the session.",
+  ),
+  startupScript: z
+    .string()
+    .nullish()
+    .describe("A script that runs each time a sandbox starts or resumes. Without it, one set elsewhere is kept."),
+};
 
-const packages = withReplyKeys(object({ apt: names, npm: names, pip: names }), {
-  type: equalTo("packages"),
-  cargo: unset,
-  gem: unset,
-  go: unset,
-});
+const packages = withReplyKeys(
+  object({
+    apt: names.describe("Debian packages."),
+    npm: names.describe("Node packages, such as typescript@5."),
+    pip: names.describe("Python packages, such as ruff==0.6.9."),
+  }),
+  {
+    type: equalTo("packages"),
+    cargo: unset,
+    gem: unset,
+    go: unset,
+  },
+);
 
 const limits = {
-  allowedHosts: z.array(hostName).nullish(),
-  allowMcpServers: z.boolean().nullish(),
-  allowPackageManagers: z.boolean().nullish(),
+  allowedHosts: z
+    .array(hostName)
+    .nullish()
+    .describe("The hosts that sessions may reach. The type `limited` may also reach services that Qoder deems safe."),
+  allowMcpServers: z.boolean().nullish().describe("Lets sessions reach their agent's MCP servers."),
+  allowPackageManagers: z.boolean().nullish().describe("Lets sessions reach package registries."),
 };
 
 // Replies spell out every limit, even for `unrestricted`.
@@ -33,12 +51,18 @@ const networking = withReplyKeys(byType({ unrestricted: {}, limited: limits, all
 });
 
 const args = argumentsOf<typeof fields>({
-  name: filled,
-  description: z.string().nullish(),
+  name: filled.describe("The name in the console. The default is the file's stem."),
+  description: z.string().nullish().describe("What the environment is for."),
   config: byType({
-    cloud: { packages: packages.nullish(), ...scripts, networking: networking.nullish() },
+    cloud: {
+      packages: packages.nullish().describe("What is installed when a session starts."),
+      ...scripts,
+      networking: networking.nullish().describe("What sessions can reach. Without it, Qoder decides."),
+    },
     self_hosted: scripts,
-  }).nullish(),
+  })
+    .nullish()
+    .describe("Where sessions run, and with what. Changing its type replaces the environment."),
 });
 
 export const schema = withReplyKeys(args, objectKeys("environment"));

@@ -4,8 +4,8 @@ import { argumentsOf, filled } from "../schema";
 import type { fields } from "./definition";
 
 const args = argumentsOf<typeof fields>({
-  name: filled,
-  description: z.string().nullish(),
+  name: filled.describe("The name in the console. The default is the file's stem."),
+  description: z.string().nullish().describe("What the store is for."),
 });
 
 export const schema = withReplyKeys(args, {
