@@ -59,6 +59,7 @@ const texts = (agent) => [agent.system ?? "", agent.description ?? "", agent.met
 /** Every leaf of a live agent, by the independent reading, and of a program, by what the manual promises. */
 const leaves = (agent) => [...outcomes(agent), ...texts(agent)];
 const declaredLeaves = (program) => [...promises(program), ...texts(program)];
+const serversOf = (agent): string[] => (agent.mcp_servers ?? []).map(({ name }) => name);
 const NAMES = [...CALLS.map((call) => JSON.stringify(call)), "system", "description", "metadata.team"];
 const LEVELS = ["off", "ask", "allow"];
 const named = (values) => Object.fromEntries(values.map((value, i) => [NAMES[i], value]));
@@ -85,7 +86,7 @@ export async function playPermissions(cloud, { settings, start, createLoss, kill
   await subject.recover(args());
   if (subject.lines.some((line) => line.includes("interrupted"))) tally.recoveries++;
 
-  let applied = declaredLeaves(program);
+  let applied = program;
 
   for (const drawn of steps) {
     if (drawn.console) editInConsole(drawn.console);
@@ -107,7 +108,7 @@ export async function playPermissions(cloud, { settings, start, createLoss, kill
   expect(cloud.agents()).toEqual([namesake]);
 
   async function applyAndJudge({ onConflict, race, loss, killed }) {
-    const before = applied;
+    const [appliedBefore, before] = [applied, declaredLeaves(applied)];
     const record = { inputs: subject.inputs, outputs: subject.outputs };
     const versionOf = (number) => cloud.agentVersions(subject.id).find(({ version }) => version === number);
     const base = versionOf(record.outputs.version);
@@ -136,10 +137,15 @@ export async function playPermissions(cloud, { settings, start, createLoss, kill
     // "overwrite" is a request to write over an edit that the state does not show yet.
     const isRevoked = (i) => isLower(their[i], before[i]) && (onConflict !== "overwrite" || their[i] === was[i]);
     expect(NAMES.filter((_name, i) => isRevoked(i) && isLower(their[i], result[i]))).toEqual([]);
-    if (!failure && !killed) applied = ours;
+    if (!failure && !killed) applied = program;
     if (failure?.message.includes("give that access back")) {
       tally.regrants++;
-      expect(NAMES.some((_name, i) => isLower(was[i], before[i]) && isLower(was[i], ours[i]))).toBe(true);
+      const restoresTool = NAMES.some((_name, i) => isLower(was[i], before[i]) && isLower(was[i], ours[i]));
+      // A server gets the session's credential for it, even if none of its tools may run.
+      const restoresServer = serversOf(program).some(
+        (name) => serversOf(appliedBefore).includes(name) && !serversOf(base).includes(name),
+      );
+      expect(restoresTool || restoresServer, failure.message).toBe(true);
     } else if (failure) {
       tally.failures++;
       const refused = loss?.status === 403 || loss?.times === Infinity;

@@ -6,7 +6,7 @@ import { models } from "./kinds";
 import { lifecycleHistory, playLifecycle } from "./lifecycle-history";
 import { permissionsHistory, playPermissions } from "./permissions-history";
 
-// `npm run soak` sets these.
+// `npm run soak` sets these. To start at a history that failed, set SOAK_PATH to the path that its report gives.
 const numRuns = Number(process.env.SOAK_HISTORIES ?? slice(400, 100));
 const seed = Number(process.env.SOAK_SEED ?? 1);
 
@@ -31,7 +31,7 @@ it(`survives ${numRuns} histories of applies, console edits and faults`, { timeo
     fc.asyncProperty(histories, (drawn) =>
       "type" in drawn ? playLifecycle(cloud, kinds, drawn, tally) : playPermissions(cloud, drawn, tally),
     ),
-    { seed, numRuns, endOnFailure: true },
+    { seed, numRuns, path: process.env.SOAK_PATH, endOnFailure: true },
   );
   if (process.env.SOAK_HISTORIES) console.log(`${numRuns} histories from seed ${seed}: ${JSON.stringify(tally)}`);
   // A soak that met no trouble would show nothing.
