@@ -68,6 +68,7 @@ export async function diff(job: Job, stored: PriorRecord, news: JsonObject): Pro
   const isRequested = gate?.isReplacementRequested(owner) === true;
   const wanted = updateTarget(job, prior, linked);
   if (isGone) refuseWriteToRemoved(job, prior, wanted, isRequested);
+  if (isGone) warn(job, `${prior.id} was archived or deleted outside Pulumi, and this run keeps it that way.`);
   const target = isGone ? { ...wanted, spec: prior.spec } : wanted;
   const changes = diffSpecs(kind.fields, prior.spec, target.spec, reviewContext(kind, target, prior));
   const writes = changes.length > 0;

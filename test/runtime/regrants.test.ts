@@ -140,6 +140,7 @@ describe.for([
   it("stays gone under keep, and is destroyed with no request", async () => {
     const { subject, args } = await gone();
     await subject.withEnv(KEEP, () => subject.up({ ...args, onConflict: "fail" }));
+    expect(subject.lines).toEqual([expect.stringContaining("this run keeps it that way")]);
     await expect(subject.up(args)).rejects.toThrow("outside Pulumi");
     await subject.destroy();
     expect(cloud.requests).toEqual([]);

@@ -168,7 +168,7 @@ const REMEDIES: Record<Stop["gate"], string> = {
     "With `--exact`, all of the saved changes are made, and no value that could grant may be unknown. Plan again, and have " +
     "the new plan reviewed. To make a value known, first apply the resource that it comes from, with `--target`.",
   plan: "To apply what the plan lacks, plan again and have the new plan reviewed.",
-  removal: "Nothing in Qoder can be unarchived or undeleted.",
+  removal: "To apply the other changes first, put the resource back in the program, or choose them with `--target`.",
   "fail-on": "To apply this, have the plan reviewed, and apply without that gate of `--fail-on`.",
 };
 
