@@ -12,7 +12,8 @@ export interface Model {
   choices: Record<string, unknown[]>;
   access?: string[];
   declare(values: Values): object;
-  read(id: string): Values;
+  /** Only an agent has versions. */
+  read(id: string, version?: number): Values;
   /** Sets these values in the console. `all` has the others too. */
   edit?(id: string, changed: Values, all: Values): void;
   /** The service refuses a stale write. For the other kinds an edit can be noticed only up to the read before the write. */
@@ -58,12 +59,11 @@ export function models(cloud): Record<string, () => Model> {
           tools: toolset(values, "enabledTools", "permissionPolicy"),
           ...labels(values),
         }),
-        read: (id) => ({
-          Bash: cloud.toolAccess(id, "Bash"),
-          Grep: cloud.toolAccess(id, "Grep"),
-          system: cloud.get(id).system,
-          team: cloud.get(id).metadata.team,
-        }),
+        read(id, version) {
+          const { system, metadata } = cloud.agentVersions(id).find((it) => it.version === version) ?? cloud.get(id);
+          const [Bash, Grep] = ["Bash", "Grep"].map((tool) => cloud.toolAccess(id, tool, { version }));
+          return { Bash, Grep, system, team: metadata.team };
+        },
         edit: (id, _changed, all) =>
           cloud.edit(id, {
             system: all.system,

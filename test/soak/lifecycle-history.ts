@@ -261,10 +261,14 @@ export async function playLifecycle(
     } else if (failure) expect(loss?.status === 403 || loss?.times === Infinity, failure).toBe(true);
     else {
       const base = keepsDrift ? applied : recorded;
+      // After a lost reply, a version that is exactly our write counts as ours. The edit that follows it is kept.
+      const followsTwin = (name: string) =>
+        loss &&
+        model.read(subject.id, record.outputs.version + 1)[name] === program[name] &&
+        subject.lines.join().includes("kept a change");
+      const isUnwritten = (name: string) => ![base[name], recorded[name], result[name]].includes(program[name]);
       expect(
-        where(
-          (name) => program[name] !== base[name] && program[name] !== recorded[name] && result[name] !== program[name],
-        ),
+        where((name) => isUnwritten(name) && !followsTwin(name)),
         "unwritten",
       ).toEqual([]);
     }
