@@ -36,7 +36,7 @@ export async function runApply(engine: Engine, given: ApplyOptions = {}): Promis
 
 /** An apply of a saved plan has that plan's `target` and `replace`. */
 function scopeOption(name: "target" | "replace", { plan, [name]: given }: ApplyOptions): string[] | undefined {
-  if (!plan || !given || jsonEqual(given.toSorted(), plan[name]?.toSorted())) return given ?? plan?.[name];
+  if (!plan || !given || jsonEqual(given.toSorted(), plan[name]?.toSorted() ?? [])) return given ?? plan?.[name];
   throw new UserError(
     `The saved plan was made with another --${name}. Leave the option out to use the plan's, or plan again.`,
   );

@@ -46,7 +46,8 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
     async run(request, onEvent, signal) {
       const env = { ...pulumi.env, ...runVariables(request, pulumi.env) };
       const args = [...runArguments(request), "--stack", await fullName()];
-      return streamEvents((log) => runPulumi({ ...pulumi, env }, [...args, "--event-log", log], { signal }), onEvent);
+      const options = { signal, quiet: true };
+      return streamEvents((log) => runPulumi({ ...pulumi, env }, [...args, "--event-log", log], options), onEvent);
     },
     exportState: async () => (await json<{ deployment?: ExportedState }>("stack", "export")).deployment ?? {},
     config: () => json("config", "--json"),

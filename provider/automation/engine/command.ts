@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { errorMessage, UserError } from "../../model/errors";
 import type { Environment } from "./engine";
@@ -10,22 +11,26 @@ export interface Pulumi {
   env: Environment;
 }
 
-/** Runs one Pulumi command to its end, and returns what it printed. */
+/**
+ * Runs one Pulumi command to its end, and returns what it printed. With `quiet` it has no pipe to print to, since a write
+ * to one would end it in the middle of a step if this process had died.
+ */
 export async function runPulumi(
   { command, workDir, env }: Pulumi,
   args: string[],
-  { signal }: { signal?: AbortSignal } = {},
+  { signal, quiet }: { signal?: AbortSignal; quiet?: boolean } = {},
 ): Promise<string> {
   if (signal?.aborted) throw new UserError("Interrupted.");
   const child = spawn(command, [...args, "--non-interactive"], {
     cwd: workDir,
     // The Automation API sets the same two. Without the first, the CLI has no `--event-log`.
     env: { PULUMI_DEBUG_COMMANDS: "true", ...env, PULUMI_AUTOMATION_API: "true" },
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: ["ignore", quiet ? "ignore" : "pipe", "pipe"],
   });
   if (signal) relayInterrupt(child, signal);
   const exited = new Promise<number | null>((resolve, reject) => child.once("close", resolve).once("error", reject));
-  const [exitCode, stdout, stderr] = await Promise.all([exited, text(child.stdout), text(child.stderr)]).catch(
+  const read = async (stream: Readable | null): Promise<string> => (stream ? text(stream) : "");
+  const [exitCode, stdout, stderr] = await Promise.all([exited, read(child.stdout), read(child.stderr)]).catch(
     (error: NodeJS.ErrnoException) => {
       throw error.code === "ENOENT" ? commandError(error) : new UserError(errorMessage(error));
     },
