@@ -76,3 +76,33 @@ it("closes them with one apply that has no saved plan", async () => {
   expect(stack.cloud.writes).toHaveLength(4);
   await expectClosed(stack);
 });
+
+it("plans no change to a stack of every kind that 0.1.0 deployed, and writes nothing to it", async () => {
+  await using stack = await startStack();
+  const { cloud } = stack;
+  const read = (name: string) => readFileSync(join(__dirname, "../fixtures/state", `every-kind.${name}`), "utf8");
+  const { files, objects } = JSON.parse(read("account.json"));
+  // The emulator assigns other ids, versions and times than it did then.
+  const assignedNow = new Map<string | RegExp, string>([[/http:\/\/127\.0\.0\.1:\d+\/api\/v1\/cloud/g, cloud.baseUrl]]);
+  const here = (text: string) => [...assignedNow].reduce((result, [from, to]) => result.replaceAll(from, to), text);
+  for (const { collection, assigned, body } of objects) {
+    const created = cloud.create(collection, JSON.parse(here(JSON.stringify(body))));
+    for (const [key, then] of Object.entries<string>(assigned)) assignedNow.set(then, created[key]);
+  }
+  const exported = here(read("stack.json"));
+  stack.write("Pulumi.dev.yaml", `encryptionsalt: ${JSON.parse(exported).deployment.secrets_providers.state.salt}\n`);
+  expect(await stack.pulumi(["stack", "import", "--file", stack.write("old.json", exported)])).toMatchObject({
+    code: 0,
+  });
+  for (const [path, text] of Object.entries<string>(files)) stack.write(path, text);
+  stack.program(read("program.txt"));
+
+  const clean = `No changes to ${objects.length} resources.`;
+  expect(await stack.cli(["plan", "--save-plan", "plan.json"])).toMatchObject(said(0, clean));
+  expect(await stack.cli(["drift"])).toMatchObject(said(0, "No drift"));
+  expect((await stack.preview()).changes).toEqual({});
+  const applied = await stack.cli(["apply", "--yes", "--plan", "plan.json", "--exact"]);
+  expect(applied).toMatchObject(said(0, clean));
+  expect(applied.output).not.toMatch(/warning|CANARY/);
+  expect(cloud.writes).toEqual([]);
+});
