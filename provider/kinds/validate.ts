@@ -44,7 +44,7 @@ export function validate(kind: Kind, rules: InputRules, args: JsonObject, contex
   const own = omit(args, controlNames);
   const faults = [
     ...checkSchema(rules.schema, omit(own, derivedNames(kind.fields)), controlNames, context),
-    ...checkSchema(controls, pick(args, controlNames), [], context),
+    ...(controlNames.some((name) => name in args) ? checkSchema(controls, pick(args, controlNames), [], context) : []),
     ...checkMetadata(own, context),
     ...(rules.crossCheck?.(own, context) ?? []),
   ];

@@ -62,7 +62,13 @@ export class Agent extends QoderResource {
   constructor(name: string, args: AgentArgs, opts?: pulumi.CustomResourceOptions) {
     super(shape, name, args, opts);
     this.__owned = !opts?.id;
-    Object.assign(this, { tools: (this as Agent).tools.apply(unpackedTools) });
+    // Few programs read this output, so it is converted on first use.
+    const stored = (this as Agent).tools;
+    let tools: unknown;
+    Object.defineProperty(this, "tools", {
+      get: () => (tools ??= stored.apply(unpackedTools)),
+      set: (value: unknown) => (tools = value),
+    });
   }
 
   /** Reads an agent that this stack does not own. Fails if it is missing or archived. */

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import { cached } from "../model/memo";
 import { lookupAccountsAfter } from "./lookup-accounts";
 import type { Definition } from "../kinds/kind";
 import { type ArgumentName, argumentNames } from "../model/fields";
@@ -118,6 +119,23 @@ export abstract class QoderResource extends pulumi.CustomResource {
   }
 }
 
+/** What is the same for every resource of a kind. A large stack would otherwise work it out thousands of times. */
+const layoutOf = cached((shape: BaseShape) => {
+  const names = argumentNames(shape.fields);
+  const outputs = [...names, ...Object.keys(shape.computed), "createdAt", "onConflict", "onDelete", "adoptId"];
+  return {
+    names,
+    // These fields are ignored along with the argument that they come from.
+    derived: Object.entries(shape.fields).filter(([, field]) => field.derivedFrom && !field.recordedOnly),
+    // An output exists only if its key is passed.
+    emptyOutputs: Object.fromEntries(outputs.map((key) => [key, undefined])),
+  };
+});
+
+/** The SDK awaits and labels each key that it is given, even one with no value. */
+const withoutUndefined = (object: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
+
 function buildProps(
   shape: BaseShape,
   type: string,
@@ -139,14 +157,12 @@ function buildProps(
     if (opts.id && shape.parentField && !given[shape.parentField]) {
       throw new UserError(`${shape.type}.get needs { ${shape.parentField} } after the id.`);
     }
-    // These fields are ignored along with the argument that they come from.
-    const derived = Object.entries(shape.fields).filter(([, field]) => field.derivedFrom && !field.recordedOnly);
+    const { names, derived, emptyOutputs } = layoutOf(shape);
     for (const [key, { derivedFrom }] of derived) {
       if (given[key] !== undefined)
         throw new UserError(`${key} is not an argument: it comes from ${derivedFrom}. Remove it.`);
     }
     const { values, secret, secretPaths, links } = prepareArguments(shape.prepare?.(given) ?? given, shape.fields);
-    const names = argumentNames(shape.fields);
     const ignore = ignoredPaths(opts.ignoreChanges ?? [], names)?.flatMap((path) => [
       path,
       ...derived.flatMap(([key, field]) => (field.derivedFrom === path ? [key] : [])).sort(),
@@ -154,12 +170,10 @@ function buildProps(
     const parentToken = shape.parentField && !opts.id ? identityToken(given[shape.parentField]) : undefined;
     // An explicit provider has settings of its own, which may name another account on purpose.
     const sharesAccount = !chosenProvider(opts) && !opts.id;
-    const outputs = [...names, ...Object.keys(shape.computed), "createdAt", "onConflict", "onDelete", "adoptId"];
     return {
-      // An output exists only if its key is passed.
-      ...Object.fromEntries(outputs.map((key) => [key, undefined])),
+      ...emptyOutputs,
       ...values,
-      [HIDDEN_INPUT]: {
+      [HIDDEN_INPUT]: withoutUndefined({
         name,
         ...identify(type, name, opts.parent),
         ignore,
@@ -175,7 +189,7 @@ function buildProps(
         retained: opts.retainOnDelete ? true : undefined,
         lookupAccounts: sharesAccount ? lookupAccountsAfter(Object.values(secret ?? {})) : undefined,
         lookup: opts.id ? true : undefined,
-      },
+      }),
       __provider: providerSource(shape.type),
     };
   } catch (error) {

@@ -340,7 +340,7 @@ describe("import --update", () => {
         const { made, edit, pull } = await applied();
         const stack = state === "is deployed" ? {} : { deployed: [] };
         edit(`${folder}/SKILL.md`, "Two.", "Mine.");
-        expect((await pull(stack)).changed).toEqual([]);
+        expect((await pull(stack)).warnings).toEqual([expect.stringContaining("so they were kept")]);
         const { warnings } = await pull({ ...stack, ids: [made.skill] });
         expect(warnings).toContainEqual(expect.stringMatching(/^SKILL.md: .* in place of any edit/));
       },

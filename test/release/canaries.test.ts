@@ -64,5 +64,5 @@ it("prints no token, credential or secret of the stack that was typed in the con
   cloud.fault({ status: 403, body: page, times: Infinity });
   for (const command of ["audit", "doctor", "history --all", "drift", "plan"])
     expect(await cli(command)).toContain("403");
-  expect(await searched(stack.refresh())).toContain("403");
+  expect(await searched(stack.pulumi(["refresh", "--yes", "--skip-preview"]))).toContain("403");
 });
