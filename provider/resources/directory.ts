@@ -128,7 +128,8 @@ function configVars(): Vars {
 }
 
 /**
- * Reads one agent file: YAML, JSON, or Markdown with front matter, in the API's own snake_case.
+ * Reads one agent file: YAML, JSON, or Markdown with front matter, in the API's own snake_case. It applies the
+ * stack's patch, and refuses what is not an argument: `$ref`, `only_in` and the resource options.
  *
  * @example
  * new qoder.Agent("reviewer", { ...qoder.loadAgent("reviewer.md"), model: "ultimate" });
@@ -167,6 +168,11 @@ export function agentsFromDirectory(
 /**
  * Creates a resource for each file in a folder's subfolders (`agents/`, `environments/`, `deployments/` and so on), and
  * a Skill for each folder in `skills/`. Each is named by its stem, and is returned by its kind and that name.
+ *
+ * Files are UTF-8, up to 4 MB and 110 levels deep. A BOM and CRLF line ends change nothing. Anchors and merge keys work,
+ * and tags, a repeated key and a second document are refused. Where the API wants text, a bare `1.10` or `true` is the
+ * text as written. Keys inside `metadata`, `environment_variables` and `input_schema` are never re-cased; write `$$var`
+ * for one that is really named `$var`. References may not form a cycle.
  *
  * @example
  * const { agents, deployments } = qoder.fromDirectory("qoder", { vars: { token: config.requireSecret("token") } });

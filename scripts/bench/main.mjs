@@ -1,5 +1,5 @@
 // Times pulumi-qoder beside a floor: `npm run bench -- [--agents 1,1000] [--accounts 1000,10000] [--systems 200]
-// [--status 1000] [--rules 1000] [--cases 40] [--runs 3]`. An empty list leaves that part out.
+// [--status 1000] [--rules 1000] [--cases 40] [--files 1000] [--runs 3]`. An empty list leaves that part out.
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,6 +8,7 @@ import { whenRun } from "../system.mjs";
 import { measureAccount, measureStatus } from "./account.mjs";
 import { measureCases } from "./cases.mjs";
 import { LATENCY_MS, startCloud } from "./cloud.mjs";
+import { measureFiles } from "./files.mjs";
 import { measureAgents, measureRules, measureSystems } from "./stacks.mjs";
 
 const PARTS = {
@@ -17,6 +18,7 @@ const PARTS = {
   systems: measureSystems,
   rules: measureRules,
   cases: measureCases,
+  files: measureFiles,
 };
 
 await whenRun(import.meta.url, async () => {
@@ -27,6 +29,7 @@ await whenRun(import.meta.url, async () => {
       status: { type: "string", default: "1000" },
       systems: { type: "string", default: "200" },
       rules: { type: "string", default: "1000" },
+      files: { type: "string", default: "1000" },
       cases: { type: "string", default: "40" },
       runs: { type: "string", default: "3" },
     },
