@@ -33,9 +33,6 @@ export async function pullContent(request: PullRequest): Promise<Pulled> {
   if (typeof local === "string") return notPulled(`the folder ${local}`);
   if (content.hashes.includes(local.bytesHash)) return nothing;
 
-  if (request.intoPatch && !("path" in patchFor(request.file.saved, request.stack))) {
-    return notPulled(`the folder serves ${request.otherStacks.join(", ")} too. To change it for all, add --shared.`);
-  }
   const applied = asText(deployed?.spec.bytesHash ?? deployed?.spec.contentHash);
   // Before the first apply no hash says whether the folder has been edited since the import.
   const mayBeLocalEdit = deployed ? content.hashes.includes(applied) : seen !== undefined;
@@ -43,6 +40,10 @@ export async function pullContent(request: PullRequest): Promise<Pulled> {
     return notPulled(
       "the folder has a change that the skill lacks. Undo that change and pull again, or merge by hand.",
     );
+  }
+  if (request.intoPatch && !("path" in patchFor(request.file.saved, request.stack))) {
+    const reason = `the folder serves ${request.otherStacks.join(", ")} too. To change it for all, add --shared.`;
+    return { ...notPulled(reason), mayBeLocalEdit };
   }
   const differs = ([path, bytes]: [string, Uint8Array]): boolean =>
     !local.bytes.has(path) || Buffer.compare(bytes, local.bytes.get(path) ?? bytes) !== 0;
