@@ -38,7 +38,10 @@ export interface CatalogTool {
 export interface ToolCatalog {
   /** The selected tools, sorted by id. */
   tools: CatalogTool[];
-  /** A hash of the selected tools that ignores their order. Pass it as `expectDigest` to pin them. */
+  /**
+   * A hash of every field of the selected tools. It ignores the order of tools, keys, `modes` and `sseEvents`. Pass it as
+   * `expectDigest` to pin them.
+   */
   digest: string;
 }
 
@@ -63,7 +66,11 @@ export interface GetToolCatalogOutputArgs {
 const catalogs = new PerRun<Promise<CatalogEntry[]>>();
 
 /**
- * Reads Snorbe's public tool catalog. It is fetched once per run, in previews too, and is never sent a token.
+ * Reads the public tool catalog of Snorbe, another vendor's research agent, at `qoder:catalogUrl`. Its ids are not the
+ * names of Qoder's tools, which are in `builtInTools`. It is fetched once per run, in previews too, and is never sent a token.
+ *
+ * A selection by `category` grows when Snorbe adds a tool. To review that first, set `expectDigest`: `""` prints the first
+ * digest. An entry with no id, or two different entries with one id, is an error. A missing `displayName` reads as the id.
  *
  * @example
  * const { tools } = await qoder.getToolCatalog({ category: "research" });

@@ -2,6 +2,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { checkout } from "../../scripts/system.mjs";
+import { openGuide } from "../support/guide";
 import { startMcp, tool } from "../support/mcp";
 import { startStack } from "../support/stack";
 import { startGitHub } from "../support/workflows";
@@ -61,4 +62,14 @@ it("with a lock, fails a plain preview on a misspelt denial, and no preview asks
   const lock = readFileSync(join(stack.dir, "qoder.lock.json"), "utf8");
   expect(lock + [locking, refused, plan, check].map(({ output }) => output).join()).not.toMatch(/canary/);
   expect(JSON.stringify(mcp.requests)).not.toContain(stack.cloud.token);
+});
+
+it("follows the guide", async () => {
+  const mcp = Object.assign(await startMcp(), { token: "your-token" });
+  const replace = { "https://mcp.example.com": mcp.origin };
+  await using guide = await openGuide("docs/guides/pin-tool-catalogs.md", { replace });
+  await guide.followUntil("catalog --check");
+  mcp.tools.push(tool("push_files"));
+  await guide.follow();
+  expect(guide.outputs.join()).toContain("custom:search");
 });
