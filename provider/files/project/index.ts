@@ -1,5 +1,5 @@
 // Every command loads this file when it starts, so it imports nothing slow.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../model/errors";
 import { asObject } from "../../model/json";
@@ -14,10 +14,13 @@ export function findProject(folder: string): string | undefined {
   return here === dirname(here) ? undefined : findProject(dirname(here));
 }
 
-/** Finds a file such as `qoder.lock.json`, beside the Pulumi.yaml of the project that `folder` is in. */
+/**
+ * Finds a file such as `qoder.lock.json` beside the Pulumi.yaml of the project that `folder` is in, or else in `folder`. A
+ * link to nothing is found too, so that its reader fails and does not go on as if there were no such file.
+ */
 export function findBesideProject(folder: string, name: string): string | undefined {
-  const project = findProject(folder);
-  return project !== undefined && existsSync(join(project, name)) ? join(project, name) : undefined;
+  const path = join(findProject(folder) ?? resolve(folder), name);
+  return lstatSync(path, { throwIfNoEntry: false }) && path;
 }
 
 export async function readProjectName(folder: string): Promise<string> {

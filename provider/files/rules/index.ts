@@ -1,10 +1,9 @@
 // Finds the rules file. The parser is loaded only if there is one, so a project without rules pays nothing.
-import { lstatSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename } from "node:path";
 import { UserError } from "../../model/errors";
 import type { RuleSet } from "../../model/rules/types";
 import { RULES_FILE } from "../../model/rules/wording";
-import { findProject } from "../project";
+import { findBesideProject, findProject } from "../project";
 
 const NAMES = [RULES_FILE, "qoder.rules.yml"];
 
@@ -15,14 +14,13 @@ export async function loadRules(given: string | undefined, folder: string | unde
   // An unset variable in a pipeline must not fall back to other rules.
   if (given === "") throw new UserError("The path of the rules file is empty. Name a file, or leave the option out.");
   const project = folder === undefined ? undefined : findProject(folder);
-  const path = given ?? (folder === undefined ? undefined : findRulesIn(project ?? resolve(folder)));
+  const path = given ?? (folder === undefined ? undefined : findRules(folder));
   if (path === undefined) return undefined;
   return (await import("./read.js")).readRules(path, given ?? basename(path), project);
 }
 
-function findRulesIn(folder: string): string | undefined {
-  // A link to nothing is found, and so refused.
-  const found = NAMES.map((name) => join(folder, name)).filter((path) => lstatSync(path, { throwIfNoEntry: false }));
+function findRules(folder: string): string | undefined {
+  const found = NAMES.flatMap((name) => findBesideProject(folder, name) ?? []);
   if (found.length > 1) throw new UserError(`There is both ${NAMES.join(" and ")}. Move all the rules into the first.`);
   return found[0];
 }
