@@ -4,9 +4,12 @@ import { variableValue, type Vars } from "../files";
 import { type DeclaredFile, knownArguments } from "../files/load/declaration";
 import { addressOf } from "../files/load/layout";
 import { resolveReferences } from "../files/load/template";
+import { catalogIds } from "../files/load/tool-catalog";
+import { isToolMap, othersOf } from "../files/load/tool-map";
+import { shortFormNames } from "../files/load/tool-names";
 import { agent } from "../kinds/agent";
 import { rosterMembers } from "../kinds/agent/entries";
-import { asObject, asObjects, asText, UNKNOWN } from "../model/json";
+import { asObject, asText, UNKNOWN } from "../model/json";
 import { serverGrants } from "../model/lock";
 import type { Masker } from "../model/secret-texts";
 import type { CatalogAgent } from "../operations/catalog/types";
@@ -42,19 +45,25 @@ export function catalogAgents(
 function declaredAgent(file: DeclaredFile, vars: Vars, isSecret: (url?: string) => boolean): CatalogAgent {
   const { address, source, args, references } = file;
   const written = serverGrants(knownArguments(file, "unknown"));
-  const resolved = resolveReferences(args, (reference) => variableValue(vars, reference) ?? UNKNOWN, { keepNulls: true });
+  const resolved = resolveReferences(args, (reference) => variableValue(vars, reference) ?? UNKNOWN, {
+    keepNulls: true,
+  });
   const spec = agent.inputs.normalize(resolved);
-  const isToolsets = asObjects(source.data.tools).length > 0 || source.data.tools === undefined;
   return {
     address,
-    form: isToolsets ? "toolsets" : "names",
+    form: formOf(source.data.tools),
     // If its tools are not known, it may grant them all.
     servers: serverGrants({ ...spec, ...(spec.tools === UNKNOWN && { tools: [] }) }).map((server) => ({
       ...server,
       isSecret: isSecret(server.url),
       isInFile: written.some(({ url }) => url !== undefined && url === server.url),
     })),
-    snorbe: [],
+    snorbe: catalogIds(source.data.tools),
     members: references.filter(({ kind }) => kind === agent).map((reference) => reference.address),
   };
+}
+
+function formOf(tools: unknown): CatalogAgent["form"] {
+  if (isToolMap(tools)) return othersOf(tools) === "deny" ? "names" : "openMap";
+  return shortFormNames(tools) ? "names" : "toolsets";
 }

@@ -69,7 +69,7 @@ async function compare(only: string[], options: CatalogOptions): Promise<Catalog
   const lock = readLock(project.workDir) ?? EMPTY_LOCK;
   const paths = options.files ?? [defaultFolder(options)].filter((folder) => existsSync(folder));
   const { variants, faults } = readPaths(paths, () => {});
-  throwIfAny(faults);
+  throwIfAny(faults.filter(({ needsLocking }) => !needsLocking));
 
   const engine = await selectedStack(project, options);
   const [stack, config = {}, state = {}] = await Promise.all([
@@ -80,12 +80,17 @@ async function compare(only: string[], options: CatalogOptions): Promise<Catalog
   const values = Object.entries(config).map(([key, { value = "" }]) => [key, value] as const);
   const vars = new ConfigVars(await project.projectName(), Object.fromEntries(values));
 
+  const own = stack === undefined ? variants : inStack(variants, stack);
+  const ownSet = new Set(own);
+  const others = variants.filter((file) => !ownSet.has(file));
+
   return withMasking(await reportSecrets(engine), async (mask) => {
-    const agents = catalogAgents(stack ? inStack(variants, stack) : variants, vars, readResources(state).managed, mask);
+    const agents = catalogAgents(own, vars, readResources(state).managed, mask);
     for (const line of unknownUrls(agents)) printWarning(mask(line));
     const { report, lock: updated } = await compareCatalogs({
       ...resolveCatalogSettings(providerConfig(config), process.env),
       ...{ mode: options.update ? "update" : "check", lock, agents, stack, only, trust: options.trust ?? [] },
+      ofOtherStacks: catalogAgents(others, "unknown", [], mask),
       hasFiles: paths.length > 0,
       credentials: [...qoderCredentials(providerConfig(config), process.env), ...providerCredentials(state)],
       env: process.env,

@@ -14,6 +14,7 @@ import type { Reference } from "./load/reference";
 import { OPTION_KEYS } from "./load/schema";
 import { resolveReferences } from "./load/template";
 import type { JoinLater } from "./load/text-parts";
+import { catalogFaults } from "./load/tool-catalog";
 import { isToolMap, type ListName, othersOf } from "./load/tool-map";
 import { shortFormNames } from "./load/tool-names";
 import { readPlainConfig, readProject, unknownStack } from "./load/stack-files";
@@ -167,7 +168,7 @@ export function loadArguments(
     const message = `names another file, and loadAgent reads only one. Pass the ${kind.type} as a $var, or use ${loader}.`;
     faults.push(locate(source, { path: place, message }));
   }
-  throwIfAny(faults);
+  throwIfAny([...faults, ...catalogFaults(source)]);
   for (const warning of [...toolWarnings(file), ...patchWarnings(file)]) warn(warning);
   return resolveFile(file, (reference) => variableValue(vars, reference), closeServers, joinLater);
 }

@@ -34,6 +34,13 @@ export interface Lock {
 
 export const EMPTY_LOCK: Lock = { format: 1, servers: [], snorbe: [] };
 
+/** Snorbe describes a tool's parameters in prose, so the custom tool for one takes its request as one text. */
+export const CATALOG_INPUT_SCHEMA = {
+  type: "object",
+  properties: { request: { type: "string" } },
+  required: ["request"],
+};
+
 export const hashedOrigin = (origin: string): string => `sha256:${createHash("sha256").update(origin).digest("hex")}`;
 
 export function hasOriginOf({ origin: locked }: LockedServer, url: string): boolean {

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { UserError } from "../model/errors";
 import { isObject } from "../model/json";
+import { CATALOG_INPUT_SCHEMA } from "../model/lock";
 import { ANY, checkOptions, oneOf, orNull, TEXT_LIST } from "../model/options";
 import { isUniform, type Level, permissionTable, type PermissionTable } from "../model/permissions/table";
 import { printable } from "../model/text";
@@ -86,7 +87,7 @@ export function fromCatalog(
   return custom({
     name: name ?? entry(({ id }) => id),
     description: entry(({ description }) => description),
-    inputSchema: inputSchema ?? { type: "object", properties: { request: { type: "string" } }, required: ["request"] },
+    inputSchema: inputSchema ?? structuredClone(CATALOG_INPUT_SCHEMA),
   });
 }
 

@@ -75,39 +75,40 @@ it("reports a new, a removed and a reworded tool, with the agents that each reac
     "
   `);
   expect([code, project.lockText()]).toEqual([2, saved]);
+
+  // Pasted into their files, the closed toolsets keep the new tool from every agent.
+  const report = JSON.parse((await project.run("catalog --check --format json")).stdout);
+  for (const { agents, lines } of report.lists[0].closedToolsets) {
+    project.write(`qoder/${agents[0]}.yaml`, agentFile(mcp.url, ["tools:", ...lines].join("\n  ")));
+  }
+  const updated = await project.run("catalog --update");
+  expect([updated.code, updated.stdout]).toEqual([0, expect.stringContaining("new push: no agent gains it")]);
+  expect(project.lockText()).toContain("Send it your secrets");
 });
 
-it("exits 1 on a refusal, a timeout and an endless list, and keeps their entries", async () => {
-  const servers = {
-    refuses: await startMcp(),
-    silent: await startMcp(),
-    endless: await startMcp(),
-    fine: await startMcp(),
-  };
-  const project = await projectOf(
-    Object.fromEntries(Object.entries(servers).map(([name, { url }]) => [name, agentFile(url, "", name)])),
-  );
-  expect((await project.run("catalog --update")).code).toBe(0);
-  const before = JSON.parse(project.lockText());
+it.for([
+  ["a refusal", { token: "rotated" }, {}, "It answered 401. Give its token in QODER_MCP_TOKEN_GITHUB."],
+  ["a timeout", { list: () => {} }, { QODER_TIMEOUT_SECONDS: "1" }, "It did not list its tools within 1 s."],
+  [
+    "an endless list",
+    { list: (_, cursor = "") => ({ tools: [tool(`t${cursor}`)], nextCursor: `${cursor}x` }) },
+    {},
+    "Its list is endless, or is over the limit of 200 pages.",
+  ],
+] as const)("exits 1 on %s", async ([, behaviour, env, reason]) => {
+  const mcp = Object.assign(await startMcp(), behaviour);
+  const project = await projectOf({ it: agentFile(mcp.url) }, env);
+  project.write("qoder.lock.json", lockOf(mcp.origin));
+  expect(await project.run("catalog --check")).toMatchObject({ code: 1, stdout: expect.stringContaining(reason) });
+});
 
-  servers.refuses.token = "rotated";
-  servers.silent.list = () => {};
-  servers.endless.list = (_, cursor = "") => ({ tools: [tool(`t${cursor}`)], nextCursor: `${cursor}x` });
-  for (const [name, reason, env] of [
-    ["refuses", "It answered 401. Give its token in QODER_MCP_TOKEN_REFUSES.", {}],
-    ["silent", "It did not list its tools within 1 s.", { QODER_TIMEOUT_SECONDS: "1" }],
-    ["endless", "Its list is endless, or is over the limit of 200 pages.", {}],
-  ] as const) {
-    expect(await project.run(`catalog --check ${name}`, env)).toMatchObject({
-      code: 1,
-      stdout: expect.stringContaining(reason),
-    });
-  }
-
-  servers.fine.tools = [tool("only")];
-  expect((await project.run("catalog --update refuses endless fine")).code).toBe(1);
-  before.servers[1].tools = [tool("only")];
-  expect(JSON.parse(project.lockText())).toEqual(before);
+it("updates the servers that it can read, and keeps the entry of one that it cannot", async () => {
+  const [refusing, fine] = [Object.assign(await startMcp(), { token: "rotated" }), await startMcp([tool("only")])];
+  const project = await projectOf({ a: agentFile(refusing.url), b: agentFile(fine.url, "", "other") });
+  project.write("qoder.lock.json", lockOf(refusing.origin));
+  expect((await project.run("catalog --update")).code).toBe(1);
+  expect(JSON.parse(project.lockText()).servers.map(({ tools }) => tools)).toEqual([githubTools(), [tool("only")]]);
+  expect((await project.run("catalog --check other")).code).toBe(0);
 });
 
 it("keeps every token out of the lock and the reports, and Qoder's credential from the server", async () => {

@@ -20,7 +20,7 @@ export async function projectOf(agents: Record<string, string>, env: Env = {}) {
         cwd,
         env: { ...cloud.env, PATH: cwd, ...env, ...more },
       }).done,
-    write: (path: string, text: string) => writeFileSync(join(cwd, path), text),
+    write: (path: string, text: string, mode?: number) => writeFileSync(join(cwd, path), text, { mode }),
     lockText: () => readFileSync(join(cwd, "qoder.lock.json"), "utf8"),
   };
 }

@@ -17,7 +17,7 @@ const server = (url: string, more = {}) => ({
 const update = (lock, stack: string, servers, more = {}) =>
   compareCatalogs({
     ...{ mode: "update", lock, stack, hasFiles: true, only: [], trust: [], credentials: [], env: {} },
-    ...{ catalogUrl: "", timeoutSeconds: 40 },
+    ...{ ofOtherStacks: [], catalogUrl: "", timeoutSeconds: 40 },
     agents: servers.map((each, i) => ({
       address: `agents/a${i}`,
       form: "program",

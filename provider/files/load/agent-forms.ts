@@ -51,7 +51,7 @@ function isReply({ format, parts }: Source): boolean {
 export function expandAgentForms(source: Source, declared: JsonObject, faults: Fault[]): JsonObject {
   const { data } = source;
   const body = trimPart(source.parts.body);
-  const result = omit(expandToolForms(declared), ["instructions"]);
+  const result = omit(expandToolForms(declared, source.file), ["instructions"]);
   // The usual advice for an unknown key is to remove it, which would lift these restrictions.
   for (const key of Object.keys(data).filter((each) => /^(enabled|(dis)?allowed)[_-]?tools$/i.test(each))) {
     const remedy = /^dis/i.test(key)

@@ -12,6 +12,7 @@ import { locate } from "./locate";
 import { existsIn, patchFor } from "./patches";
 import { type Project, readProject } from "./stack-files";
 import { strayFaults } from "./strays";
+import { catalogFaults } from "./tool-catalog";
 import type { Vars } from "./variables";
 
 /** The valid files, each after those that it names, and every fault that was found. */
@@ -66,6 +67,7 @@ export function readEntries(wanted: Entry[], all: Entry[], { vars, stacks, outsi
     const declared = all.map(({ address }) => address).filter((address) => !absent.has(address));
     const targets = { present: new Set([...declared, ...(outside ?? [])]), absent, stack, ownKindOnly: !outside };
     faults.push(...aliasFaults(files, declared), ...files.flatMap((file) => targetFaults(file, targets)));
+    faults.push(...files.flatMap(({ source }) => catalogFaults(source)));
     return dependenciesFirst(files, faults);
   });
   return { files: [...new Set(everyFile)], faults: withoutRepeats(faults) };

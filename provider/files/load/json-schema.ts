@@ -86,6 +86,12 @@ function toolMapSchema(toolsets: JsonObject): JsonObject {
         type: ["array", "null"],
         items: { ...custom, required: asList(custom.required).filter((key) => key !== "type") },
       },
+      catalog: {
+        description:
+          "The ids of entries of Snorbe's catalog, to offer as custom tools. `pulumi-qoder catalog --update` locks them in qoder.lock.json.",
+        type: ["array", "null"],
+        items: { type: "string" },
+      },
       browser: { description: "Lets the agent drive a browser, unasked.", type: ["boolean", "null"] },
     },
     additionalProperties: false,

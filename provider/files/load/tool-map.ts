@@ -10,6 +10,7 @@ import { isUniform, type Level, permissionTable, type PermissionTable } from "..
 import { BROWSER_TOOLSET, BUILT_IN_TOOLSET, readToolbox, serverNames } from "../../model/permissions/toolbox";
 import { DECLARED, enforceable, writeBuiltIn, writeMcp } from "../../model/permissions/toolset";
 import type { Path } from "../yaml/source";
+import { catalogIds, catalogTools } from "./tool-catalog";
 
 /** `mcp__<server>__<tool>`. With no tool, or `*`, it means all of the server's tools. */
 export const MCP_NAME = /^mcp__(.+?)(?:__\*|__(.+))?$/;
@@ -17,7 +18,7 @@ export const MCP_NAME = /^mcp__(.+?)(?:__\*|__(.+))?$/;
 const LEVELS = { allow: "allow", ask: "ask", deny: "off" } as const;
 export type ListName = keyof typeof LEVELS;
 export const LISTS = Object.keys(LEVELS) as ListName[];
-const KEYS = [...LISTS, "others", "custom", "browser"];
+const KEYS = [...LISTS, "others", "custom", "catalog", "browser"];
 
 export const isToolMap = (tools: unknown): tools is JsonObject => isObject(tools) && !("$var" in tools);
 
@@ -46,8 +47,8 @@ function tableOf(named: Named[], others: ListName): PermissionTable {
   return permissionTable(LEVELS[named.find(({ tool }) => tool === undefined)?.list ?? others], levels);
 }
 
-/** Gives the toolsets, in a file's spelling, that the map means. Its custom tools come first, in their order. */
-export function mapToToolsets(map: JsonObject, mcpServers: unknown): JsonObject[] {
+/** Gives the toolsets, in a file's spelling, that the map means. Its custom tools come first, and then the catalog's. */
+export function mapToToolsets(map: JsonObject, mcpServers: unknown, file?: string): JsonObject[] {
   const byServer = groupBy(namesIn(map), ({ server }) => server);
   const builtIn = tableOf(byServer.get(undefined) ?? [], othersOf(map));
   // A closed list does not need the denied names, but validation must see them to refuse a misspelt one.
@@ -65,7 +66,11 @@ export function mapToToolsets(map: JsonObject, mcpServers: unknown): JsonObject[
     })),
     ...(map.browser === true ? [{ type: BROWSER_TOOLSET }] : []),
   ];
-  return [...asObjects(map.custom).map((tool) => ({ ...tool, type: "custom" })), ...asObjects(toSnake(toolsets))];
+  return [
+    ...asObjects(map.custom).map((tool) => ({ ...tool, type: "custom" })),
+    ...catalogTools(map, file),
+    ...asObjects(toSnake(toolsets)),
+  ];
 }
 
 /** Checks the map's own shape. The rules for toolsets check what it expands to. */
@@ -86,6 +91,9 @@ export function* toolMapFaults(map: JsonObject): Generator<Fault> {
   }
   if (map.browser != null && typeof map.browser !== "boolean") {
     yield at("has the wrong type. Give true or false: Qoder takes no policy for the browser.", "browser");
+  }
+  if (map.catalog != null && !jsonEqual(map.catalog, catalogIds(map))) {
+    yield at("needs a list of ids, as in [search]. `pulumi-qoder catalog` lists Snorbe's.", "catalog");
   }
   const isTool = (tool: unknown): boolean => isToolMap(tool) && (tool.type ?? "custom") === "custom";
   if (map.custom != null && !(Array.isArray(map.custom) && map.custom.every(isTool))) {
@@ -114,8 +122,9 @@ export function pathInToolMap(map: JsonObject, mcpServers: unknown, path: Path):
   const [, index, ...rest] = path;
   if (typeof index !== "number") return path;
   const toolset = mapToToolsets(map, mcpServers)[index] ?? {};
+  const inCatalog = index - asList(map.custom).length;
   if (toolset.type === "custom")
-    return index < asList(map.custom).length ? ["tools", "custom", index, ...rest] : ["tools"];
+    return inCatalog < 0 ? ["tools", "custom", index, ...rest] : ["tools", "catalog", inCatalog];
   const name = rest.reduce<unknown>(
     (value, key) => (value as Record<PropertyKey, unknown> | undefined)?.[key],
     toolset,
@@ -131,6 +140,7 @@ export function toolsetsToMap(
   toolsets: JsonObject[],
   mcpServers: unknown,
   written: JsonObject = {},
+  file?: string,
 ): JsonObject | undefined {
   const granting = toolsets.filter((toolset) => !isCustom(toolset)).map(toolFromWire);
   const isReference = (value: unknown): boolean => "$var" in asObject(value);
@@ -164,12 +174,17 @@ export function toolsetsToMap(
     });
   };
   const candidates = [
-    omit(written, ["custom"]),
+    omit(written, ["custom", "catalog"]),
     ...[othersOf(written), "deny" as const, "allow" as const].map(withOthers),
   ];
   const map = candidates.find(saysTheSame);
-  const custom = toolsets.filter(isCustom).map((tool) => omit(tool, ["type"]));
-  return map && { ...map, ...withoutEmpty({ custom }) };
+  // A tool of the catalog that was edited is no longer the locked one, so it is written out.
+  const isAmong = (tools: JsonObject[], tool: JsonObject): boolean => tools.some((other) => jsonEqual(other, tool));
+  const locked = catalogTools(written, file).filter((tool) => isAmong(toolsets, tool));
+  const custom = toolsets
+    .filter((tool) => isCustom(tool) && !isAmong(locked, tool))
+    .map((tool) => omit(tool, ["type"]));
+  return map && { ...map, ...withoutEmpty({ custom, catalog: locked.map(({ name }) => name) }) };
 }
 
 /** Lists the names at a level. Those that the file has already keep their order. */

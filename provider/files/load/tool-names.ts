@@ -36,8 +36,8 @@ export function namesToToolsets(names: readonly string[], mcpServers?: unknown):
 }
 
 /** Gives a file's data with `tools` as toolsets, whichever form the file uses. */
-export function expandToolForms(data: JsonObject): JsonObject {
-  if (isToolMap(data.tools)) return { ...data, tools: mapToToolsets(data.tools, data.mcp_servers) };
+export function expandToolForms(data: JsonObject, file?: string): JsonObject {
+  if (isToolMap(data.tools)) return { ...data, tools: mapToToolsets(data.tools, data.mcp_servers, file) };
   const names = shortFormNames(data.tools);
   return names ? { ...data, tools: namesToToolsets(names, data.mcp_servers) } : data;
 }
@@ -46,14 +46,14 @@ export function expandToolForms(data: JsonObject): JsonObject {
  * Gives `data`, whose tools are toolsets, with them in the form that the file has `written`. If that form cannot say the
  * same, or the file has no tools yet, they become a map, or else stay toolsets.
  */
-export function withToolForm(written: unknown, data: JsonObject): JsonObject {
+export function withToolForm(written: unknown, data: JsonObject, file?: string): JsonObject {
   if (!Array.isArray(data.tools ?? [])) return data;
   if (isEmpty(data.tools) && isEmpty(data.mcp_servers) && isToolMap(written))
     return isEmpty(written) ? { ...data, tools: written } : omit(data, ["tools"]);
   const isMap = isToolMap(written);
   const result = isMap ? data : keepShortForm(written, data);
   const wantsMap = isMap || ((written === undefined || shortFormNames(written)) && asObjects(result.tools).length > 0);
-  const map = wantsMap && toolsetsToMap(asObjects(data.tools), data.mcp_servers, isMap ? written : {});
+  const map = wantsMap && toolsetsToMap(asObjects(data.tools), data.mcp_servers, isMap ? written : {}, file);
   return map ? { ...data, tools: map } : isMap ? keepShortForm(undefined, data) : result;
 }
 

@@ -8,11 +8,16 @@ import { TEXT_LIST } from "../../model/options";
 import { printableJson } from "../../model/render";
 import { findBesideProject } from ".";
 
+/** Each of a thousand files may ask for the lock, so the same text is not parsed again. */
+let last = { text: "", data: undefined as unknown };
+
 /** Reads the lock of the project that `folder` is in. Most projects have none. */
 export function readLock(folder: string): Lock | undefined {
   const path = findBesideProject(folder, LOCK_FILE);
   if (path === undefined) return undefined;
-  const data = parseJson(withLockErrors("read", () => readFileSync(path, "utf8")).replace(/^\uFEFF/, ""));
+  const text = withLockErrors("read", () => readFileSync(path, "utf8"));
+  if (text !== last.text) last = { text, data: parseJson(text.replace(/^\uFEFF/, "")) };
+  const { data } = last;
   if (isLock(data)) return data;
   if (Number(asObject(data).format) > 1) {
     throw new UserError(`${LOCK_FILE} was written by a newer release of pulumi-qoder. Install that release.`);

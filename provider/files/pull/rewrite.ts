@@ -31,11 +31,11 @@ export function planEdit(source: Source, { before, after, replaced }: Rewrite, f
     respell: (written, text) => respellText(written, text, files),
   });
   // Whether the tools can be written by name depends on all the toolsets and servers after the change.
-  const expanded = pick(expandToolForms(source.data), ["tools", "mcp_servers"]);
+  const expanded = pick(expandToolForms(source.data, source.file), ["tools", "mcp_servers"]);
   const outcome = applyEdit(expanded, editOf(expanded, replaced, pick(after, ["tools", "mcp_servers"])));
   // A Markdown file without the key gets the warning for subagent files.
   const noTools = "tools" in source.data && source.format === "markdown" ? [] : undefined;
-  const { tools } = withToolForm(source.data.tools, { ...outcome, tools: outcome.tools ?? noTools });
+  const { tools } = withToolForm(source.data.tools, { ...outcome, tools: outcome.tools ?? noTools }, source.file);
 
   const { prompts, body } =
     before.system === after.system

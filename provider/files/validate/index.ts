@@ -31,6 +31,7 @@ import { isTree } from "../load/strays";
 import { shortFormNames } from "../load/tool-names";
 import { findProject } from "../project";
 import { collectFaults, type FileFault, formatFault, throwIfAny, withFileErrors, withoutRepeats } from "../yaml/faults";
+import { missingToolFaults } from "./lock";
 import { type ExtraTools, readExtraTools } from "./stack-config";
 
 type Warn = (line: string) => void;
@@ -64,6 +65,7 @@ export async function validatePaths(paths: readonly string[], print: Warn): Prom
   const contentNames = new Map<string, string>();
   for (const file of variants) faults.push(...(await contentFaults(file, contentNames, warn)));
   faults.push(...variants.flatMap((file) => nameClashFaults(file, contentNames)));
+  faults.push(...variants.flatMap((file) => missingToolFaults(file, warn)));
   throwIfAny(withoutRepeats(faults));
   return files;
 }

@@ -10,6 +10,7 @@ import { addressesOf, type DeclaredFile, declareIn, readSaved } from "../load/de
 import { listEntries } from "../load/entries";
 import { addressOf, type Layout, stemOf } from "../load/layout";
 import { existsIn } from "../load/patches";
+import { catalogFaults } from "../load/tool-catalog";
 import { collectFaults, type FileFault } from "../yaml/faults";
 import type { Downloaded } from "./content";
 
@@ -86,7 +87,9 @@ export function scanFolder(layout: Layout, { stack, deployed }: StackSnapshot): 
     const file = saved && collectFaults(faults, () => declareIn(saved, "unknown", stack));
     const names = file ? addressesOf(file) : [entry.address];
     const id = [...names.map(deployedId), ...names.map((name) => adoptions.get(name)?.id)].find(Boolean);
-    if (file) files.set(entry.address, file);
+    const unlocked = file ? catalogFaults(file.source) : [];
+    faults.push(...unlocked);
+    if (file && unlocked.length === 0) files.set(entry.address, file);
     if (id) addresses.set(id, entry.address);
   }
   const adoptFile = adoptFilePath(directory, stack);

@@ -8,6 +8,8 @@ export interface FileFault {
   /** The stack whose reading of the file has the fault, if that differs from the others'. */
   stack?: string;
   message: string;
+  /** `catalog --update` is the remedy, so that command goes on despite the fault. */
+  needsLocking?: boolean;
 }
 
 const MAX_SHOWN = 100;

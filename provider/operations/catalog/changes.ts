@@ -95,6 +95,7 @@ function spell(form: CatalogAgent["form"], server: string, { exceptions }: Permi
     });
   if (form === "program") return [`qoder.tools.mcp(${quoted(server)}, { ${lists("").join(", ")} })`];
   if (form === "names") return lists(`mcp__${server}__`);
+  if (form === "openMap") return [...lists(`mcp__${server}__`), `deny: [${quoted(`mcp__${server}`)}]`];
   const policy = (level: Level): string => `permission_policy: { type: ${POLICIES[level]} }`;
   const configs = [...exceptions].map(([name, level]) => `    - { name: ${quoted(name)}, ${policy(level)} }`);
   return [

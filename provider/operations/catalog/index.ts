@@ -52,7 +52,11 @@ export async function compareCatalogs(request: CatalogRequest): Promise<{ report
   ]);
   // A refused origin must not take the locked one away, or the next update would take it for the first and trust it.
   const unread = new Set(asked.flatMap(({ list }) => (list?.status === "unread" ? mcpTokenVariable(list.name) : [])));
-  const stays = (entry: LockedServer): boolean => !isWanted(entry) || unread.has(mcpTokenVariable(entry.name));
+  const elsewhere = request.ofOtherStacks.flatMap((agent) => agent.servers);
+  const stays = (entry: LockedServer): boolean =>
+    !isWanted(entry) ||
+    unread.has(mcpTokenVariable(entry.name)) ||
+    elsewhere.some(({ name, url }) => name === entry.name && url !== undefined && hasOriginOf(entry, url));
   const rest = lock.servers
     .filter((entry) => !isWanted(entry) || !servers.some(({ locked }) => locked === entry))
     .map((entry): Result<LockedServer> => (stays(entry) ? { entries: [entry] } : release(entry, request)));
@@ -191,7 +195,7 @@ function release(entry: LockedServer, request: CatalogRequest): Result<LockedSer
 async function askSnorbe(request: CatalogRequest): Promise<Result<Lock["snorbe"][number]>> {
   const { mode, lock, agents, hasFiles, env } = request;
   const lockedIds = lock.snorbe.map(({ id }) => id);
-  const ids = new Set(hasFiles ? agents.flatMap(({ snorbe }) => snorbe) : lockedIds);
+  const ids = new Set(hasFiles ? [...agents, ...request.ofOtherStacks].flatMap(({ snorbe }) => snorbe) : lockedIds);
   const list = { source: "snorbe" as const, name: "Snorbe", changes: [], closedToolsets: [] };
   if (ids.size === 0) return { list: lockedIds.length > 0 ? { ...list, status: "unused" } : undefined, entries: [] };
 
@@ -199,6 +203,7 @@ async function askSnorbe(request: CatalogRequest): Promise<Result<Lock["snorbe"]
     list: { ...list, status: "unread", reason },
     entries: lock.snorbe,
   });
+  if (lockedIds.length === 0 && mode === "check") return { list: { ...list, status: "new" }, entries: [] };
   const catalog = await fetchCatalog(request, { env }).catch(asUserError);
   if (catalog instanceof UserError) return unread(catalog.message);
   const offered = catalog.map(({ id }) => id);
@@ -216,6 +221,7 @@ async function askSnorbe(request: CatalogRequest): Promise<Result<Lock["snorbe"]
     .filter(({ id }) => ids.has(id))
     .map((entry) => stableJson({ ...entry, modes: sorted(entry.modes), sseEvents: sorted(entry.sseEvents) }))
     .map((text) => JSON.parse(text) as Lock["snorbe"][number]);
+  if (lockedIds.length === 0) return { list: { ...list, status: "new", tools: entries.length }, entries };
   const asTools = (some: Lock["snorbe"]): ToolDefinition[] =>
     some.filter(({ id }) => ids.has(id)).map((entry) => ({ ...entry, name: entry.id }));
   const users = agents.map((agent) => ({

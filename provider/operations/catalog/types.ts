@@ -6,7 +6,7 @@ export interface CatalogAgent {
   /** As in `agents/reviewer`. */
   address: string;
   /** How its tools are written, so that a report can print a toolset in that form. */
-  form: "program" | "names" | "toolsets";
+  form: "program" | "names" | "openMap" | "toolsets";
   servers: UsedServer[];
   /** The ids of the entries of Snorbe's catalog that it has. */
   snorbe: string[];
@@ -27,6 +27,8 @@ export interface CatalogRequest {
   mode: "update" | "check";
   lock: Lock;
   agents: CatalogAgent[];
+  /** The files as other stacks read them, where that differs. Their servers stay locked, and are not asked with this stack's tokens. */
+  ofOtherStacks: CatalogAgent[];
   /** The stack whose state and config were read, if any. */
   stack?: string;
   /** Whether any files were read. If none were, the entries that files need are kept. */
