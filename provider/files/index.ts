@@ -90,7 +90,7 @@ export function loadDeclarations(directory: string, stack: string, vars: Vars): 
 }
 
 /** Completes the files with what is true of one stack only. */
-function declareAll(
+export function declareAll(
   { files, faults }: LoadedFiles,
   vars: Vars,
   adoptions = new Map<string, Adoption>(),

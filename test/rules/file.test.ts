@@ -91,6 +91,20 @@ describe("validate", () => {
     ]);
   });
 
+  it.for([
+    ["the folder", "qoder", {}],
+    ["one file", "qoder/agents/support/one.yaml", {}],
+    ["one file beside a broken one", "qoder/agents/support/one.yaml", { "qoder/agents/broken.yaml": "model: [" }],
+  ] as const)("judges what a patch gives one stack, in %s", async ([_name, path, others]) => {
+    const files = {
+      "qoder.rules.yaml": "rules: { shell: { deny: { can: Bash, unasked: true } } }",
+      "qoder/agents/support/one.yaml":
+        "{ model: auto, tools: { ask: [Bash] }, only_in: [a, b], stacks: { b: { tools: { allow: [Bash], ask: null } } } }",
+      ...{ "Pulumi.a.yaml": "", "Pulumi.b.yaml": "", "Pulumi.c.yaml": "", ...others },
+    };
+    expect(await found(files, path)).toEqual([["shell", "agents/one", ["b"], "can use Bash unasked"]]);
+  });
+
   const team = {
     "qoder.rules.yaml": "rules: { shell: { deny: { can: Bash } } }",
     "qoder/agents/worker.yaml": "{ model: auto, tools: [Bash] }",

@@ -1,5 +1,5 @@
 // `validate` judges what the files declare in each stack. It makes no request, so it knows only what the repository has.
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { agent } from "../../kinds/agent";
 import { TOKEN_KEYS } from "../../kinds/deployment/definition";
 import { desiredNode } from "../../kinds/node";
@@ -13,11 +13,19 @@ import { violationsIn } from "../../model/rules/judge";
 import { isAboutStack, reviewRules } from "../../model/rules/review";
 import type { RuleSet, RulesReview, Violation } from "../../model/rules/types";
 import { blocks, describeRemedy, describeReview, describeViolations } from "../../model/rules/wording";
-import { type Declaration, loadDeclarations, loadTree, plainConfigVars, variableValue, type Vars } from "..";
-import type { DeclaredFile } from "../load/declaration";
+import {
+  type Declaration,
+  declareAll,
+  loadDeclarations,
+  loadTree,
+  plainConfigVars,
+  variableValue,
+  type Vars,
+} from "..";
+import { type DeclaredFile, declareIn } from "../load/declaration";
 import { subfolderOf } from "../load/layout";
+import { existsIn } from "../load/patches";
 import type { Reference } from "../load/reference";
-import { resolveReferences } from "../load/template";
 import type { ListName } from "../load/tool-map";
 import { collectFaults } from "../yaml/faults";
 
@@ -33,8 +41,6 @@ export interface Judgement {
   review: RulesReview;
 }
 
-type Declared = Pick<Declaration, "kind" | "stem" | "address" | "file" | "pinOf" | "argsBy">;
-
 /** Judges the agents and deployments among `files`, with all that they refer to in their folder. */
 export function judgeFiles(ruleSet: RuleSet, files: DeclaredFile[]): Judgement {
   const stacks = ruleSet.knownStacks.length > 0 ? ruleSet.knownStacks : [undefined];
@@ -42,20 +48,15 @@ export function judgeFiles(ruleSet: RuleSet, files: DeclaredFile[]): Judgement {
   const graphs: Graph[] = [];
   let isWhole = true;
   const found = stacks.flatMap((stack) =>
-    [...groupBy(files, folderOf)].flatMap(([folder, inFolder]) => {
+    [...groupBy(files, treeOf)].flatMap(([folder, inFolder]) => {
       const declared = readAround(folder, inFolder, stack ?? "");
       const paths = new Map(declared.filter(({ file }) => named.has(resolve(file))).map((it) => [it.address, it.file]));
       const vars = plainConfigVars(folder, stack ?? "");
       const graph = new Graph(declared.map((it) => nodeOf(it, vars)));
       graphs.push(graph);
       isWhole &&= paths.size === declared.length;
-      const scope = {
-        ...scopeOf(
-          undefined,
-          declared.map(({ address }) => [address, address]),
-        ),
-        stack,
-      };
+      const addresses = declared.map(({ address }) => [address, address] as const);
+      const scope = { ...scopeOf(undefined, addresses), stack };
       const subjects = graph.subjects().filter(({ key }) => paths.has(key));
       return violationsIn(ruleSet, graph, scope, subjects).map((it) => ({
         ...it,
@@ -102,31 +103,25 @@ export function describeJudgement({ violations, review }: Judgement): {
   };
 }
 
-/** Gives the tree that a file is in, or else the file's own folder. */
-function folderOf({ kind, path }: DeclaredFile): string {
-  for (let folder = dirname(path); resolve(folder) !== resolve(folder, ".."); folder = join(folder, "..")) {
-    if (basename(resolve(folder)) === subfolderOf(kind)) return join(folder, "..");
-  }
-  return dirname(path);
-}
+/** Gives the tree that a file is in, or else its folder of agents. */
+const treeOf = ({ kind, folder }: DeclaredFile): string =>
+  basename(resolve(folder)) === subfolderOf(kind) ? join(folder, "..") : folder;
 
-/** Reads the whole folder if that is a valid one. Otherwise what the files refer to stays unknown. */
-function readAround(folder: string, files: DeclaredFile[], stack: string): Declared[] {
-  const attempt = (read: () => Declared[]): Declared[] | undefined => collectFaults([], read);
-  const [{ path }] = files as [DeclaredFile];
+/** Reads the whole tree or folder of agents if that is a valid one. Otherwise what the files refer to stays unknown. */
+function readAround(tree: string, files: DeclaredFile[], stack: string): Declaration[] {
+  const attempt = (read: () => Declaration[]): Declaration[] | undefined => collectFaults([], read);
   const isAgents = files.every(({ kind }) => kind === agent);
+  const alone = (): DeclaredFile[] =>
+    files.filter(({ saved }) => existsIn(saved, stack)).map((file) => declareIn(file, "unknown", stack));
   return (
-    attempt(() => loadTree(folder, stack, "unknown")) ??
-    (isAgents ? attempt(() => loadDeclarations(dirname(path), stack, "unknown")) : undefined) ??
-    files.map(({ source, args, ...file }) => ({
-      ...{ ...file, file: source.file, pinOf: () => undefined },
-      argsBy: (valueOf) => resolveReferences(args, valueOf),
-    }))
+    attempt(() => loadTree(tree, stack, "unknown")) ??
+    (isAgents ? attempt(() => loadDeclarations(files[0]!.folder, stack, "unknown")) : undefined) ??
+    declareAll({ files: alone(), faults: [] }, "unknown")
   );
 }
 
 /** An object's address is its key. A variable that is not plain in the stack's file is unknown. */
-function nodeOf(declared: Declared, vars: Vars): Node {
+function nodeOf(declared: Declaration, vars: Vars): Node {
   const { kind, stem, address } = declared;
   const valueOf = (reference: Reference): unknown => {
     if (reference.to === "var") return variableValue(vars, reference) ?? UNKNOWN;
