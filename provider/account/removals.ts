@@ -53,11 +53,11 @@ export async function whyRemovalIsRefused(
   try {
     const loss = await findLoss(account, removal, scope);
     const rename = "If you only renamed the resource or its file, give the old name in aliases.";
-    return loss && `${subject} would ${loss}, so it was left as it is. ${rename} ${remedy}`;
+    return loss && `${subject} would ${loss}, so it is left as it is. ${rename} ${remedy}`;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const cause = errorMessage(error);
-    return `${subject} may lose what this stack does not declare, and the check failed, so it was left as it is. ${cause} ${remedy}`;
+    return `${subject} may lose what this stack does not declare, and the check failed, so it is left as it is. ${cause} ${remedy}`;
   }
 }
 
