@@ -1,8 +1,9 @@
 // Our provider never sees other providers' resources, resource options or the stack's outputs, so these changes come
 // from the engine's events. Events mask every secret.
+import { PROVIDER_KEY } from "../../api/settings";
 import { MASK } from "../../model/fields";
 import { isObject, type JsonObject, mapValues, omit } from "../../model/json";
-import { hasWrappedSecret, isWrappedSecret } from "../../model/pulumi";
+import { hasWrappedSecret, isWrappedSecret, PROVIDER_TYPE } from "../../model/pulumi";
 import { NEW_SECRET, splitLeaf } from "../../records/leaves";
 import type { Leaf } from "../../records/types";
 import type { EventLog, Step } from "../engine/events";
@@ -30,15 +31,17 @@ export function describeOther(step: Step, refresh?: Step): PlannedChange | undef
   const renamed = old && step.new && old.urn !== step.urn ? [{ path: ["urn"], from: old.urn, to: step.urn }] : [];
   const action = ACTIONS[op] ?? (options.length + renamed.length > 0 ? "update" : undefined);
   if (!action) return undefined;
-  const inputs = step.new && op !== "same" ? changedProperties(old?.inputs, step.new.inputs, diffs) : [];
+  const changed = step.new && op !== "same" ? changedProperties(old?.inputs, step.new.inputs, diffs) : [];
+  const isAccount = step.type === PROVIDER_TYPE && `qoder:${PROVIDER_KEY}` in ((step.new ?? old)?.inputs ?? {});
+  const inputs = isAccount ? asProviderArguments(changed) : changed;
   const isComponent = !(step.new ?? old)?.custom;
   const removed = old?.retainOnDelete
     ? "leaves the stack, and the object is kept"
-    : isComponent
+    : isComponent || isAccount
       ? "leaves the stack"
       : "is deleted";
   const summary = {
-    create: isComponent ? "is a new component" : "is a new resource of another provider",
+    create: `is a new ${isAccount ? "qoder.Provider" : isComponent ? "component" : "resource of another provider"}`,
     adopt: "is imported by another provider",
     update: `changes ${[...new Set([...inputs, ...options, ...renamed].map(({ path }) => path[0]))].join(", ") || "by its provider's choice"}`,
     replace: old?.retainOnDelete ? "is replaced, and the object is kept" : "is replaced",
@@ -60,6 +63,12 @@ export function describeOther(step: Step, refresh?: Step): PlannedChange | undef
     ...(reverts && { reverts }),
   };
 }
+
+/** The engine has a `qoder.Provider`'s `region` as `qoder:region`, beside a key that only repeats the provider's name. */
+const asProviderArguments = (leaves: Leaf[]): Leaf[] =>
+  leaves
+    .map(({ path: [key = "", ...rest], ...values }) => ({ path: [key.replace(/^qoder:/, ""), ...rest], ...values }))
+    .filter(({ path }) => path[0] !== PROVIDER_KEY);
 
 /** `diffs` are the keys that the engine found changed, which is the only sign that a secret has changed. */
 function changedProperties(olds: JsonObject = {}, news: JsonObject = {}, diffs: string[] = []): Leaf[] {
