@@ -120,3 +120,28 @@ it("gives a candidate only what its file declares, even where the live agent has
   expect(await results({ only: ["lead"], allowLive: true })).toEqual(["agents/lead pass"]);
   expect(calls).toEqual(["Bash hidden", "Read runs"]);
 });
+
+it("tests what this stack's patch declares, and names an agent that the stack leaves out", async () => {
+  tester.cloud.configure({ model: (agent) => ({ reply: agent.system }) });
+  const root = folderOf({
+    ...{ "Pulumi.yaml": FILES["Pulumi.yaml"], "Pulumi.dev.yaml": "", "Pulumi.prod.yaml": "" },
+    "qoder/agents/lead.yaml":
+      "model: auto\nsystem: 30 days\nstacks: { dev: { system: [Refund in, { $var: days }] } }\n",
+    "qoder/agents/other.yaml": "model: auto\nsystem: 30 days\nonly_in: [prod]\n",
+    "qoder/tests/lead.yaml": testOf("lead"),
+    "qoder/tests/other.yaml": testOf("other"),
+  });
+  const config = { "shop:days": { value: "90 days" } };
+  const run = (name) =>
+    tester.run({
+      env: undefined,
+      directory: join(root, "qoder"),
+      stack: stackWith(tester.cloud, [], { name, config }),
+    });
+
+  expect(await run("prod")).toMatchObject({ passed: true, cases: [{}, {}], notes: [] });
+  expect(await run("dev")).toMatchObject({
+    cases: [{ result: "fail", transcript: [{}, { text: "Refund in\n\n90 days" }] }],
+    notes: ["agents/other is not in this stack, so its cases did not run."],
+  });
+});
