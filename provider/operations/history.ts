@@ -76,6 +76,8 @@ function describeVersion(
     ...pins.map(({ summary }) => summary),
     marker === before?.marker ? "" : owner,
   ];
+  // The first version changes nothing, so only its prompts are worth reading.
+  const withTexts = review.changes.filter(({ field }) => before !== undefined || field === "system" || field === "tools");
   return {
     version: computed.version ?? 0,
     updatedAt: computed.updatedAt ?? "",
@@ -83,6 +85,6 @@ function describeVersion(
     summary: parts.filter(Boolean).join("; ") || "no change",
     capabilities: review.capabilities,
     pins,
-    ...(diffTexts && { texts: diffTexts(id, review.changes) }),
+    ...(diffTexts && { texts: diffTexts(id, withTexts) }),
   };
 }

@@ -94,9 +94,7 @@ async function readRuns({ api }: Account, managed: ManagedResource[], since: Dat
   for await (const page of sessionPages(api, { includeArchived: true, since })) {
     for (const { id, createdAt, agentId, deploymentId, reply } of page) {
       if (!own.has(agentId) && !own.has(deploymentId)) continue;
-      const total = asObject(reply.usage).total_credits;
-      const credits = Number.parseFloat(typeof total === "number" ? String(total) : asText(total));
-      runs.push({ id, createdAt, agentId, deploymentId, ...(Number.isFinite(credits) && { credits }) });
+      runs.push({ id, createdAt, agentId, deploymentId, credits: reply.usage?.total_credits });
     }
   }
   return runs;

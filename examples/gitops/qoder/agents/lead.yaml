@@ -4,7 +4,9 @@ model: { id: ultimate, effort: high }
 system: Hand each pull request to the reviewer, and sum up what it finds.
 mcp_servers:
   - { name: github, url: { $var: githubMcpUrl } }
-tools: [Read, Grep, mcp__github__list_pull_requests]
+tools:
+  allow: [Read, Grep, mcp__github__list_pull_requests]
+  ask: [mcp__github__add_issue_comment]
 skills:
   - $ref: skills/style
 multiagent:
@@ -12,3 +14,5 @@ multiagent:
   agents:
     - $ref: agents/reviewer
 metadata: { team: platform }
+stacks:
+  staging: { model: lite }

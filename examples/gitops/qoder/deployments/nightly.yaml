@@ -11,3 +11,6 @@ resources:
   - { type: memory_store, memory_store_id: { $ref: memory_stores/notes }, access: read_write }
 environment_variables: { LOG_LEVEL: { $var: logLevel } }
 budget: { max_credit_cost: 20 }
+stacks:
+  # Without a schedule, it runs only by hand.
+  staging: { schedule: null }
