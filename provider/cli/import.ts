@@ -47,7 +47,8 @@ export async function runImport(names: string[], options: ImportOptions): Promis
   ]);
   const directory = out === undefined ? defaultFolder(options) : isAbsolute(out) ? out : join(cwd, out);
   const ids = await findIds(engine, client, names, version !== undefined);
-  const plan = await importObjects(client, { ...snapshot, directory, ids, all, account, update, shared, version });
+  const selection = { ids, all, account, update, shared, version };
+  const plan = await importObjects(client, { ...snapshot, ...selection, directory, prefersTree: out === undefined });
   printImport(plan, plan.counts.kept > 0 && !update ? " To pull edits into files that exist, add --update." : "");
   // A rollback that changed no file must not look as if it had.
   if (update && names.length > 0 && plan.counts.skipped > 0) process.exitCode = EXIT.error;

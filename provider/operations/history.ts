@@ -77,7 +77,9 @@ function describeVersion(
     marker === before?.marker ? "" : owner,
   ];
   // The first version changes nothing, so only its prompts are worth reading.
-  const withTexts = review.changes.filter(({ field }) => before !== undefined || field === "system" || field === "tools");
+  const withTexts = review.changes.filter(
+    ({ field }) => before !== undefined || field === "system" || field === "tools",
+  );
   return {
     version: computed.version ?? 0,
     updatedAt: computed.updatedAt ?? "",

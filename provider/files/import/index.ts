@@ -27,6 +27,8 @@ export type { ImportPlan };
 /** Besides the stack, these are the command's arguments and flags. */
 export interface ImportOptions extends StackSnapshot {
   directory: string;
+  /** Gives `directory` a subfolder for each kind even if it is new or empty, unless it has agent files of its own. */
+  prefersTree?: boolean;
   ids?: readonly string[];
   /** Every agent. */
   all?: boolean;
@@ -71,7 +73,8 @@ async function readAndWrite(client: QoderClient, options: ImportOptions): Promis
   if (selection === "inFolder" && !existsSync(directory)) {
     throw new UserError(`${directory} does not exist, so it has nothing to update. Check --out.`);
   }
-  const tree = account ? directory : findTree(directory, stack);
+  const isNewTree = options.prefersTree && !hasAgentFiles(directory);
+  const tree = account || isNewTree ? directory : findTree(directory, stack);
   if (tree !== undefined && hasAgentFiles(tree)) {
     const subfolder = join(tree, subfolderOf(agent));
     throw new UserError(`${tree} holds agent files. Move them into ${subfolder}, or give --out another folder.`);
