@@ -28,18 +28,19 @@ type Run = Pick<Session, "id" | "createdAt" | "agentId" | "deploymentId"> & { cr
 /** Lists the stack's objects as they are now, with their use. It runs no program, and writes nothing. */
 export async function runStatus(engine: Engine, { days = 30 }: StatusOptions = {}): Promise<StatusReport> {
   const since = new Date(Math.max(0, Date.now() - days * DAY_MS));
-  const [stack, state, secrets] = await Promise.all([engine.stackName(), engine.exportState(), reportSecrets(engine)]);
-  return withMasking(secrets, () =>
-    withAccounts(engine, async (accounts): Promise<StatusReport> => {
-      const groups = await accounts.group(readResources(state).managed);
-      const parts = await Promise.all([...groups].map(([account, own]) => readAccount(account, own, since)));
-      const objects = parts.flatMap((part) => part.objects);
-      // Two credentials of one account list the same sessions.
-      const runs = new Map(parts.flatMap((part) => part.runs).map((run) => [run.id, run]));
-      const total = summarizeRuns([...runs.values()]);
-      return { format: 1, report: "status", stack, days, objects: sortedBy(objects, (it) => it.address), total };
-    }),
-  );
+  const [stack, state] = await Promise.all([engine.stackName(), engine.exportState(), engine.config()]);
+  const reading = withAccounts(engine, async (accounts): Promise<StatusReport> => {
+    const groups = await accounts.group(readResources(state).managed);
+    const parts = await Promise.all([...groups].map(([account, own]) => readAccount(account, own, since)));
+    const objects = parts.flatMap((part) => part.objects);
+    // Two credentials of one account list the same sessions.
+    const runs = new Map(parts.flatMap((part) => part.runs).map((run) => [run.id, run]));
+    const total = summarizeRuns([...runs.values()]);
+    return { format: 1, report: "status", stack, days, objects: sortedBy(objects, (it) => it.address), total };
+  });
+  // The masker loads while the pages are read. A failure is thrown below, and must not count as unhandled until then.
+  reading.catch(() => undefined);
+  return withMasking(await reportSecrets(engine), () => reading);
 }
 
 async function readAccount(
