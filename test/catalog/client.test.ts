@@ -1,4 +1,5 @@
 import { connect } from "node:net";
+import { json } from "node:stream/consumers";
 import * as pulumi from "@pulumi/pulumi";
 import { expect, it, vi } from "vitest";
 import { listMcpTools } from "../../provider/api/mcp";
@@ -26,6 +27,21 @@ it("reads every page, keeps each definition whole, and calls no tool", async () 
   expect(mcp.requests.filter(({ method }) => method?.startsWith("tools/")).map(({ method }) => method)).toEqual(
     Array(3).fill("tools/list"),
   );
+});
+
+it("reads a server that speaks only the protocol of 2026-07-28", async () => {
+  const { origin } = await serve(async (request, response) => {
+    const { id, method } = (await json(request)) as any;
+    const results = {
+      "server/discover": { supportedVersions: ["2026-07-28"], capabilities: { tools: {} } },
+      "tools/list": { tools: [tool("a")] },
+    };
+    const result = { resultType: "complete", ttlMs: 0, cacheScope: "private", ...results[method] };
+    response
+      .writeHead(results[method] ? 200 : 400, { "content-type": "application/json" })
+      .end(JSON.stringify({ jsonrpc: "2.0", id, result }));
+  });
+  expect(await list(origin)).toEqual([tool("a")]);
 });
 
 const deep = (levels: number) => Array.from({ length: levels }).reduce((not) => ({ not }), {});

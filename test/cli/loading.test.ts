@@ -27,7 +27,9 @@ async function runNode(...args: string[]) {
   const { code, stderr } = await start(process.execPath, ["--require", "./probe.cjs", ...args], { cwd, env }).done;
   expect(code, stderr).toBe(0);
   const read = (name: string) => readFileSync(join(cwd, name), "utf8");
-  const slow = ["@pulumi", "undici", "yaml", "zod"].filter((name) => read("loaded").includes(`node_modules/${name}/`));
+  const slow = ["@modelcontextprotocol", "@pulumi", "undici", "yaml", "zod"].filter((name) =>
+    read("loaded").includes(`node_modules/${name}/`),
+  );
   return { slow, calls: read("calls").split("\n").filter(Boolean).sort() };
 }
 
@@ -36,6 +38,7 @@ it.each([
   ["validate a.yaml", ["yaml", "zod"], []],
   ["audit -s dev", ["undici", "yaml"], ["config", "stack"]],
   ["revoke Bash --all --yes -s dev", ["undici", "yaml"], ["config", "stack"]],
+  ["catalog --check -s dev", ["yaml", "zod"], ["config", "stack"]],
   ["drift -s dev", ["undici"], ["config", "stack"]],
   ["status -s dev", ["undici"], ["config", "stack"]],
   ["diff a b", [], ["config", "config", "stack", "stack"]],

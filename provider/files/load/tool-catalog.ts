@@ -25,7 +25,8 @@ export function catalogTools(tools: unknown, file?: string): JsonObject[] {
   }));
 }
 
-export function catalogFaults({ file, data, findLine }: Source): FileFault[] {
+export function catalogFaults(source: Source): FileFault[] {
+  const { file, data } = source;
   if (catalogIds(data.tools).length === 0) return [];
   const locked = lockedEntries(file).map(({ id }) => id);
   return asList(asObject(data.tools).catalog).flatMap((id, index) => {
@@ -33,6 +34,6 @@ export function catalogFaults({ file, data, findLine }: Source): FileFault[] {
     const nearest = nearestName(id, locked);
     const remedy = nearest ? `Did you mean ${JSON.stringify(nearest)}? If not, run` : "Run";
     const message = `tools.catalog[${index}] is not in ${LOCK_FILE}. ${remedy} \`pulumi-qoder catalog --update\`.`;
-    return { file, line: findLine(["tools", "catalog", index]), message, needsLocking: true };
+    return { file, line: source.findLine(["tools", "catalog", index]), message, needsLocking: true };
   });
 }
