@@ -23,7 +23,7 @@ import type { Activity, ObjectStatus, PinnedBy, StatusOptions, StatusReport } fr
 const DAY_MS = 86_400_000;
 
 /** What is kept of a session. Its reply has the values of its variables, and is large. */
-type Run = Pick<Session, "id" | "createdAt" | "agentId" | "deploymentId"> & { credits?: number };
+type SessionSummary = Pick<Session, "id" | "createdAt" | "agentId" | "deploymentId"> & { credits?: number };
 
 /** Lists the stack's objects as they are now, with their use. It runs no program, and writes nothing. */
 export async function runStatus(engine: Engine, { days = 30 }: StatusOptions = {}): Promise<StatusReport> {
@@ -47,10 +47,10 @@ async function readAccount(
   account: Account,
   managed: ManagedResource[],
   since: Date,
-): Promise<{ objects: ObjectStatus[]; runs: Run[] }> {
+): Promise<{ objects: ObjectStatus[]; runs: SessionSummary[] }> {
   await checkAccount(account, managed);
   const [runs, { found, listed }] = await Promise.all([readRuns(account, managed, since), readLive(account, managed)]);
-  const runsOf = new Map<Kind, Map<string | undefined, Run[]>>([
+  const runsOf = new Map<Kind, Map<string | undefined, SessionSummary[]>>([
     [agent, groupBy(runs, ({ agentId }) => agentId)],
     [deployment, groupBy(runs, ({ deploymentId }) => deploymentId)],
   ]);
@@ -89,9 +89,9 @@ async function checkAccount({ api }: Account, managed: ManagedResource[]): Promi
   );
 }
 
-async function readRuns({ api }: Account, managed: ManagedResource[], since: Date): Promise<Run[]> {
+async function readRuns({ api }: Account, managed: ManagedResource[], since: Date): Promise<SessionSummary[]> {
   const own = new Set<string | undefined>(managed.map(({ prior }) => prior.id));
-  const runs: Run[] = [];
+  const runs: SessionSummary[] = [];
   for await (const page of sessionPages(api, { includeArchived: true, since })) {
     for (const { id, createdAt, agentId, deploymentId, reply } of page) {
       if (!own.has(agentId) && !own.has(deploymentId)) continue;
@@ -130,7 +130,7 @@ function listPins(listed: Map<Kind, Observed[]>, managed: ManagedResource[]): { 
 const nameOf = (kind: Kind, live: Observed, own?: ManagedResource): string =>
   own?.secretFields.includes(kind.inputs.nameField ?? "name") ? MASK : liveNode(kind, live).name;
 
-function summarizeRuns(runs: Run[]): Activity {
+function summarizeRuns(runs: SessionSummary[]): Activity {
   const costs = runs.flatMap(({ credits }) => credits ?? []);
   const newest = runs.reduce<string | null>(
     (last, { createdAt }) => (Date.parse(createdAt) > Date.parse(last ?? "1970") ? createdAt : last),

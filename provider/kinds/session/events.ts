@@ -39,14 +39,24 @@ export function parseThread(reply: JsonObject): SessionThread {
   };
 }
 
-const readEvent = read.object({
+/** Reads an event with its content, which may contain secrets. */
+export const readEvent = read.object({
   id: read.text,
   type: read.text,
   name: read.text,
+  description: read.text,
   mcp_server_name: read.text,
   processed_at: read.text,
-  stop_reason: read.object({ type: read.text }),
+  tool_use_id: read.text,
+  mcp_tool_use_id: read.text,
+  custom_tool_use_id: read.text,
+  content: read.list(read.object({ text: read.text })),
+  stop_reason: read.object({ type: read.text, event_ids: read.texts }),
+  model_usage: read.object({ credits: read.number }),
+  error: read.object({ type: read.text, message: read.text, retry_status: read.object({ type: read.text }) }),
 });
+
+export type WireEvent = read.Result<typeof readEvent>;
 
 export function parseEvent(reply: JsonObject): SessionEvent {
   const event = readEvent(reply);
@@ -59,7 +69,7 @@ export function parseEvent(reply: JsonObject): SessionEvent {
   };
 }
 
-function capabilityUsedBy(event: read.Result<typeof readEvent>): string | undefined {
+function capabilityUsedBy(event: WireEvent): string | undefined {
   const { name = "", mcp_server_name: server = "" } = event;
   switch (event.type) {
     case "agent.tool_use":

@@ -6,7 +6,7 @@ import { cached, groupBy } from "../memo";
 import type { RuleException, RuleSet } from "./types";
 
 /** For which stack, and on which day, subjects are judged. */
-export interface Scope {
+export interface RuleScope {
   project?: string;
   /** Without it, a rule for any stack applies to the objects that no stack marks. */
   stack?: string;
@@ -22,7 +22,7 @@ export const isInForce = (exception: RuleException | undefined, today: string): 
   exception !== undefined && today < exception.expires;
 
 /** `stack` is `<project>/<stack>`. */
-export function scopeOf(stack: string | undefined, addresses: Iterable<readonly [Key, string]>): Scope {
+export function scopeOf(stack: string | undefined, addresses: Iterable<readonly [Key, string]>): RuleScope {
   const [project, name] = stack?.split("/") ?? [];
   const normalized = [...addresses].map(([key, address]) => [key, address.normalize("NFC")] as const);
   return { project, stack: name, addresses: new Map(normalized), today: dayOf(Date.now()) };
@@ -38,7 +38,7 @@ export const ownersOf = ({ deployment, setup }: SessionNode): Key[] => [
  * Gives all that an exception may name to cover a subject, and the best of those. Another stack's state is not read, so
  * an object of another stack of the project has its name in its address.
  */
-export function namesOf(graph: Graph, subject: Subject, scope: Scope): { all: string[]; best: string } {
+export function namesOf(graph: Graph, subject: Subject, scope: RuleScope): { all: string[]; best: string } {
   const addressOf = (key: Key): string | undefined => {
     const { kind, name, managedBy } = graph.get(key) ?? {};
     const { project, stack } = scope;

@@ -8,14 +8,14 @@ import { isMasked } from "../fields";
 import { jsonEqual, UNKNOWN } from "../json";
 import { groupBy, memo } from "../memo";
 import { type Breach, breachesOf, type Judged, labelOf, partialBreachesOf } from "./checks";
-import { exceptionFor, isInForce, namesOf, ownersOf, type Scope } from "./exceptions";
+import { exceptionFor, isInForce, namesOf, ownersOf, type RuleScope } from "./exceptions";
 import type { Rule, RuleSet, Violation } from "./types";
 
 /** Lists the violations of these subjects, in their order. */
 export function violationsIn(
   ruleSet: RuleSet,
   graph: Graph,
-  scope: Scope,
+  scope: RuleScope,
   subjects: readonly Subject[] = graph.subjects(),
 ): Violation[] {
   const findBreaches = breachFinder(scope);
@@ -29,7 +29,7 @@ export function violationsIn(
 }
 
 /** Lists the violations after a change. `isNew` marks those that the change adds or makes worse. */
-export function violationsAfter(ruleSet: RuleSet, before: Graph, after: Graph, scope: Scope): Violation[] {
+export function violationsAfter(ruleSet: RuleSet, before: Graph, after: Graph, scope: RuleScope): Violation[] {
   const findBreaches = breachFinder(scope);
   const sessions = new Map<Access, Access>();
   const worse = new Map<Access, Map<Rule, boolean>>();
@@ -72,7 +72,7 @@ export function alone(subject: Subject): Judged {
 export function ownViolations(
   ruleSet: RuleSet,
   change: { before?: Subject; after: Subject },
-  scope: Scope,
+  scope: RuleScope,
   onlyCertain: boolean,
 ): Violation[] {
   const [had, has] = [change.before && alone(change.before), { ...alone(change.after), onlyCertain }];
@@ -94,7 +94,7 @@ const withCredentialsOf = (own: Access, other: Access): Access => ({
 });
 
 /** Gives a function that judges a subject if the rule selects it. Equal sessions share their access, and are judged once. */
-function breachFinder(scope: Scope): (rule: Rule, judged: Judged) => Breach[] {
+function breachFinder(scope: RuleScope): (rule: Rule, judged: Judged) => Breach[] {
   const ofSessions = new Map<Access, Map<Rule, Breach[]>>();
   return (rule, judged) => {
     if (!selects(rule, judged, scope)) return [];
@@ -105,7 +105,7 @@ function breachFinder(scope: Scope): (rule: Rule, judged: Judged) => Breach[] {
 }
 
 /** A session has the stack and the labels of its deployment and of its agent. */
-function selects(rule: Rule, { graph, subject }: Judged, scope: Scope): boolean {
+function selects(rule: Rule, { graph, subject }: Judged, scope: RuleScope): boolean {
   const { kinds, stacks, labels } = rule;
   if (kinds && !kinds.includes(subject.kind)) return false;
   if (!stacks && !labels) return true;
@@ -157,7 +157,7 @@ function gainedPart(before: Access, after: Access): Access {
   return { sources };
 }
 
-function toViolation(ruleSet: RuleSet, rule: Rule, judged: Judged, breaches: Breach[], scope: Scope): Violation {
+function toViolation(ruleSet: RuleSet, rule: Rule, judged: Judged, breaches: Breach[], scope: RuleScope): Violation {
   const { graph, subject } = judged;
   const [first] = breaches as [Breach];
   const reasons = breaches.map(({ text, via }) => text + (via.length > 0 ? `, through ${via.join(" > ")}` : ""));

@@ -3,7 +3,7 @@
 import type { Graph } from "../access/graph";
 import { namedCapabilities, namesSecret } from "../access/queries";
 import { vaultsByDisplayName } from "./checks";
-import type { Scope } from "./exceptions";
+import type { RuleScope } from "./exceptions";
 import { hasLabels } from "./judge";
 import type { Rule, RuleException, RuleSet, RulesReview } from "./types";
 
@@ -16,7 +16,11 @@ export interface Evidence {
   couldUse(exception: RuleException): boolean;
 }
 
-export function reviewRules(ruleSet: RuleSet, scope: Pick<Scope, "stack" | "today">, evidence: Evidence): RulesReview {
+export function reviewRules(
+  ruleSet: RuleSet,
+  scope: Pick<RuleScope, "stack" | "today">,
+  evidence: Evidence,
+): RulesReview {
   const { file, rules, exceptions, knownStacks } = ruleSet;
   const expired = exceptions.filter(({ expires }) => expires <= scope.today);
   if (evidence.graphs.length === 0) return { file, expired, unused: [] };
@@ -71,6 +75,6 @@ function absenceFinder(graphs: readonly Graph[]): (rule: Rule) => string[] {
 
 /** `plan` and `validate` make no findings, and see no object outside the stack. */
 export const isAboutStack =
-  ({ rules }: RuleSet, { addresses }: Pick<Scope, "addresses">) =>
+  ({ rules }: RuleSet, { addresses }: Pick<RuleScope, "addresses">) =>
   ({ rule, subject }: RuleException): boolean =>
     rules.some(({ name }) => name === rule) && (subject.includes("/") || addresses.has(subject));

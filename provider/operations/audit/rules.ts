@@ -1,7 +1,7 @@
 // Adds the violations of the rules to an audit, and marks the findings that an exception covers.
 import type { Graph, Subject } from "../../model/access";
 import { groupBy } from "../../model/memo";
-import { exceptionFor, isInForce, namesOf, type Scope } from "../../model/rules/exceptions";
+import { exceptionFor, isInForce, namesOf, type RuleScope } from "../../model/rules/exceptions";
 import { violationsIn } from "../../model/rules/judge";
 import { reviewRules } from "../../model/rules/review";
 import type { RuleException, RuleSet } from "../../model/rules/types";
@@ -10,7 +10,7 @@ import type { AuditFinding, AuditReport } from "./types";
 export function judgeAudit(
   report: AuditReport,
   graphs: readonly Graph[],
-  scope: Scope,
+  scope: RuleScope,
   { ruleSet, hasUsage }: { ruleSet?: RuleSet; hasUsage: boolean },
 ): AuditReport {
   const graphOf = (id: string): Graph => graphs.find((graph) => graph.get(id))!;

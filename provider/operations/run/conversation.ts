@@ -4,7 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
-import { asObject, asText, asTexts, type JsonObject } from "../../model/json";
+import type { WireEvent } from "../../kinds/session/events";
+import { asObject, type JsonObject } from "../../model/json";
 import { count } from "../../model/render";
 import type { Waits } from "../scratch/types";
 import { type Call, errorText, Transcript, type TranscriptOptions } from "./transcript";
@@ -86,7 +87,7 @@ export class Conversation {
   async follow(policy: TurnPolicy = {}): Promise<Turn> {
     const { waits, signal, client } = this.connection;
     const { timeoutMs = waits.turnMs, maxDenials = MAX_DENIALS } = policy;
-    const [events, denied]: [JsonObject[], string[]] = [[], []];
+    const [events, denied]: [WireEvent[], string[]] = [[], []];
     const firstEntry = this.transcript.entries.length;
     const finish = (end: End): Turn => {
       const last = this.transcript.entries.slice(firstEntry).findLast((it) => it.type === "reply" && !it.member);
@@ -181,8 +182,8 @@ export class Conversation {
     }
   }
 
-  private checkArrival(fresh: JsonObject[]): void {
-    if (fresh.some(({ type }) => /^(user|agent)\./.test(asText(type)))) this.unconfirmed = undefined;
+  private checkArrival(fresh: WireEvent[]): void {
+    if (fresh.some(({ type = "" }) => /^(user|agent)\./.test(type))) this.unconfirmed = undefined;
     if (this.unconfirmed && Date.now() >= this.unconfirmed.deadline) throw this.unconfirmed.error;
   }
 }
@@ -203,26 +204,24 @@ function answerEvent(id: string, { capability }: Call, { allow, result }: Answer
 }
 
 /** The ids of the calls for which the session, or one of its threads, has paused. */
-function awaitedCalls(events: JsonObject[]): string[] {
-  const reasons = events.map(({ stop_reason }) => asObject(stop_reason));
-  return [...new Set(reasons.flatMap(({ type, event_ids }) => (type === "requires_action" ? asTexts(event_ids) : [])))];
+function awaitedCalls(events: WireEvent[]): string[] {
+  const reasons = events.map(({ stop_reason = {} }) => stop_reason);
+  return [...new Set(reasons.flatMap(({ type, event_ids = [] }) => (type === "requires_action" ? event_ids : [])))];
 }
 
 /** Says how a turn with these events ended, if it has. A session's `status` may lag, so it is not used. */
-export function endOf(events: JsonObject[]): End | undefined {
+export function endOf(events: WireEvent[]): End | undefined {
   const isFinal = ({ type }: JsonObject): boolean => type === "session.status_terminated" || type === "session.deleted";
-  const isEnd = ({ type, stop_reason, reason }: JsonObject): boolean =>
-    type === "session.status_idle" &&
-    asObject(stop_reason).type !== "requires_action" &&
-    reason !== "outcome_evaluation";
+  const isEnd = ({ type, stop_reason, reason }: WireEvent): boolean =>
+    type === "session.status_idle" && stop_reason?.type !== "requires_action" && reason !== "outcome_evaluation";
   const end = events.find((event) => isFinal(event) || isEnd(event));
   if (!end) return undefined;
   // Only an error that the service says it retries is harmless.
-  const isRetried = ({ error }: JsonObject): boolean => asObject(asObject(error).retry_status).type === "retrying";
+  const isRetried = ({ error }: WireEvent): boolean => error?.retry_status?.type === "retrying";
   const error = events.findLast((event) => event.type === "session.error" && !isRetried(event));
   if (error) return { ending: "error", reason: `The session reported an error: ${errorText(error)}` };
   if (isFinal(end)) return { ending: "error", reason: "The session was terminated." };
-  const stop = asText(asObject(end.stop_reason).type);
+  const stop = end.stop_reason?.type ?? "";
   if (stop === "end_turn") return { ending: "completed" };
   if (stop === "cancelled") return { ending: "canceled", reason: "The turn was canceled." };
   return { ending: "error", reason: `The turn stopped for the reason ${JSON.stringify(stop)}.` };

@@ -8,6 +8,7 @@ import { ApiError } from "../../api/errors";
 import { path } from "../../api/path";
 import { agent } from "../../kinds/agent";
 import { rosterMembers } from "../../kinds/agent/entries";
+import { readAgent } from "../../kinds/agent/reply";
 import { betaHeaders } from "../../kinds/agent/routes";
 import { deployment } from "../../kinds/deployment";
 import { environment } from "../../kinds/environment";
@@ -15,7 +16,8 @@ import type { Kind } from "../../kinds/kind";
 import type { Session } from "../../kinds/session/parse";
 import { vault } from "../../kinds/vault";
 import { asUserError, UserError } from "../../model/errors";
-import { asObject, asObjects, asText, type JsonObject, ownValue, textsIn, withoutEmpty } from "../../model/json";
+import { type JsonObject, ownValue, textsIn, withoutEmpty } from "../../model/json";
+import * as read from "../../model/readers";
 import { count } from "../../model/render";
 import { loadMasker, maskError, type Masker, maskReport, urlTokens } from "../../model/secret-texts";
 import { printable } from "../../model/text";
@@ -25,6 +27,8 @@ import { cleanupNotes, emptyCleanup } from "../scratch/clean-up";
 import { type Answer, Conversation, DEFAULT_BUDGET, type Turn, type TurnPolicy } from "./conversation";
 import { type Call, Transcript, type TranscriptOptions, visibleEntries } from "./transcript";
 import type { LogsReport, RunReport, RunSettings } from "./types";
+
+const readRun = read.object({ session_id: read.text, error: read.object({ message: read.text }) });
 
 const AGENT_TIMEOUT_SECONDS = 1800;
 
@@ -39,7 +43,7 @@ export async function maskingRun<T>(target: Target, work: (masking: Masking) => 
   const secrets = new Set(secretsOf(target));
   const masker = await loadMasker(secrets);
   const addSecretsOf = (reply: JsonObject): void => {
-    const urls = asObjects(asObject(reply.agent ?? reply).mcp_servers).map(({ url }) => asText(url));
+    const urls = (readAgent(reply.agent ?? reply)?.mcp_servers ?? []).map(({ url = "" }) => url);
     for (const text of [...textsIn(reply.environment_variables), ...urls.flatMap(urlTokens)]) secrets.add(text);
   };
   try {
@@ -149,8 +153,9 @@ async function trigger(api: QoderClient, id: string): Promise<string> {
     }
     throw error;
   });
-  if (asText(run.session_id)) return asText(run.session_id);
-  const reason = asText(asObject(run.error).message);
+  const { session_id: sessionId, error } = readRun(run);
+  if (sessionId) return sessionId;
+  const reason = error?.message;
   throw new UserError(reason ? `The run of ${id} did not start: ${reason}` : `The run has no session yet. ${check}`);
 }
 
@@ -207,12 +212,12 @@ export function readLogs(target: Target, given: string, verbose = false): Promis
     masking.addSecretsOf(reply);
     const transcript = new Transcript(account.api, id, { nameOf: memberNames(account) });
     await transcript.readNew();
-    transcript.noteUsage(asObject(reply.usage));
+    transcript.noteUsage(reply.usage);
     return {
       format: 1,
       report: "logs",
       sessionId: id,
-      agent: { id: agentId, name: asText(asObject(reply.agent).name), version },
+      agent: { id: agentId, name: session.agent.name ?? "", version },
       createdAt,
       status: session.archivedAt ? "archived" : session.status,
       credits: transcript.credits ?? null,

@@ -3,8 +3,8 @@
 import { listThreads } from "../../account/sessions";
 import type { QoderClient } from "../../api/client";
 import { path } from "../../api/path";
-import { parseEvent } from "../../kinds/session/events";
-import { asObject, asObjects, asText, type JsonObject, omit, sortedBy } from "../../model/json";
+import { parseEvent, readEvent, type WireEvent } from "../../kinds/session/events";
+import { type JsonObject, omit, sortedBy } from "../../model/json";
 import type { TranscriptEntry } from "./types";
 
 export interface Call {
@@ -47,18 +47,18 @@ export class Transcript {
   }
 
   /** Takes the total from a `session.usage` event, or from a session's `usage`. */
-  noteUsage({ total_credits: total }: JsonObject): void {
+  noteUsage({ total_credits: total }: JsonObject = {}): void {
     if (typeof total !== "number") return;
     this.reportedTotal = Math.max(total, this.reportedTotal ?? 0);
     this.hasTotal = true;
   }
 
   /** Gives the new events, oldest first. The session's list is read first, so an end in it is never ahead of a thread's calls. */
-  async readNew(): Promise<JsonObject[]> {
+  async readNew(): Promise<WireEvent[]> {
     const session = path`/sessions/${this.sessionId}`;
     const own = await this.readList(`${session}/events`);
     const threads = this.options.hasThreads === false ? [] : await listThreads(this.client, this.sessionId);
-    const batch: { event: JsonObject; member?: string }[] = [];
+    const batch: { event: WireEvent; member?: string }[] = [];
     for (const { id, agentId } of threads.filter(({ parentId }) => parentId)) {
       const member = agentId ? (this.options.nameOf?.(agentId) ?? agentId) : "a child thread";
       const events = await this.readList(session + path`/threads/${id}/events`);
@@ -68,56 +68,55 @@ export class Transcript {
     }
     // Some services repeat a thread's events in the session's list, so the thread's copy comes first.
     const fresh = [...batch, ...own.map((event) => ({ event, member: undefined }))].filter(
-      ({ event: { id } }) => !this.seen.has(asText(id)) && this.seen.add(asText(id)),
+      ({ event: { id = "" } }) => !this.seen.has(id) && this.seen.add(id),
     );
     const canSort = batch.length > 0 && fresh.every(({ event }) => event.processed_at);
-    const ordered = canSort ? sortedBy(fresh, ({ event }) => timeKey(asText(event.processed_at))) : fresh;
+    const ordered = canSort ? sortedBy(fresh, ({ event }) => timeKey(event.processed_at ?? "")) : fresh;
     for (const { event, member } of ordered) this.add(event, member);
     return ordered.map(({ event }) => event);
   }
 
-  private async readList(list: string): Promise<JsonObject[]> {
-    const events = await this.client.list(list, { order: "asc", after_id: this.cursors.get(list) });
-    const last = asText(events.at(-1)?.id);
+  private async readList(list: string): Promise<WireEvent[]> {
+    const replies = await this.client.list(list, { order: "asc", after_id: this.cursors.get(list) });
+    const events = replies.map((reply) => readEvent(reply));
+    const last = events.at(-1)?.id;
     if (last) this.cursors.set(list, last);
     return events;
   }
 
-  private add(event: JsonObject, member?: string): void {
+  private add(event: WireEvent, member?: string): void {
     if (event.type === "user.message") this.hasTotal = false;
     if (event.type === "session.usage") this.noteUsage(event);
-    const { credits } = event.type === "span.model_request_end" ? asObject(event.model_usage) : { credits: undefined };
-    if (typeof credits === "number") this.modelCredits = (this.modelCredits ?? 0) + credits;
+    const credits = event.type === "span.model_request_end" ? event.model_usage?.credits : undefined;
+    if (credits !== undefined) this.modelCredits = (this.modelCredits ?? 0) + credits;
 
     const found = this.entryFor(event, member);
     if (!found) return;
-    const time = asText(event.processed_at);
+    const time = event.processed_at;
     const entry = { ...found, ...(member && { member }), ...(time && { time }) };
     this.entries.push(entry);
     this.options.onEntry?.(entry);
   }
 
-  private entryFor(event: JsonObject, member?: string): TranscriptEntry | undefined {
+  private entryFor(event: WireEvent, member?: string): TranscriptEntry | undefined {
     const used = parseEvent(event).capability;
     if (used !== undefined) {
       const input = JSON.stringify(event.input ?? {});
-      this.calls.set(asText(event.id), { capability: used, member, input });
+      this.calls.set(event.id ?? "", { capability: used, member, input });
       const permission = used.startsWith("custom:") ? "ask" : event.evaluated_permission;
       const status = permission === "ask" ? "waiting" : permission === "deny" ? "denied" : "allowed";
       return { type: "call", capability: used, status, input };
     }
-    const callId = asText(event.tool_use_id ?? event.mcp_tool_use_id ?? event.custom_tool_use_id);
+    const callId = event.tool_use_id ?? event.mcp_tool_use_id ?? event.custom_tool_use_id ?? "";
     const capability = this.calls.get(callId)?.capability ?? "a tool";
-    const text = asObjects(event.content)
-      .flatMap((block) => asText(block.text) || [])
-      .join("\n");
+    const text = (event.content ?? []).flatMap((block) => block.text || []).join("\n");
     switch (event.type) {
       case "delegation":
         return { type: "call", capability: "delegate", status: "allowed" };
       case "user.message":
         return { type: "message", text };
       case "user.define_outcome":
-        return { type: "message", text: asText(event.description) };
+        return { type: "message", text: event.description ?? "" };
       case "agent.message":
         return { type: "reply", text };
       case "session.error":
@@ -134,14 +133,14 @@ export class Transcript {
   }
 }
 
-export const errorText = ({ error }: JsonObject): string =>
-  asText(asObject(error).message) || asText(asObject(error).type) || "The service gave no reason.";
+export const errorText = ({ error }: WireEvent): string =>
+  error?.message || error?.type || "The service gave no reason.";
 
 /** Qoder drops the trailing zeros of a time, so times sort as text only once those are put back. */
 const timeKey = (time: string): string =>
   time.replace(/(?:\.(\d+))?Z$/, (_all, fraction: string = "") => `.${fraction.padEnd(9, "0")}`);
 
-/** Without `verbose` this drops inputs and results. What a member is told and answers is the input and result of a delegation. */
+/** Without `verbose` this drops inputs and results. A member's messages and replies are a delegation's input and result. */
 export function visibleEntries(entries: readonly TranscriptEntry[], verbose = false): TranscriptEntry[] {
   if (verbose) return [...entries];
   return entries

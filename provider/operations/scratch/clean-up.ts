@@ -21,7 +21,7 @@ export interface ScratchObject {
   isIdle?: boolean;
 }
 
-interface Run {
+interface ScratchRun {
   client: QoderClient;
   waits: Waits;
   runId: string;
@@ -40,7 +40,7 @@ export const emptyCleanup = (): Cleanup => ({ deleted: [], archived: [], left: [
 const STAGES = [/\/(sessions|deployments)$/, /\/(agents|credentials|environments)$/, /\/(vaults|skills)$/];
 
 /** Ends the objects, and adds each one's id to `cleanup`. It never throws. */
-export async function endObjects(run: Run, objects: ScratchObject[], cleanup: Cleanup): Promise<void> {
+export async function endObjects(run: ScratchRun, objects: ScratchObject[], cleanup: Cleanup): Promise<void> {
   for (const stage of STAGES) {
     await mapInParallel(
       objects.filter(({ collection }) => stage.test(collection)),
@@ -54,7 +54,7 @@ export async function endObjects(run: Run, objects: ScratchObject[], cleanup: Cl
 }
 
 /** Only reading the object proves its end: a 404 to a delete may mean that there is no such route. */
-export async function endObject(run: Run, object: ScratchObject): Promise<"deleted" | "archived"> {
+export async function endObject(run: ScratchRun, object: ScratchObject): Promise<"deleted" | "archived"> {
   const { client } = run;
   const { collection, path, isKept } = object;
   const archive = (): Promise<unknown> => tryWrite(client, "POST", `${path}/archive`);
@@ -72,7 +72,7 @@ export async function endObject(run: Run, object: ScratchObject): Promise<"delet
 
 /** Cancels the turn, waits for its end and writes. A turn that waited for approval shows as idle meanwhile, and may give 409. */
 async function afterItsTurn(
-  { client, waits }: Run,
+  { client, waits }: ScratchRun,
   { path, isIdle }: ScratchObject,
   write: () => Promise<unknown>,
 ): Promise<unknown> {
@@ -89,7 +89,7 @@ async function afterItsTurn(
 
 /** Finds, by their marker, the objects whose create lost its reply. `unsearched` says where it could not look. */
 export async function findUnreported(
-  { client, waits, runId }: Run,
+  { client, waits, runId }: ScratchRun,
   collections: Iterable<string>,
 ): Promise<{ found: ScratchObject[]; unsearched: string[] }> {
   const [found, unsearched]: [ScratchObject[], string[]] = [[], []];
