@@ -69,17 +69,19 @@ it("takes a change from a pull request to production with the workflows' own ste
   expect(await inStaging("drift.yml", "drift", { isPrivate: false })).toMatchObject({ code: 2, summary: "", log: "" });
 
   const reverting = await plan();
-  expect(reverting).toMatchObject({ code: 0, outputs: { gated: "false" } });
+  expect(reverting).toMatchObject({ code: 0, summary: expect.stringContaining("**reverts**") });
   expect(await apply(reverting)).toMatchObject({ code: 3 });
   expect(await apply(reverting, "staging", true)).toMatchObject({ code: 0 });
   expect(agentIn(cloud, "reviewer").description).toBe("Reviews pull requests.");
 
-  // A changed script needs an approval, and that approval covers no later change.
-  edit("qoder/environments/sandbox.yaml", "detachedHead false", "detachedHead true");
-  const scripted = await plan();
-  expect(scripted).toMatchObject({ code: 0, outputs: { gated: "true" } });
+  // A changed prompt needs no approval, and its plan covers no later change. A changed script needs one.
+  github.approved.length = 0;
   edit("qoder/agents/reviewer.md", "the diff", "all");
-  expect(await apply(scripted)).toMatchObject({ code: 3 });
+  const reworded = await plan();
+  expect(reworded).toMatchObject({ code: 0, outputs: { gated: "false" } });
+  edit("qoder/environments/sandbox.yaml", "detachedHead false", "detachedHead true");
+  expect(await apply(reworded)).toMatchObject({ code: 3 });
+  expect(await plan()).toMatchObject({ code: 0, outputs: { gated: "true" } });
 
   cloud.revokeToken(cloud.token);
   expect(await inStaging("audit.yml", "audit")).toMatchObject({ code: 1 });
