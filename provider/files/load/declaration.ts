@@ -86,7 +86,10 @@ function readSource(kind: Kind, file: string, text?: string): Source {
   if (text === undefined && isContentFolder(kind, file)) {
     // A Git submodule that is not checked out is an empty folder, and must not look like a deleted skill.
     if (listPaths(file).length > 0) return { ...parseSource(`${file}.yaml`, ""), file };
-    fail(file, "It has no SKILL.md and no skills. Remove it if it was a team's folder, or check it out if it is a submodule.");
+    fail(
+      file,
+      "It has no SKILL.md and no skills. Remove it if it was a team's folder, or check it out if it is a submodule.",
+    );
   }
   if (kind !== agent && !isFormatOf(kind, file)) {
     fail(file, `It is not ${withArticle(kind)} file. Name it .yaml, .yml or .json.`);

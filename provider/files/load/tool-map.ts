@@ -76,7 +76,10 @@ export function mapToToolsets(map: JsonObject, mcpServers: unknown, file?: strin
 /** Checks the map's own shape. The rules for toolsets check what it expands to. */
 export function* toolMapFaults(map: JsonObject): Generator<Fault> {
   const at = (message: string, ...below: Path): Fault => ({ path: ["tools", ...below], message });
-  if ("type" in map) return yield at("has a toolset in place of a list of them. Put the toolset in a list.");
+  if ("type" in map) {
+    yield at("has a toolset in place of a list of them. Put the toolset in a list.");
+    return;
+  }
   for (const key of Object.keys(map).filter((each) => !KEYS.includes(each))) {
     yield at(`is not a known key. Use one of: ${KEYS.join(", ")}.`, key);
   }
