@@ -10,6 +10,12 @@ interface Hunk {
   lines: string[];
 }
 
+/** Comparing longer diffs across a large fleet would be slow, and nobody reads one line by line. */
+const MAX_LINES = 10_000;
+
+const mayShare = ({ status, texts }: Row): boolean =>
+  status === "update" && texts.every(({ diff }) => diff.length <= MAX_LINES);
+
 const isChanged = (line: string): boolean => /^[+-]/.test(line);
 
 function hunksOf(row: Row): Hunk[] {
@@ -37,7 +43,7 @@ function mergeHunks(same: Hunk[]): string[] {
 
 /** Moves each change that the same text of several resources has into one more row, which names those resources. */
 export function withSharedDiffs(rows: Row[]): Row[] {
-  const hunks = rows.filter(({ status }) => status === "update").flatMap(hunksOf);
+  const hunks = rows.filter(mayShare).flatMap(hunksOf);
   const alike = groupBy(hunks, (hunk) => JSON.stringify([hunk.row.type, hunk.field, partsOf(hunk)[1]]));
   const rowsOf = (same: Hunk[]): Row[] => [...new Set(same.map(({ row }) => row))];
   // A change that one text has twice would be shown once.
