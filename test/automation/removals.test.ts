@@ -22,6 +22,7 @@ it("says in the plan that a removal is refused, and starts no apply until the re
   expect(plan.warnings).toEqual([expect.stringMatching(/^notes: an apply would stop.*lose 1 memory.*aliases/)]);
   const stopped = await stack.apply();
   expect(stopped.stops).toMatchObject([{ name: "notes", gate: "removal" }]);
+  expect(stopped.warnings).toEqual([]);
   expect(formatReport(stopped, "text")).toContain(`QODER_FORCE_DESTROY=${stack.id("notes")}`);
   expect(cloud.writes).toEqual([]);
 

@@ -2,7 +2,7 @@
 // the calls in the program's order, and hands the provider's records to the plan and the gates. It knows nothing of
 // options, aliases, targets or parallel steps: whatever the engine shapes is tested on the engine.
 import { resolveSettings } from "../../provider/api/settings";
-import { checkGates, type Gates } from "../../provider/automation/apply/gates";
+import { checkGates, type Gates, warningsBesideStops } from "../../provider/automation/apply/gates";
 import { approvalOf, describeResult, keptEdits } from "../../provider/automation/apply/update";
 import { withAccounts } from "../../provider/automation/engine/accounts";
 import type { Engine } from "../../provider/automation/engine/engine";
@@ -86,12 +86,13 @@ export class Lifecycle {
     const { report: plan } = built;
     onPlan?.(plan);
     const stops = checkGates(built, gates);
-    const report = { format: 1, report: "apply", stack: "dev", plan, stops, warnings: plan.warnings } as const;
+    const planned = warningsBesideStops(built);
+    const report = { format: 1, report: "apply", stack: "dev", plan, stops, warnings: planned } as const;
     if (stops.length > 0) return { ...report, outcome: "stopped" as const };
     await this.run({ ...approvalOf(built), ...request });
     const skipped = plan.changes.filter(({ name, action }) => action !== "delete" && !this.state.has(name));
     const result = { ...describeResult(built, sortEntries(this.entries).records, skipped), outputs: [] };
-    const warnings = [...new Set([...plan.warnings, ...this.warnings])];
+    const warnings = [...new Set([...planned, ...this.warnings])];
     return { ...report, outcome: "applied" as const, result, warnings, ...(keepDrift && { kept: keptEdits(built) }) };
   }
 

@@ -17,7 +17,7 @@ import { rulesOfStack } from "../plan/rules";
 import { resolveReplacement } from "../plan/targets";
 import type { ApplyOptions, ApplyReport, PlannedChange, Stop } from "../types";
 import { rowKey } from "./approval";
-import { checkGates } from "./gates";
+import { checkGates, warningsBesideStops } from "./gates";
 import { warnOfHolders } from "./holders";
 import { clearFinishedCreates, refreshOthers } from "./refresh";
 import { approvalOf, describeResult, keptEdits } from "./update";
@@ -56,7 +56,7 @@ async function planAndApply(engine: Engine, setting: PlanSetting, options: Apply
       replace: stillToReplace(options, await engine.exportState()),
     });
     const plan = await buildPlan(previewed.preview, setting);
-    plan.report.warnings.forEach(warn);
+    warningsBesideStops(plan).forEach(warn);
     return { ...previewed, ...plan };
   };
   let current = await makePlan();

@@ -21,6 +21,10 @@ export function checkGates(current: BuiltPlan, { plan, exact, onDrift, failOn }:
   ];
 }
 
+/** Gives a plan's warnings without those about refused removals, which an apply reports as stops. */
+export const warningsBesideStops = ({ preview, warnings, context }: BuiltPlan): string[] =>
+  [...preview.warnings, ...warnings].map(context.mask);
+
 function reverts({ report, objects }: BuiltPlan, onDrift: Gates["onDrift"], saved?: PlanReport): Stop[] {
   const ours = new Set(objects.map(({ record }) => record.urn));
   const approved = new Map(saved?.changes.flatMap(({ urn, reverts }) => (reverts ? [[urn, reverts]] : [])));

@@ -109,6 +109,9 @@ export async function buildPlan(preview: Preview, setting: PlanSetting): Promise
     maskRow(row, mask),
   );
 
+  const refusals = reads.removals.flatMap(({ resource, refusal }) =>
+    refusal ? `${resource.name}: an apply would stop here. ${refusal}` : [],
+  );
   const report: PlanReport = {
     format: 1,
     report: "plan",
@@ -124,7 +127,7 @@ export async function buildPlan(preview: Preview, setting: PlanSetting): Promise
     changesCode: changes.some((change) => change.changesCode),
     changesPrompt: changes.some((change) => change.changesPrompt),
     ...maskValues(judged, maskViolations),
-    warnings: [...preview.warnings, ...reads.warnings].map(mask),
+    warnings: [...preview.warnings, ...refusals, ...reads.warnings].map(mask),
     access: accessToSave(access, objects, mask),
   };
   return { ...reads, report, preview, objects, access, context };

@@ -40,9 +40,6 @@ export async function readForPlan(
   const reads = await Promise.all(
     [...parts].map(async ([account, part]) => {
       const removals = await withRefusals(await readRemovals(account, part.removals, objects), objects, forcedIds);
-      for (const { resource, refusal } of removals) {
-        if (refusal) warnings.push(`${resource.name}: an apply would stop here. ${refusal}`);
-      }
       const footprint = { objects: part.objects, ended: endedNodes(removals) };
       const [access] = await Promise.all([
         readAccess(account, footprint, warnings, rules !== undefined),
