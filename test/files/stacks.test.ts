@@ -53,12 +53,23 @@ stacks:
     expect(Object.keys(production)).not.toContain("environments/test");
   });
 
-  it("grants nothing by removing tools", () => {
-    const text =
-      "model: auto\ntools: Read\nmcp_servers: [{ name: gh, url: 'https://gh.test' }]\nstacks: { staging: { tools: null } }";
+  it.for(["tools: Read\n", ""])("grants nothing by removing tools (case %#)", (tools) => {
+    const text = `model: auto\n${tools}mcp_servers: [{ name: gh, url: 'https://gh.test' }]\nstacks: { staging: { tools: null } }`;
     expect(argsIn(projectWith({ "agents/a.yaml": text }), "staging")["agents/a"].tools).toEqual([
       { type: "mcp_toolset", mcpServerName: "gh", permissionPolicy: { type: "always_deny" } },
     ]);
+  });
+
+  it("refuses a misspelt key that it removes, and accepts a known one that the shared file lacks", () => {
+    const withPatch = (patch: string) =>
+      projectWith({
+        "agents/a.yaml": `model: auto\ntools: { allow: [Bash] }\nmetadata: { a: b }\nstacks: { staging: ${patch} }`,
+      });
+    for (const patch of ["{ tool: null }", "{ tools: { alow: null } }", "{ model: { id: lite, efort: null } }"]) {
+      expect(faultsIn(() => argsIn(withPatch(patch), "staging"))).toEqual([expect.stringMatching(/:4: .*known key/)]);
+    }
+    const harmless = "{ skills: null, protect: null, tools: { ask: null }, metadata: { c: null } }";
+    expect(argsIn(withPatch(harmless), "staging")).toEqual(argsIn(withPatch(harmless), "production"));
   });
 
   it("puts system before a Markdown body, which only `body` replaces", () => {

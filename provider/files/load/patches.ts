@@ -70,7 +70,9 @@ function merge(kind: Kind, shared: unknown, patch: unknown, path: Path = []): un
   const entries = Object.entries({ ...base, ...patch }).flatMap(([key, value]): [string, unknown][] => {
     if (!Object.hasOwn(patch, key)) return [[key, value]];
     // With no `tools` key an agent has every tool of its MCP servers, so removing its tools would grant those.
-    if (value === null) return path.length === 0 && key === "tools" && key in base ? [[key, []]] : [];
+    if (value === null && path.length === 0 && key === "tools") return [[key, []]];
+    // A null that removes nothing stays, so that validation refuses it if its key is misspelt.
+    if (value === null) return Object.hasOwn(base, key) || isVerbatim(kind, path) ? [] : [[key, null]];
     return [[key, merge(kind, ownValue(base, key), value, [...path, key])]];
   });
   return Object.fromEntries(entries);
