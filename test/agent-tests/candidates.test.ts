@@ -2,6 +2,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { Candidates } from "../../provider/automation/tests/candidates";
+import { capabilitiesOf } from "../../provider/operations/tests/harmless";
 import { folderOf } from "../kinds/support";
 import { allowing, wireTools } from "../support/cloud";
 import { deployResource, stackWith } from "../support/stored-stack";
@@ -144,4 +146,13 @@ it("tests what this stack's patch declares, and names an agent that the stack le
     cases: [{ result: "fail", transcript: [{}, { text: "Refund in\n\n90 days" }] }],
     notes: ["agents/other is not in this stack, so its cases did not run."],
   });
+});
+
+it("gives a server that a variable names the level in `others`, as a deployment does", async () => {
+  const root = folderOf({
+    "qoder/agents/lead.yaml": "model: auto\nmcp_servers: { $var: servers }\ntools: { others: ask }\n",
+  });
+  const vars = { servers: [{ name: "crm", url: "https://crm.test/mcp" }] };
+  const { lead } = await new Candidates(join(root, "qoder"), "", vars, []).read("agents/lead");
+  expect(capabilitiesOf(lead)).toMatchObject({ "mcp:crm/*": "ask" });
 });

@@ -4,6 +4,7 @@ import { type Declaration, loadTree, variableValue, type Vars } from "../../file
 import { type Adoption, readStackAdoptions } from "../../files/load/adoptions";
 import { addressOf } from "../../files/load/layout";
 import type { Reference } from "../../files/load/reference";
+import { LEVELS, type ListName } from "../../files/load/tool-map";
 import { missingVariable } from "../../files/load/variables";
 import { throwIfAny } from "../../files/yaml/faults";
 import { agent } from "../../kinds/agent";
@@ -142,10 +143,10 @@ function refuse({ file }: Declaration, faults: Fault[]): void {
   throwIfAny(faults.map(({ path, message }) => ({ file, message: `${formatPath(path) || "It"} ${message}` })));
 }
 
-/** In a file with the short form of `tools`, a server that a variable names has no tools unless the file gives some. */
-function closeServers(args: JsonObject): JsonObject {
+/** Gives each server that a variable names, and that `tools` does not, the level of the others. */
+function closeServers(args: JsonObject, others: ListName): JsonObject {
   const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
   const unnamed = serverNames(args.mcpServers).filter((name) => !named.includes(name));
-  const closed = unnamed.map((mcpServerName) => ({ type: "mcp_toolset", mcpServerName, ...policy("off") }));
+  const closed = unnamed.map((mcpServerName) => ({ type: "mcp_toolset", mcpServerName, ...policy(LEVELS[others]) }));
   return { ...args, tools: [...asList(args.tools), ...closed] };
 }

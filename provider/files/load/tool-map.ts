@@ -15,7 +15,7 @@ import { catalogIds, catalogTools } from "./tool-catalog";
 /** `mcp__<server>__<tool>`. With no tool, or `*`, it means all of the server's tools. */
 export const MCP_NAME = /^mcp__(.+?)(?:__\*|__(.+))?$/;
 
-const LEVELS = { allow: "allow", ask: "ask", deny: "off" } as const;
+export const LEVELS = { allow: "allow", ask: "ask", deny: "off" } as const;
 export type ListName = keyof typeof LEVELS;
 export const LISTS = Object.keys(LEVELS) as ListName[];
 const KEYS = [...LISTS, "others", "custom", "catalog", "browser"];
