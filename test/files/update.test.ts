@@ -485,3 +485,15 @@ it("replaces a field whole where a small patch would change its meaning", async 
   await pull({ tools: [{ type: TOOLSET }] });
   expect(loadDeclarations(directory, "dev", {})[0].argsWith(() => undefined).tools).toEqual([{ type: TOOLSET }]);
 });
+
+it("counts a rollback that could pull nothing as skipped, so that the command fails", async () => {
+  const { cloud, client } = await startCloud();
+  const directory = folderWith({ "a.yaml": "model: auto\nsystem: [New, { $var: team }]\n" });
+  const { id } = cloud.createAgent({ name: "a", model: "auto", system: "Old\n\nsupport" });
+  cloud.editAgent(id, { system: "New\n\nsupport" });
+  const spec = agent.inputs.normalize({ name: "a", model: "auto", system: "New\n\nsupport" });
+  const deployed = [{ name: "a", id, spec, secret: [], ignored: [] }];
+  const options = { directory, project: "p", stack: "dev", deployed, ids: [id], update: true };
+  expect((await importObjects(client, { ...options, version: 1 })).counts).toMatchObject({ kept: 0, skipped: 1 });
+  expect((await importObjects(client, { ...options, version: 2 })).counts).toMatchObject({ kept: 1, skipped: 0 });
+});

@@ -69,7 +69,7 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
     const seen = oldSeen && !deployed && pulled.isComplete ? describeSeen(live.kind, live) : oldSeen;
     if (movesPins || seen !== oldSeen) planning.adoptions.set(address, { id: live.id, pins, external: false, seen });
     if (movesPins) changed.push(`its pins in ${folder.adoptFile}`);
-    if (changed.length === 0) return "kept";
+    if (changed.length === 0) return older && pulled.isComplete === false ? "skipped" : "kept";
     updated.push(pulled.data ?? {});
     lines.push(
       `updated ${path}${intoPatch && rendered.length > 0 ? `, for the stack ${stack} only` : ""}: ${changed.join(", ")}`,
