@@ -9,13 +9,15 @@ import { object } from "../kinds/schema";
 import { casesSchema, testFaults } from "../kinds/test-case/schema";
 import type { TestCase } from "../kinds/test-case/types";
 import { vault } from "../kinds/vault";
-import { asList, asObject, asObjects, asText, type JsonObject, omit } from "../model/json";
+import { asList, asObject, asObjects, asText, asTexts, type JsonObject, omit } from "../model/json";
+import { EMPTY_LOCK, type Lock, unlockedCapabilities } from "../model/lock";
 import { groupBy } from "../model/memo";
 import { snakeCase } from "../model/text";
 import { readEveryStack } from "./load/adoptions";
 import { isFolder, listEntries, listPaths } from "./load/entries";
 import { subfolderOf, TESTS_FOLDER, withArticle } from "./load/layout";
 import { locate } from "./load/locate";
+import { readLock } from "./project/lock";
 import { readExtraTools } from "./validate/stack-config";
 import { collectFaults, fail, type FileFault, throwIfAny } from "./yaml/faults";
 import { fileFormat, type IsTyped, parseSource, readText } from "./yaml/source";
@@ -99,17 +101,37 @@ export function readTestFiles(tree: string, paths: readonly string[]): TestFile[
   const external = readEveryStack(layout, []).filter((adoption) => adoption.external);
   const addresses = new Set([...listEntries(layout), ...external].map(({ address }) => address));
   const extraBuiltInTools = readExtraTools(tree).names;
+  const known = { addresses, extraBuiltInTools, lock: readLock(tree) ?? EMPTY_LOCK };
   const faults: FileFault[] = [];
-  const files = paths.flatMap((path) => collectFaults(faults, () => read(path, addresses, extraBuiltInTools)) ?? []);
+  const files = paths.flatMap((path) => collectFaults(faults, () => read(path, known)) ?? []);
   throwIfAny(faults);
   return files;
 }
 
-function read(file: string, addresses: ReadonlySet<string>, extraBuiltInTools: string[]): TestFile {
+/** What a test file's names are checked against. */
+interface Known {
+  addresses: ReadonlySet<string>;
+  extraBuiltInTools: string[];
+  lock: Lock;
+}
+
+/** A tool that its server does not have is never called, so `never` could not fail. */
+const lockFaults = (cases: unknown, lock: Lock): Fault[] =>
+  asList(cases).flatMap((each, index) =>
+    ["calls", "never"].flatMap((key) =>
+      unlockedCapabilities(lock, asTexts(asObject(asObject(each).expect)[key])).map((sentence) => ({
+        path: ["cases", index, "expect", key],
+        message: `names a tool that its server lacks. ${sentence}`,
+      })),
+    ),
+  );
+
+function read(file: string, { addresses, extraBuiltInTools, lock }: Known): TestFile {
   if (!isTestFormat(file)) fail(file, "It is not a test file. Name it .yaml, .yml or .json.");
   const source = parseSource(file, readText(file), isTyped);
   const { data } = source;
   const faults = testFaults(fileSchema, data, { extraBuiltInTools, adopted: false });
+  faults.push(...lockFaults(data.cases, lock));
   const named = (value: unknown, ...path: Fault["path"]): string => {
     const address = asText(asObject(value).$ref).normalize("NFC");
     if (address && !addresses.has(address) && !faults.some((fault) => fault.path[0] === path[0])) {

@@ -78,3 +78,16 @@ it("notes a tool that a case names and the agent lacks", async () => {
   const { notes } = await tester.run({ agent: worker, cases });
   expect(notes.filter((note) => note.includes("A case names"))).toEqual([expect.stringContaining("mcp:cmr/refund")]);
 });
+
+it("refuses a tool that its locked server lacks, since `never` could not fail", () => {
+  const servers = [{ name: "crm", origin: "https://crm.test", tools: [{ name: "refund_order" }] }];
+  const root = folderOf({
+    "Pulumi.yaml": "name: shop\n",
+    "qoder.lock.json": JSON.stringify({ format: 1, servers, snorbe: [] }),
+    "qoder/agents/refunds.yaml": "model: auto\n",
+    "qoder/tests/a.yaml": VALID,
+    "qoder/tests/b.yaml": VALID.replace("crm/refund", "crm/refund_order"),
+  });
+  expect(() => validateTests([join(root, "qoder/tests/a.yaml")])).toThrow(/a\.yaml:9: .*Did you mean "refund_order"/);
+  expect(validateTests([join(root, "qoder/tests/b.yaml")]).count).toBe(1);
+});

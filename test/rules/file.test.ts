@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { loadRules } from "../../provider/files/rules";
 import { rulesEditorSchema } from "../../provider/files/rules/schema";
+import { reviewRules } from "../../provider/model/rules/review";
 import { faultsOf, folderWith } from "../files/support";
 import { rulesFrom, validated } from "./support";
 
@@ -135,4 +136,18 @@ describe("validate", () => {
     };
     expect(await found(files)).toEqual([]);
   });
+});
+
+it("warns of a tool in a rule that its locked server lacks", async () => {
+  const servers = [{ name: "gh", origin: "https://gh.test", tools: [{ name: "delete_repository" }] }];
+  const root = folderWith({
+    "Pulumi.yaml": "name: test\n",
+    "qoder.lock.json": JSON.stringify({ format: 1, servers, snorbe: [] }),
+    "qoder.rules.yaml":
+      "rules:\n  a: { deny: { can: mcp:gh/delete_repo } }\n  b: { deny: { can: mcp:gh/delete_repository } }\n",
+  });
+  const evidence = { graphs: [], used: [], couldUse: () => true };
+  expect(reviewRules((await loadRules(undefined, root))!, { today: "2027-01-01" }, evidence).unused).toEqual([
+    { line: 2, message: expect.stringContaining('Did you mean "delete_repository"?') },
+  ]);
 });

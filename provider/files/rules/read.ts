@@ -4,10 +4,12 @@ import type { Fault } from "../../kinds/kind";
 import { checkSchema } from "../../kinds/validate";
 import { FINDING_TYPES } from "../../model/access/findings";
 import { normalizeHost } from "../../model/access/hosts";
+import { unlockedCapabilities } from "../../model/lock";
 import { capabilityRemedy } from "../../model/rules/checks";
 import type { Rule, RuleSet, SubjectKind } from "../../model/rules/types";
 import { formatPath } from "../../model/text";
 import { projectStacks } from "../load/stack-files";
+import { readLock } from "../project/lock";
 import { readExtraTools } from "../validate/stack-config";
 import { fail, FileError, throwIfAny } from "../yaml/faults";
 import { fileFormat, type IsTyped, parseSource, readText, type Source } from "../yaml/source";
@@ -50,6 +52,14 @@ export function readRules(path: string, file: string, project?: string): RuleSet
       line: source.findLine(["exceptions", index]),
     })),
     knownStacks: project ? projectStacks(project) : [],
+    // This is no error, since a server that drops a tool must not stop a revocation.
+    unlockedTools: rules.flatMap(([name, { deny }]) => {
+      const lock = project && deny?.can?.startsWith("mcp:") ? readLock(project) : undefined;
+      return (lock ? unlockedCapabilities(lock, [deny!.can!]) : []).map((sentence) => ({
+        line: source.findLine(["rules", name]),
+        message: `The rule ${name} names a tool that its server lacks. ${sentence}`,
+      }));
+    }),
   };
 }
 

@@ -21,9 +21,9 @@ export function reviewRules(
   scope: Pick<RuleScope, "stack" | "today">,
   evidence: Evidence,
 ): RulesReview {
-  const { file, rules, exceptions, knownStacks } = ruleSet;
+  const { file, rules, exceptions, knownStacks, unlockedTools } = ruleSet;
   const expired = exceptions.filter(({ expires }) => expires <= scope.today);
-  if (evidence.graphs.length === 0) return { file, expired, unused: [] };
+  if (evidence.graphs.length === 0) return { file, expired, unused: unlockedTools };
 
   const elsewhere = rules.filter(({ stacks }) => scope.stack !== undefined && stacks?.includes(scope.stack) === false);
   const used = new Set([...evidence.used, ...expired]);
@@ -32,6 +32,7 @@ export function reviewRules(
   );
   const absentIn = absenceFinder(evidence.graphs);
   const unused = [
+    ...unlockedTools,
     ...rules.flatMap((rule) => {
       const stacks = (rule.stacks ?? []).filter((name) => name !== scope.stack && !knownStacks.includes(name));
       const absent = [

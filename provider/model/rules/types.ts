@@ -50,6 +50,8 @@ export interface RuleSet {
   exceptions: RuleException[];
   /** The stacks that have a `Pulumi.<name>.yaml`. */
   knownStacks: string[];
+  /** The tools that rules deny, and that their servers do not have in `qoder.lock.json`. */
+  unlockedTools: RulesReview["unused"];
 }
 
 /** One subject that breaks one rule. */
