@@ -100,6 +100,17 @@ describe("a saved plan", () => {
     expect(cloud.writes).toEqual([]);
   });
 
+  it("finishes an apply that failed after it had updated an agent, and before it moved the pins", async () => {
+    const stack = await deploy(cloud, team(agent(["Read"], { system: "One." })));
+    const plan = await savePlan(stack, team(agent(["Bash", "Read"], { system: "Two." })));
+    for (const name of ["lead", "direct", "nightly"]) {
+      cloud.fault({ method: "POST", path: new RegExp(stack.id(name)), status: 403 });
+      await expect(stack.apply({ plan })).rejects.toThrow("403");
+    }
+    expect(await stack.apply({ plan })).toMatchObject({ outcome: "applied", warnings: [] });
+    expect(pins(stack)).toEqual({ lead: 2, direct: 2, nightly: 2 });
+  });
+
   it("finishes an apply that failed after it had created some objects", async () => {
     const stack = new Lifecycle(cloud);
     const plan = await savePlan(stack, team(agent(["Bash"])));

@@ -7,7 +7,7 @@ import { type Capabilities, capabilityLevel } from "../permissions/capabilities"
 import { grantsMore, type Level } from "../permissions/table";
 import { accessOf, type Source } from "./access";
 import type { AccessChange } from "./compare";
-import { compareAccess, sourceKey } from "./gains";
+import { addsAccess, compareAccess, sourceKey } from "./gains";
 import { capabilityChange, coverageOf, type Grant, type GrantChange } from "./grants";
 import { type Graph, isUnknownKey } from "./graph";
 import { type Key, type Node, type NodeKind, targetsOf } from "./nodes";
@@ -188,7 +188,7 @@ function growingSources(
   return nodes.flatMap((node) => {
     const [had, has] = [sourcesOf(before, before.live(node.key)), sourcesOf(after, after.live(node.key))];
     const earlier = new Map(had.map((source) => [sourceKey(source), source.capabilities]));
-    const gained = compareAccess({ sources: had }, { sources: has }).filter(({ direction }) => direction === "gain");
+    const gained = compareAccess({ sources: had }, { sources: has }).filter(addsAccess);
     return [...groupBy(gained, ({ source }) => source)].map(([source, changes]) => ({
       node,
       had: earlier.get(sourceKey(source)) ?? {},
