@@ -14,7 +14,7 @@ export interface AuditOptions extends AuditSettings, AccountOptions {
   rules?: string;
 }
 
-const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
+const AUDIT_OPTIONS: Record<keyof AuditOptions, OptionType> = {
   can: TEXT,
   unasked: BOOLEAN,
   reaches: TEXT,
@@ -39,7 +39,7 @@ const OPTION_TYPES: Record<keyof AuditOptions, OptionType> = {
  * if (!report.passed) throw new Error(formatAudit(report, "text"));
  */
 export async function audit(options: AuditOptions = {}): Promise<AuditReport> {
-  checkOptions("audit", options, OPTION_TYPES);
+  checkOptions("audit", options, AUDIT_OPTIONS);
   const ruleSet = await loadRules(options.rules, options.stack?.workspace.workDir);
   return withChosenTarget("audit", options, (target) => auditAccounts(target, options, ruleSet));
 }

@@ -6,7 +6,7 @@ import type { AccountOptions } from "./account-options";
 
 export interface RevokeOptions extends RevokeSettings, AccountOptions {}
 
-const OPTION_TYPES: Record<keyof RevokeOptions, OptionType> = {
+const REVOKE_OPTIONS: Record<keyof RevokeOptions, OptionType> = {
   capabilities: TEXT_LIST,
   agents: TEXT_LIST,
   all: BOOLEAN,
@@ -29,6 +29,6 @@ const OPTION_TYPES: Record<keyof RevokeOptions, OptionType> = {
  * if (report.outcome !== "revoked") throw new Error(formatRevoke(report, "text"));
  */
 export async function revoke(options: RevokeOptions): Promise<RevokeReport> {
-  checkOptions("revoke", options, OPTION_TYPES);
+  checkOptions("revoke", options, REVOKE_OPTIONS);
   return withChosenTarget("revoke", options, (target) => revokeInAccounts(target, options));
 }

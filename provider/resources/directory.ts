@@ -11,19 +11,26 @@ import { printable } from "../model/text";
 import { Agent } from "./agent";
 import type { AgentArgs } from "./agent-args";
 import type { Folder } from "./copies";
-import { Credential, type CredentialArgs } from "./credential";
+import { Credential } from "./credential";
+import type { CredentialArgs } from "./credential";
 import { Deployment } from "./deployment";
 import type { DeploymentArgs } from "./deployment-args";
-import { Environment, type EnvironmentArgs } from "./environment";
-import { File, type FileArgs } from "./file";
+import { Environment } from "./environment";
+import type { EnvironmentArgs } from "./environment";
+import { File } from "./file";
+import type { FileArgs } from "./file";
 import { secretVariablesIn, withSecretVariables } from "./identity";
 import { isPlain, REFERENCE } from "./inputs";
-import { Memory, type MemoryArgs } from "./memory";
-import { MemoryStore, type MemoryStoreArgs } from "./memory-store";
+import { Memory } from "./memory";
+import type { MemoryArgs } from "./memory";
+import { MemoryStore } from "./memory-store";
+import type { MemoryStoreArgs } from "./memory-store";
 import { type ImportedOptions, SEEN } from "./resource";
-import { Skill, type SkillArgs } from "./skill";
+import { Skill } from "./skill";
+import type { SkillArgs } from "./skill";
 import { mcp } from "./tools";
-import { Vault, type VaultArgs } from "./vault";
+import { Vault } from "./vault";
+import type { VaultArgs } from "./vault";
 
 export interface LoadAgentOptions {
   /**
