@@ -125,7 +125,7 @@ it("lets a second attempt use the objects that the first created, as the plan sh
 
 it("saves no hash of a secret URL that it read from a pinned version", () => {
   const old = agent("a", 1, { mcpServers: [{ name: "gh", url: "https://hunter2.example" }] });
-  const before = account(old).with([agent("a", 2, {}, { unknown: { mcpServers: "secret" } })]);
+  const before = account(old).with([agent("a", 2, { mcpServers: [{ name: "gh", url: "[secret #1]" }] })]);
   const saved = save(before, [deployment("d", ["a", 1])]);
   expect(saved.sources.flatMap(({ gains }) => gains).filter(({ code }) => code === "server")).toEqual([
     { code: "server", field: "mcpServers", target: "gh", name: "gh", value: "" },

@@ -29,7 +29,8 @@ it("loses no edit that is made while an apply is under way", async () => {
   expect(cloud.agent(id).system).toBe("Two.");
   expect((await apply(automation)).stops).toMatchObject([{ name: "a", gate: "drift", reason: "lost Bash" }]);
 
-  // The state is behind now, so the update reads the agent again. It must not take a newer edit for the reviewed one.
+  // If the state is behind, the update reads the agent again. It must not take a newer edit for the reviewed one.
+  cloud.editAgent(id, { metadata: { theirs: "1" } });
   afterReads(1, () => void cloud.editAgent(id, { description: "Mine." }));
   expect(await apply(automation, { onDrift: "revert" })).toMatchObject({ outcome: "stopped" });
   expect(byName((await detectDrift(automation)).changes, "summary")).toEqual({ a: "lost Bash; changed description" });

@@ -168,7 +168,8 @@ it("says once what is wrong before it writes: a taken name or path, another acco
   expect(elsewhere).toMatchObject(said(1, "sees none of this stack's objects"));
   expect(elsewhere.output.trim().split("\n")).toHaveLength(1);
 
-  const refused = await stack.cli(["plan"], { env: { QODER_ACCESS_TOKEN: "pt-revoked" } });
+  cloud.revokeToken("pt-production");
+  const refused = await stack.cli(["plan"], { env: { QODER_ACCESS_TOKEN: "pt-production" } });
   expect(refused).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("401") });
 
   stack.write("qoder/agents/a.yaml", "model: auto\nsytem: Typo.\n");

@@ -44,7 +44,7 @@ it("plans, applies and finds drift in every kind", async () => {
   const second = await plan(automation);
   expect(byName(second.changes, "summary")).toMatchObject({
     environment: "gains network access to b.example.com",
-    unmasked: "gains unrestricted network access",
+    unmasked: "gains unrestricted network access; config stops being secret",
     deployment: expect.stringContaining("gains vault"),
     memory: "is archived, and loses its memories",
     spare: "is replaced, and loses its credentials",
@@ -135,10 +135,10 @@ it("judges secrets, adoptions, reverts and other providers' resources", async ()
   expect(byName(planned.changes, "summary")).toEqual({
     still: "changes description",
     prompt: "changes system",
-    marked: "changes system",
-    moved: "changes mcpServers, which is secret and may grant anything",
-    armed: "gains Bash (runs unasked); changes tools, which is secret and may grant anything",
-    redirected: "changes mcpServers, which is secret and may grant anything",
+    marked: "system becomes secret; changes system",
+    moved: "changes the URL of MCP server git",
+    armed: "gains Bash (runs unasked)",
+    redirected: "changes the URL of MCP server git",
     rewritten: "changes description, system",
     archived: "gains Read (runs unasked)",
     ignoring: "changes description",

@@ -74,7 +74,7 @@ it("lets what was unknown become only what the saved plan foresaw", async () => 
   expect(byName((await apply(automation, { plan: saved })).stops, "reason")).toEqual({
     lead: "gains roster member stranger",
     lead2: expect.stringContaining("gains roster member"),
-    served: expect.stringContaining("https://example.com/b"),
+    served: "gains MCP server git",
     denied: "gains mcp:git/delete_repo (runs unasked)",
     half: "gains Bash (runs unasked)",
   });
@@ -110,7 +110,7 @@ it("revokes while it keeps other people's edits, and applies only the exact plan
   cloud.clearRequests();
   program(["Read"], "Two.");
   const exact = ["apply", "--yes", "--plan", "plan.json", "--exact"];
-  expect(await stack.cli(exact)).toMatchObject(said(3, "differs from the plan: changes description"));
+  expect(await stack.cli(exact)).toMatchObject(said(3, "is not in the plan: changes description"));
   expect(cloud.writes).toEqual([]);
 
   program(["Read"]);

@@ -162,7 +162,7 @@ function progressWatcher(
     const change = waiting.get(key);
     if (!change || !waiting.delete(key)) return;
     // The engine changes a resource's options in a step that it calls `same`.
-    if (step.op === "same" && change.leaves.some(({ to }) => hasUnknown(to))) total--;
+    if (step.op === "same" && (change.uncertain ?? change.leaves.some(({ to }) => hasUnknown(to)))) total--;
     else onProgress?.({ change, done: ++done, total });
   };
 }
