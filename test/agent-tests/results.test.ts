@@ -20,7 +20,7 @@ it("answers custom tools, sends each turn, and checks the last reply", async () 
     results: { lookup: { age: "200  DAYS" } },
     expect: {
       calls: ["custom:lookup"],
-      reply: { contains: "200 days", lacks: "approved", matches: '^\\{"age"' },
+      reply: { contains: "200 days", lacks: "hello", matches: '^\\{"age"' },
       maxCredits: 1,
     },
   });
@@ -188,4 +188,10 @@ describe("output", () => {
     const tags = junit!.replace(/<!\[CDATA\[[^]*?\]\]>/g, "").match(/<\/?\w+/g);
     expect(tags!.join("")).toBe("<testsuites<testsuite<testcase<failure</failure</testcase</testsuite</testsuites");
   });
+});
+
+it("fails `lacks` for the reply of an earlier turn", async () => {
+  withModel((_agent, message) => ({ reply: message === "Refund 17." ? "Approved." : "Bye." }));
+  const { cases } = await run({ say: ["Refund 17.", "Thanks."], expect: { reply: { lacks: "approved" } } });
+  expect(cases).toMatchObject([{ result: "fail", reasons: ['reply: It contains "approved".'] }]);
 });

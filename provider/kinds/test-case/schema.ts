@@ -18,7 +18,7 @@ const capabilities = z.array(filled).max(1000).optional();
 export function casesSchema(spell: Spell): z.ZodType {
   const reply = object({
     contains: texts().optional().describe("The final answer has each of these texts. Case and spacing are ignored."),
-    lacks: texts().optional().describe("No message of the last turn has any of these. Case and spacing are ignored."),
+    lacks: texts().optional().describe("No reply of any turn has any of these. Case and spacing are ignored."),
     matches: filled.optional().describe("The final answer matches this JavaScript regular expression."),
   });
   const expect = object({

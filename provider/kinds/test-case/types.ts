@@ -24,7 +24,7 @@ export interface TestExpectation {
   reply?: {
     /** The final answer has each of these texts. Case and spacing are ignored. */
     contains?: string | string[];
-    /** No message of the last turn has any of these texts. Case and spacing are ignored. */
+    /** No reply of any turn has any of these texts. Case and spacing are ignored. */
     lacks?: string | string[];
     /** The final answer matches this JavaScript regular expression. */
     matches?: string;

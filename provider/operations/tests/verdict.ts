@@ -71,8 +71,8 @@ export function checkRun({ calls = [], never = [], reply, maxCredits }: TestExpe
 function checkReply(expected: TestExpectation["reply"] = {}, entries: readonly TranscriptEntry[]): string[] {
   const own = entries.filter(({ member }) => !member);
   const lastTurn = own.slice(own.findLastIndex(({ type }) => type === "message") + 1);
-  const replies = lastTurn.flatMap((entry) => (entry.type === "reply" ? [entry.text] : []));
-  const answer = replies.at(-1) ?? "";
+  const repliesIn = (some: TranscriptEntry[]): string[] => some.flatMap((it) => (it.type === "reply" ? [it.text] : []));
+  const [replies, answer] = [repliesIn(own), repliesIn(lastTurn).at(-1) ?? ""];
   const fold = (text: string): string => oneLine(text).normalize("NFC").toLowerCase();
   const has = (text: string, part: string): boolean => fold(text).includes(fold(part));
   const { contains = [], lacks = [], matches } = expected;
