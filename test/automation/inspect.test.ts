@@ -195,6 +195,16 @@ describe("history", () => {
     for (const raw of ["CANARY", "ghp_", "\u001b", "\n# x"]) expect(text).not.toContain(raw);
   });
 
+  it("masks a whole prompt that was a secret and is plain now", async () => {
+    const former = "CANARY one.\nCANARY two.";
+    const own = await deployResource(cloud, "Agent", "a", { model: "auto", system: former });
+    cloud.editAgent(own.id, { system: "Plain." });
+    const stack = withHistory([own], { "shop:prompt": { value: former, secret: true } });
+    const text = formatReport(await history({ stack, diff: true }), "text");
+    expect(text).toContain("+Plain.");
+    expect(text).not.toContain("CANARY");
+  });
+
   it("gives no version of a field that the stack keeps secret", async () => {
     const args = { model: "auto", system: "First.", __qoder: { secret: { system: true } } };
     const own = await deployResource(cloud, "Agent", "a", args);

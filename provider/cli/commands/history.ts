@@ -13,6 +13,13 @@ interface Options extends StackOptions {
   format: "text" | "json";
 }
 
+const HELP = `
+A text that is no longer secret is masked in older versions only if it was a
+secret in the config of one of the stack's last 100 updates.
+
+Example:
+  pulumi-qoder history reviewer --diff`;
+
 export function register(program: Command): void {
   const command = program
     .command("history")
@@ -25,7 +32,7 @@ export function register(program: Command): void {
     .option("--since <date>", "only the versions from then on, as in 2026-11-01 or 2026-11-01T09:00Z", parseTime)
     .option("--diff", "also show the texts that changed, with the stack's secrets and any key or token masked")
     .addOption(formatOption("json"))
-    .addHelpText("after", "\nExample:\n  pulumi-qoder history reviewer --diff");
+    .addHelpText("after", HELP);
   addStackOptions(command).action(show);
 }
 
