@@ -156,3 +156,16 @@ it("gives a server that a variable names the level in `others`, as a deployment 
   const { lead } = await new Candidates(join(root, "qoder"), "", vars, []).read("agents/lead");
   expect(capabilitiesOf(lead)).toMatchObject({ "mcp:crm/*": "ask" });
 });
+
+it("runs only the harmless cases if Qoder refuses the limited network", async () => {
+  tester.cloud.configure({ refuseNetworking: true, model: () => ({ reply: "30 days" }) });
+  const directory = folderOf({
+    "agents/lead.yaml": "model: auto\ntools: Bash\n",
+    "tests/lead.yaml": `${testOf("lead")}  - { name: runs, say: Go., permit: [Bash], expect: { never: [Read] } }\n`,
+  });
+  const stack = stackWith(tester.cloud, []);
+  expect((await tester.run({ env: undefined, directory, stack, allowLive: true })).cases).toMatchObject([
+    { result: "pass" },
+    { result: "inconclusive", reasons: [expect.stringContaining("environment_id")], transcript: [] },
+  ]);
+});

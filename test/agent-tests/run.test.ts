@@ -106,3 +106,9 @@ it("removes its environment if the session is refused, and says what a wrong cal
   await expect(run({ deployment: "refunds" })).rejects.toThrow("To run an agent, give a message too.");
   await expect(run({ deployment: "nightly", version: 1 })).rejects.toThrow("A deployment has its own version.");
 });
+
+it("starts no session if Qoder refuses the limited network", async () => {
+  tester.cloud.configure({ refuseNetworking: true });
+  await expect(run({ agent: createAgent(), message: "Go." })).rejects.toThrow(/limited network.*--environment/);
+  expect(tester.cloud.list("sessions", { includeArchived: true })).toEqual([]);
+});

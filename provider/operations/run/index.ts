@@ -103,7 +103,7 @@ async function runAgentOnce(target: Target, settings: RunSettings, masking: Mask
     const fields = withoutEmpty({
       title: scratch.name(),
       agent: { type: "agent", id: live.id, version: live.computed.version },
-      environment_id: environmentId ?? (await scratch.environment()).id,
+      environment_id: environmentId ?? (await scratch.limitedEnvironment("Name your own with --environment.")).id,
       vault_ids: vaultIds,
       budget: budgetOf(budget),
     });

@@ -54,7 +54,8 @@ export class Scratch {
   private readonly ended = emptyCleanup();
   private names = 0;
   private sweep?: Promise<void>;
-  private sharedEnvironment?: Promise<ScratchObject>;
+  private limited?: Promise<ScratchObject>;
+  private unlimited?: Promise<ScratchObject>;
 
   constructor(
     command: "doctor" | "run" | "test",
@@ -119,12 +120,26 @@ export class Scratch {
 
   /** Gives this run's one environment, which mounts nothing. It sets no network if the service refuses one. */
   environment(): Promise<ScratchObject> {
-    const create = (networking?: JsonObject): Promise<ScratchObject> =>
-      this.create("/environments", { name: this.name(), config: { type: "cloud", networking } });
-    return (this.sharedEnvironment ??= create({ type: "limited", allow_mcp_servers: true }).catch((error: unknown) => {
-      if (error instanceof ApiError && error.status === 400) return create();
+    return this.limitedOr(() => (this.unlimited ??= this.createEnvironment()));
+  }
+
+  /** A session whose calls really run must have the limited network. `remedy` is a sentence for the error. */
+  limitedEnvironment(remedy: string): Promise<ScratchObject> {
+    return this.limitedOr(({ message }) => {
+      throw new UserError(`Qoder refused a scratch environment with a limited network. ${remedy} (${message})`);
+    });
+  }
+
+  private limitedOr(onRefusal: (error: ApiError) => Promise<ScratchObject>): Promise<ScratchObject> {
+    this.limited ??= this.createEnvironment({ type: "limited", allow_mcp_servers: true });
+    return this.limited.catch((error: unknown) => {
+      if (error instanceof ApiError && error.status === 400) return onRefusal(error);
       throw error;
-    }));
+    });
+  }
+
+  private createEnvironment(networking?: JsonObject): Promise<ScratchObject> {
+    return this.create("/environments", { name: this.name(), config: { type: "cloud", networking } });
   }
 
   /** Ends one object early. If that fails, `cleanUp` tries again. */

@@ -38,6 +38,9 @@ export class Copies {
 
   /** Qoder refuses a session if any MCP server refuses it. Such servers are then found and left out. */
   async open(team: Team, permit: readonly string[], setup: SessionSetup): Promise<OpenSession> {
+    if (permit.length > 0 && setup.environmentId === undefined) {
+      await this.scratch.limitedEnvironment("A case with permit needs one, so name your own with environment_id.");
+    }
     const openWithout = async (refusing: string[], onRefusal?: () => Promise<string[]>): Promise<OpenSession> => {
       const options = { permit: permit.filter(takesNoPolicy), refusing };
       const [agentId] = await Promise.all([this.copyTeam(team, options), this.environment(setup)]);
