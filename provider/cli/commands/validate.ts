@@ -15,6 +15,7 @@ export function register(program: Command): void {
     )
     .argument("[path...]", "files, a folder of agents, or a folder with a subfolder for each kind (default: qoder)")
     .addOption(rulesOption())
+    .addHelpText("after", "\nExample:\n  pulumi-qoder validate qoder/agents/reviewer.md")
     .action(run);
 }
 
