@@ -47,10 +47,14 @@ it("plans, applies and finds drift in every kind", async () => {
     unmasked: "gains unrestricted network access; config stops being secret",
     deployment: expect.stringContaining("gains vault"),
     memory: "is archived, and loses its memories",
-    spare: "is replaced, and loses its credentials",
     file: expect.stringContaining("is replaced"),
     credential: "rotates its secret",
   });
+  // The provider is not told of a replacement trigger, so the delete and the create have a row each.
+  expect(second.changes.filter(({ name }) => name === "spare")).toMatchObject([
+    { action: "delete", summary: expect.stringContaining("loses its credentials") },
+    { action: "create" },
+  ]);
   const widening = second.changes.filter(({ widens }) => widens).map(({ name }) => name);
   expect(widening).toEqual(["deployment", "environment", "unmasked"]);
   expect(formatReport(second, "json")).not.toContain("CANARY");

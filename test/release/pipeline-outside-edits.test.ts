@@ -93,7 +93,7 @@ it("judges a following pin by the versions that it passes over", async () => {
   const adopting = await apply(automation);
   expect(adopting).toMatchObject({ outcome: "applied", warnings: [] });
   expect(adopting.plan.changes.filter(({ summary }) => summary !== "stays as it is")).toMatchObject([
-    { name: "behind-lead", widens: true, summary: "moves its pin on behind from version 1 to version 3" },
+    { name: "behind-lead", widens: false, summary: "moves its pin on behind from version 1 to version 3" },
   ]);
 
   const edits = { granted: ["Bash", "Grep", "Read"], revoked: ["Read"] };
