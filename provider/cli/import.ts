@@ -52,6 +52,10 @@ export async function runImport(names: string[], options: ImportOptions): Promis
   printImport(plan, plan.counts.kept > 0 && !update ? " To pull edits into files that exist, add --update." : "");
   // A rollback that changed no file must not look as if it had.
   if (update && names.length > 0 && plan.counts.skipped > 0) process.exitCode = EXIT.error;
+  if (plan.unrestored) {
+    const left = `The rollback is not complete: the file lacks version ${version}'s ${plan.unrestored.join(", ")}.`;
+    throw new UserError(printable(`${left} Restore that by hand before you apply.`));
+  }
 }
 
 async function findIds(engine: Engine, api: QoderClient, names: string[], onlyAgents: boolean): Promise<string[]> {

@@ -48,7 +48,14 @@ async function applied(
     ];
     return { text: contentsOf(directory)[file], warnings };
   };
-  return { cloud, directory, deployed, pull, save: (text: string) => writeFileSync(join(directory, file), text) };
+  return {
+    cloud,
+    client,
+    directory,
+    deployed,
+    pull,
+    save: (text: string) => writeFileSync(join(directory, file), text),
+  };
 }
 
 const toolset = (...names: string[]) => ({ tools: [{ type: TOOLSET, enabled_tools: names }] });
@@ -496,4 +503,29 @@ it("counts a rollback that could pull nothing as skipped, so that the command fa
   const options = { directory, project: "p", stack: "dev", deployed, ids: [id], update: true };
   expect((await importObjects(client, { ...options, version: 1 })).counts).toMatchObject({ kept: 0, skipped: 1 });
   expect((await importObjects(client, { ...options, version: 2 })).counts).toMatchObject({ kept: 1, skipped: 0 });
+});
+
+it.for([
+  ["a prompt with a variable", "system: [Old, { $var: text }]", { system: "Older" }, ["system"]],
+  ["a prompt that is a secret", "system: { $var: text }", { system: "Older" }, undefined],
+  ["a rotated URL", "", { mcp_servers: [server("a", "https://mcp.test/old")] }, undefined],
+  [
+    "a server that is gone",
+    "",
+    { mcp_servers: [server("a", VARS.url), server("b", "https://b.test")] },
+    ["mcp_servers"],
+  ],
+] as const)("names what a rollback leaves, unless it is wholly a secret: %s", async ([, line, patch, unrestored]) => {
+  const text = `model: auto\n${line}\nmcp_servers: [{ name: a, url: { $var: url } }]\n`;
+  const { cloud, client, directory, deployed } = await applied(
+    { "a.yaml": text },
+    { secret: ["system", "mcpServers"] },
+  );
+  const [{ id, spec }] = deployed;
+  cloud.editAgent(id, { ...patch, description: "Before" });
+  cloud.editAgent(id, { description: "", ...agentToWire(spec) });
+  const stack = { directory, project: "p", stack: "dev", deployed, secrets: [VARS.url, VARS.text] };
+  const plan = await importObjects(client, { ...stack, ids: [id], update: true, version: 2 });
+  expect([plan.counts.updated, plan.unrestored]).toEqual([1, unrestored]);
+  expect(plan.warnings).toContainEqual(expect.stringContaining("was not pulled"));
 });

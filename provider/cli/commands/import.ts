@@ -22,7 +22,11 @@ export function register(program: Command): void {
       "--shared",
       "with --update in a project of several stacks, change every stack, and not only stacks.<this stack>",
     )
-    .option("--version <number>", "take this version of the one agent, not its latest", wholeNumber(1))
+    .option(
+      "--version <number>",
+      "take this version of the one agent, not its latest; exits 1 if --update restores only a part",
+      wholeNumber(1),
+    )
     .addHelpText("after", "\nExample:\n  pulumi-qoder import reviewer --update --version 1");
   addStackOptions(command).action(run);
 }

@@ -36,6 +36,8 @@ export interface ImportPlan {
   left: { kind: Kind; id: string; name: string; reason: string }[];
   /** The names of the `$var`s in the new files. */
   variables: string[];
+  /** The places in the file that a rollback could not restore. */
+  unrestored?: string[];
   counts: { written: number; updated: number; kept: number; skipped: number };
 }
 

@@ -61,6 +61,7 @@ export async function planUpdates(objects: LiveObject[], planning: Planning): Pr
       return "kept";
     }
     warnings.push(...pulled.warnings.map((line) => `${path}: ${line}`));
+    if (pulled.unrestored?.length) planning.plan.unrestored = pulled.unrestored;
     const rendered = changed.length > 0 ? collectFaults(faults, () => pulled.render()) : [];
     if (!rendered) return "skipped";
     writes.push(...rendered);

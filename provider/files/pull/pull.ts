@@ -2,7 +2,7 @@ import { readAgent } from "../../kinds/agent/reply";
 import { hasIneffectiveDefault } from "../../kinds/agent/unsupported";
 import type { Kind } from "../../kinds/kind";
 import { pinsIn } from "../../kinds/references";
-import { applyChanges, type Change } from "../../model/changes";
+import { applyChanges, type Change, diffSpecs, EVERYTHING } from "../../model/changes";
 import type { Spec } from "../../model/fields";
 import { asObject, asObjects, asText, isObject, type JsonObject, jsonEqual, omit } from "../../model/json";
 import { serverNames } from "../../model/permissions/toolbox";
@@ -14,8 +14,9 @@ import { followedPins, type Links, type Version } from "../write/links";
 import { type ContainsSecret, isVariableMap, namesSecret } from "../write/secrets";
 import { specWarnings, unsupportedSettingWarnings } from "../write/warnings";
 import type { Write } from "../write/writes";
+import { Reference } from "../load/reference";
 import { expandToolForms } from "../load/tool-names";
-import { findChanges, type PullChanges } from "./changes";
+import { findChanges, type PullChanges, type PullSides } from "./changes";
 import { renderFile } from "./render";
 import { fieldsWithVariable, fileLinks, ignoredBy, type PullRequest, readSides } from "./sides";
 
@@ -27,6 +28,8 @@ export interface Pulled {
   mayBeLocalEdit: boolean;
   /** The file then has every change to what it manages. */
   isComplete?: boolean;
+  /** The places that a rollback could not restore. */
+  unrestored?: string[];
   /** The pins that the adopt file should have for the object. */
   pins?: PullRequest["oldPins"];
   /** What the file declares after the pull, as import would write it. */
@@ -137,10 +140,42 @@ export function pull(request: PullRequest): Pulled {
     warnings,
     mayBeLocalEdit: found.overwrites && (deployed !== undefined || (specs.applied !== undefined && changed.length > 0)),
     isComplete: [...skipped.values()].every((reason) => reason === "unmanaged"),
+    unrestored: older && unrestoredPlaces(request, skipped, specs, found),
     pins: pullPins(request, spec, links),
     data: after,
     render: () => renderFile(request, { before, after, changed, spec, links, prefix }),
   };
+}
+
+/** A value that is wholly a secret variable, such as a URL that was rotated since, is not meant to be rolled back. */
+function unrestoredPlaces(
+  request: PullRequest,
+  skipped: Selected["skipped"],
+  { declared, live, older = live }: PullSides,
+  found: PullChanges,
+): string[] {
+  // Before the first apply, only the live object says what a field with a variable has.
+  const changes = request.deployed ? found.changes : diffSpecs(request.file.kind.fields, live, older, EVERYTHING);
+  const isLeft = (place: string): boolean =>
+    changes.some(
+      (change) =>
+        [change.field, changeGroup(change, [declared, live, older])[0]].map(snakeCase).includes(place) &&
+        !isRotation(request, change),
+    );
+  return [...skipped].flatMap(([place, why]) =>
+    why === "unmanaged" || (why === "variable" && !isLeft(place)) ? [] : place,
+  );
+}
+
+/** Whether only a secret variable changes: one that is the whole field, or a whole key of the entry, such as its `url`. */
+function isRotation({ file, deployed, containsSecret }: PullRequest, { field, leaf, from, to }: Change): boolean {
+  const isVariable = (value: unknown): boolean => value instanceof Reference && value.to === "var";
+  const written = file.args[field];
+  if (isVariable(written)) return deployed ? deployed.secret.includes(field) : containsSecret(from);
+  if (!isObject(from) || !isObject(to)) return false;
+  const entry = asObjects(written).find(({ name }) => name === leaf) ?? {};
+  const secretKeys = Object.keys(entry).filter((key) => isVariable(entry[key]) && containsSecret(from[key]));
+  return jsonEqual(omit(from, secretKeys), omit(to, secretKeys));
 }
 
 /** Only a pin that someone has moved changes. One that was moved to the current version follows it from then on. */
