@@ -128,6 +128,8 @@ export interface PlanReport extends Changes {
    * One that `isNew` and is not `excepted` stops the apply.
    */
   violations: Violation[];
+  /** Set if an apply would stop whoever approves: the plan breaks a rule, or has a removal that is refused. */
+  blocked?: true;
   /** Absent if there is no rules file. */
   rules?: RulesReview;
   warnings: string[];

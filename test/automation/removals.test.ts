@@ -20,6 +20,7 @@ it("says in the plan that a removal is refused, and starts no apply until the re
 
   const plan = await stack.plan({ worker: agent(["Read"]) });
   expect(plan.warnings).toEqual([expect.stringMatching(/^notes: an apply would stop.*lose 1 memory.*aliases/)]);
+  expect(plan.blocked).toBe(true);
   const stopped = await stack.apply();
   expect(stopped.stops).toMatchObject([{ name: "notes", gate: "removal" }]);
   expect(stopped.warnings).toEqual([]);

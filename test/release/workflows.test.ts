@@ -1,5 +1,5 @@
 // What the workflows ask of GitHub. gitops.test.ts runs their plans and applies.
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
@@ -112,4 +112,20 @@ it("expands nothing into a shell, never runs the package by name, and fetches LF
   expect(Math.min(scripts.length, checkouts.length)).toBeGreaterThan(4);
   for (const { run } of scripts) expect(run).not.toMatch(/\$\{\{|npx|npm exec/);
   for (const step of checkouts) expect(step.with).toMatchObject({ lfs: true, "persist-credentials": false });
+});
+
+it.for([
+  [{}, 0],
+  [{ blocked: true }, 3],
+] as const)("fails the plan job only for a plan that no approval can lift: %j", async ([plan, code]) => {
+  const top = mkdtempSync(join(tmpdir(), "pulumi-qoder-"));
+  onTestFinished(() => rmSync(top, { recursive: true }));
+  cpSync(join(example, ".github"), join(top, ".github"), { recursive: true });
+  mkdirSync(join(top, "node_modules/.bin"), { recursive: true });
+  writeFileSync(join(top, "package.json"), "{}");
+  const script = `#!/bin/sh\necho '${JSON.stringify(plan)}' > "$RUNNER_TEMP/plan.json"; exit 3\n`;
+  writeFileSync(join(top, "node_modules/.bin/pulumi-qoder"), script, { mode: 0o755 });
+  const github = await startGitHub(top);
+  const result = await github.runJob("stack.yml", "plan", { inputs: { stack: "production" }, only: ["Plan"] });
+  expect(result, result.log).toMatchObject({ code, outputs: { gated: "true" } });
 });

@@ -3,6 +3,7 @@ import { forcedIdsIn } from "../../account/removals";
 import { loadRules } from "../../files/rules";
 import { compareGraphs, type Key, saveAccess, type SavedAccess } from "../../model/access";
 import { hasUnknown, withoutEmpty } from "../../model/json";
+import { blocks } from "../../model/rules/wording";
 import { loadMasker, type Masker } from "../../model/secret-texts";
 import { isVersionPlaceholder, substitute } from "../../records/placeholders";
 import { type StackAccounts, withAccounts } from "../engine/accounts";
@@ -127,6 +128,7 @@ export async function buildPlan(preview: Preview, setting: PlanSetting): Promise
     changesCode: changes.some((change) => change.changesCode),
     changesPrompt: changes.some((change) => change.changesPrompt),
     ...maskValues(judged, maskViolations),
+    ...((refusals.length > 0 || judged.violations.some(blocks)) && { blocked: true }),
     warnings: [...preview.warnings, ...refusals, ...reads.warnings].map(mask),
     access: accessToSave(access, objects, mask),
   };

@@ -53,6 +53,11 @@ jobs:
             3) echo "gated=true" >> "$GITHUB_OUTPUT" ;;
             *) exit "$code" ;;
           esac
+          blocked=$(node -p 'String(require(process.argv[1]).blocked)' "$RUNNER_TEMP/plan.json")
+          if [ "$blocked" = true ]; then
+            echo "::error::This plan breaks a rule or has a removal that is refused, which no approval can lift. See the job's summary."
+            exit 3
+          fi
       - uses: actions/upload-artifact@v7
         with:
           name: plan-${{ inputs.name }}
