@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { Candidates } from "../../provider/automation/tests/candidates";
+import { loadTree } from "../../provider/files";
 import { capabilitiesOf } from "../../provider/operations/tests/harmless";
 import { folderOf } from "../kinds/support";
 import { allowing, wireTools } from "../support/cloud";
@@ -168,4 +169,16 @@ it("runs only the harmless cases if Qoder refuses the limited network", async ()
     { result: "pass" },
     { result: "inconclusive", reasons: [expect.stringContaining("environment_id")], transcript: [] },
   ]);
+});
+
+it("refuses an imported agent whose variable is unset, as an apply does", async () => {
+  const { id } = tester.cloud.createAgent({ name: "lead", model: "auto" });
+  const directory = folderOf({
+    "agents/lead.yaml": "model: auto\nmcp_servers: [{ name: crm, url: { $var: url } }]\n",
+    "_adopt.dev.yaml": `agents/lead: ${id}\n`,
+  });
+  const candidates = new Candidates(directory, "dev", {}, []);
+  expect(candidates.liveId("agents/lead")).toBe(id);
+  expect(() => loadTree(directory, "dev", {})).toThrow('needs the variable "url"');
+  await expect(candidates.hasChanged("agents/lead")).rejects.toThrow('needs the variable "url"');
 });
