@@ -20,7 +20,7 @@ export interface LockedServer {
   name: string;
   /** As in `https://mcp.example.com`. The origin of a secret URL is hashed. */
   origin: string;
-  /** If no file has the URL, these stacks supply it. An update for another stack then keeps the entry. */
+  /** The stacks that have this list, unless all have the same URL in a file. An update for another stack then keeps the entry. */
   stacks?: string[];
   tools: ToolDefinition[];
 }

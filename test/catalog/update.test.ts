@@ -1,6 +1,6 @@
 // What an update keeps and drops, when several stacks share one lock.
 import { expect, it } from "vitest";
-import { EMPTY_LOCK } from "../../provider/model/lock";
+import { EMPTY_LOCK, lockedToolNames } from "../../provider/model/lock";
 import { ALL_ALLOWED } from "../../provider/model/permissions/table";
 import { catalogExitCode, compareCatalogs } from "../../provider/operations/catalog";
 import { startMcp, tool } from "../support/mcp";
@@ -67,4 +67,25 @@ it("checks no server that is not locked, and refuses a name that nothing has", a
   await expect(update(EMPTY_LOCK, "dev", [server(mcp.url)], { trust: ["cmr"] })).rejects.toThrow(
     /No MCP server has that name.*crm/,
   );
+});
+
+it.for([
+  [false, false],
+  [true, true],
+  [false, true],
+])("keeps a list for each stack that has its own path of one origin (in files: %j)", async (inFile) => {
+  const mcp = await startMcp();
+  const stacks = ["staging", "prod"];
+  const ask = (lock, own: number, mode = "update") => {
+    const url = (index: number) => `${mcp.origin}/${stacks[index]}`;
+    mcp.tools = [tool(`only_${stacks[own]}`)];
+    const ofOtherStacks = [{ servers: [server(inFile[1 - own] ? url(1 - own) : undefined!)], snorbe: [] }];
+    return update(lock, stacks[own]!, [server(url(own), { isInFile: inFile[own] })], { mode, ofOtherStacks });
+  };
+  const { lock } = await ask((await ask(EMPTY_LOCK, 0)).lock, 1);
+  for (const own of [0, 1]) {
+    expect(catalogExitCode((await ask(lock, own, "check")).report)).toBe(0);
+    expect((await ask(lock, own)).lock).toEqual(lock);
+  }
+  expect(lockedToolNames(lock, { name: "crm", url: mcp.url })?.sort()).toEqual(["only_prod", "only_staging"]);
 });

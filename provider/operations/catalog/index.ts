@@ -19,7 +19,7 @@ import { permissionTable } from "../../model/permissions/table";
 import { closedToolsets, toolChanges, type User } from "./changes";
 import type { CatalogReport, CatalogRequest, ToolList } from "./types";
 
-/** One name at one origin. Agents may use several of its URLs, and the lock has the tools of them all. */
+/** One name at one origin. A stack's agents may use several of its URLs, and its entry has the tools of them all. */
 interface Server {
   name: string;
   /** As the lock has it. */
@@ -27,6 +27,9 @@ interface Server {
   urls: string[];
   isInFile: boolean;
   users: User[];
+  /** The lock's entries for it. Stacks that use different URLs of the origin may each have one. */
+  entries: LockedServer[];
+  /** The one with which this stack's list is compared. */
   locked?: LockedServer;
 }
 
@@ -58,11 +61,11 @@ export async function compareCatalogs(request: CatalogRequest): Promise<{ report
     unread.has(mcpTokenVariable(entry.name)) ||
     elsewhere.some(({ name, url }) => name === entry.name && url !== undefined && hasOriginOf(entry, url));
   const rest = lock.servers
-    .filter((entry) => !isWanted(entry) || !servers.some(({ locked }) => locked === entry))
+    .filter((entry) => !isWanted(entry) || !servers.some(({ entries }) => entries.includes(entry)))
     .map((entry): Result<LockedServer> => (stays(entry) ? { entries: [entry] } : release(entry, request)));
   const results = [...asked, ...rest];
-  const inOrder = <T extends { name: string; origin?: string }>(items: T[]): T[] =>
-    sortedBy(items, ({ name, origin }) => `${name}\n${origin}`);
+  const inOrder = <T extends { name: string; origin?: string; stacks?: string[] }>(items: T[]): T[] =>
+    sortedBy(items, ({ name, origin, stacks = [] }) => [name, origin, ...stacks].join("\n"));
   const lists = [...inOrder(results.flatMap(({ list }) => list ?? [])), ...(snorbe.list ? [snorbe.list] : [])];
   return {
     report: { format: 1, report: "catalog", mode, lists },
@@ -84,18 +87,20 @@ export function refuseUnknownNames(given: string[], known: string[]): void {
   throw new UserError(`No MCP server has that name. ${nearest ? `Did you mean ${nearest}?` : choices}`);
 }
 
-function serversOf({ agents, lock }: CatalogRequest): Server[] {
+function serversOf({ agents, lock, stack = "" }: CatalogRequest): Server[] {
   const uses = agents.flatMap((agent) =>
     agent.servers.flatMap(({ url, ...rest }) => (url && !rest.isMoved ? [{ ...rest, url, agent }] : [])),
   );
   return [...groupBy(uses, ({ name, url }) => `${name}\n${new URL(url).origin}`).values()].map((same) => {
     const { name, url } = same[0]!;
     const { origin } = new URL(url);
-    const locked = lock.servers.find((entry) => entry.name === name && hasOriginOf(entry, url));
+    const entries = lock.servers.filter((entry) => entry.name === name && hasOriginOf(entry, url));
+    const locked =
+      entries.find(({ stacks }) => stacks?.includes(stack)) ?? entries.find(({ stacks }) => !stacks) ?? entries[0];
     // An entry that is hashed may be another stack's secret, so it stays hashed.
     const isHidden = same.every(({ isSecret }) => isSecret) || (locked && locked.origin !== origin);
     return {
-      ...{ name, origin: isHidden ? hashedOrigin(origin) : origin, locked, users: same },
+      ...{ name, origin: isHidden ? hashedOrigin(origin) : origin, entries, locked, users: same },
       urls: [...new Set(same.map((it) => it.url))].sort(),
       isInFile: same.some(({ isInFile }) => isInFile),
     };
@@ -113,12 +118,12 @@ function hasOtherOrigin(server: Server, { lock, agents }: CatalogRequest): boole
 }
 
 async function askServer(server: Server, request: CatalogRequest): Promise<Result<LockedServer>> {
-  const { name, origin, locked, users, isInFile } = server;
-  const { mode, stack, trust, agents } = request;
+  const { name, origin, locked, users } = server;
+  const { mode, trust, agents } = request;
   const list = { source: "mcp" as const, name, origin, changes: [], closedToolsets: [] };
   const unread = (reason: string): Result<LockedServer> => ({
     list: { ...list, status: "unread", reason },
-    entries: locked ? [locked] : [],
+    entries: server.entries,
   });
   if (!trust.includes(name) && hasOtherOrigin(server, request)) {
     return unread(
@@ -131,15 +136,36 @@ async function askServer(server: Server, request: CatalogRequest): Promise<Resul
   const tools = await readTools(server, request).catch(asUserError);
   if (tools instanceof UserError) return unread(tools.message);
   const changes = locked ? toolChanges(locked.tools, tools, users, agents) : [];
-  const stacks = [...new Set([...otherStacks(locked, request), ...(isInFile || !stack ? [] : [stack])])].sort();
   return {
     list: {
       ...list,
       status: !locked ? "new" : changes.length > 0 ? "changed" : "same",
       ...{ tools: tools.length, changes, closedToolsets: closedToolsets(name, locked?.tools ?? [], changes, users) },
     },
-    entries: [{ name, origin, ...(stacks.length > 0 && { stacks }), tools }],
+    entries: updatedEntries(server, tools, request),
   };
+}
+
+/** An update replaces only this stack's list, since another stack may use another URL of the origin, with other tools. */
+function updatedEntries(server: Server, tools: ToolDefinition[], request: CatalogRequest): LockedServer[] {
+  const { name, origin, urls, isInFile, entries } = server;
+  const { stack, ofOtherStacks } = request;
+  const elsewhere = ofOtherStacks
+    .flatMap(({ servers }) => servers)
+    .flatMap((it) => (it.name === name && it.url && new URL(it.url).origin === new URL(urls[0]!).origin ? it.url : []));
+  const theirs = entries
+    .map((entry) => ({ ...entry, stacks: otherStacks(entry, request) }))
+    .filter(({ stacks }) => stacks.length > 0);
+  if (!stack || (isInFile && elsewhere.every((url) => urls.includes(url)))) return [{ name, origin, tools }, ...theirs];
+
+  // The entry without `stacks` serves the stacks whose files have the URL, until they get their own.
+  const keepsShared = elsewhere.length > 0 && (!isInFile || theirs.length === 0);
+  const twin = theirs.find((entry) => jsonEqual(entry.tools, tools));
+  return [
+    { name, origin, stacks: [...(twin?.stacks ?? []), stack].sort(), tools },
+    ...theirs.filter((entry) => entry !== twin),
+    ...entries.filter(({ stacks }) => keepsShared && !stacks),
+  ];
 }
 
 /** A server's name may have any character, and its reader will paste the command. */
