@@ -49,6 +49,8 @@ export interface Field<T = unknown> {
   mergeLeaf?(sides: LeafSides): unknown;
   /** Whether the live value is as good as the desired one, although they differ. */
   satisfies?(live: unknown, desired: unknown): boolean;
+  /** Whether a leaf only says how other leaves are written. To undo an edit to it alone loses nothing. */
+  isSpelling?(value: unknown): boolean;
   /** Whether the change in capabilities already describes this change of a leaf. */
   showsAsCapability?(from: unknown, to: unknown, capabilities: readonly { name: string }[]): boolean;
   /** Gives the words after "changes", where the leaf's path would say too little. `name` is " <leaf>", or "". */

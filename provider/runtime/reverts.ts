@@ -24,5 +24,6 @@ export function withoutRevertedEdits(
     writes.some((it) => changePath(it) === changePath(edit) || (it.field === edit.field && it.to === UNKNOWN));
   const scope = { declared: declaredPaths(kind.fields, applied), ignored: [] };
   const lost = diffSpecs(kind.fields, live.spec, applied, scope, [desired.spec]).filter(isOverwritten);
-  return lost.length > 0 ? applyChanges(kind.fields, live.spec, lost, [applied, desired.spec]) : undefined;
+  const matters = ({ field, from, to }: Change): boolean => !kind.fields[field]?.isSpelling?.(from ?? to);
+  return lost.some(matters) ? applyChanges(kind.fields, live.spec, lost, [applied, desired.spec]) : undefined;
 }

@@ -321,3 +321,21 @@ describe("a pin", () => {
     expect(cloud.agent(stack.id("lead")).version).toBe(1);
   });
 });
+
+it("applies a program that allows all of a server whose toolset was removed in the console", async () => {
+  const program = (toolset) => ({
+    worker: {
+      type: "Agent",
+      args: {
+        model: "auto",
+        mcpServers: [{ name: "crm", url: "https://crm.test/mcp" }],
+        tools: [{ type: "mcp_toolset", mcpServerName: "crm", ...toolset }],
+      },
+    },
+  });
+  const stack = await deploy(cloud, program({ configs: [{ name: "refund", enabled: false }] }));
+  cloud.editAgent(stack.id("worker"), { tools: [] });
+  expect((await stack.apply()).stops).toMatchObject([{ gate: "drift" }]);
+  stack.program = program({});
+  expect(await stack.apply()).toMatchObject({ outcome: "applied", stops: [] });
+});

@@ -44,6 +44,8 @@ export const toolsField: Field<Tool[]> = {
   // A config that repeats the default changes no level, so it is no reason to write.
   satisfies: (live?: ToolLeaf, desired?: ToolLeaf) =>
     jsonEqual({ ...live, configured: undefined }, { ...desired, configured: undefined }),
+  // What a server grants is in its levels, whether it has a toolset or not.
+  isSpelling: (leaf) => (leaf as ToolLeaf).is === "mcpToolset",
   showsAsCapability(from, to, capabilities) {
     const leaf = (from ?? to) as ToolLeaf;
     if (leaf.is === "mcpToolset") return capabilities.some(({ name }) => name.startsWith(`${mcpPrefix(leaf.server)}/`));
