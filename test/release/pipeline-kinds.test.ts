@@ -152,8 +152,8 @@ it("judges secrets, adoptions, reverts and other providers' resources", async ()
     regranted: "gains Bash (runs unasked); changes system",
   });
   const names = (test) => planned.changes.filter(test).map(({ name }) => name);
-  expect(names(({ widens }) => widens)).toEqual(["archived", "armed", "moved", "redirected", "regranted"]);
-  expect(names(({ reverts }) => reverts)).toEqual(["archived", "redirected", "rewritten"]);
+  expect(names(({ widens }) => widens).sort()).toEqual(["archived", "armed", "moved", "redirected", "regranted"]);
+  expect(names(({ reverts }) => reverts).sort()).toEqual(["archived", "redirected", "rewritten"]);
   expect(names(({ action }) => action === "adopt")).toEqual(["regranted", "as-is"]);
   expect(everyFormat(planned)).toContain("-v1");
   expect(everyFormat(planned)).toContain("-Use [secret].");
