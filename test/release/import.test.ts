@@ -105,9 +105,9 @@ it("writes no secret of the stack's state, or of a config that it once had", asy
   stack.cloud.editAgent(id, { description: "See CANARY-vault" });
 
   const pulled = await stack.cli(["import", "--update", "--out", "agents"]);
-  expect(pulled.stderr).toContain("description was not pulled: it holds a value that is secret");
+  expect(pulled.stderr).toContain("description was not pulled: it contains a key, a token or a secret");
   const rolled = await stack.cli(["import", id, "--update", "--version", "1", "--out", "agents"]);
-  expect(rolled.stderr).toContain("system was not pulled: it holds a value that is secret");
+  expect(rolled.stderr).toContain("system was not pulled: it contains a key, a token or a secret");
   expect(readFileSync(path, "utf8")).toBe("model: auto\n");
   expect(pulled.output + rolled.output).not.toContain("CANARY");
 });
