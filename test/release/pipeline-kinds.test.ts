@@ -56,7 +56,7 @@ it("plans, applies and finds drift in every kind", async () => {
     { action: "create" },
   ]);
   const widening = second.changes.filter(({ widens }) => widens).map(({ name }) => name);
-  expect(widening).toEqual(["deployment", "environment", "unmasked"]);
+  expect(widening).toEqual(["deployment", "unmasked", "environment"]);
   expect(formatReport(second, "json")).not.toContain("CANARY");
   const progress: number[] = [];
   const applied = await apply(automation, { plan: second, onProgress: ({ done }) => progress.push(done) });
@@ -155,7 +155,7 @@ it("judges secrets, adoptions, reverts and other providers' resources", async ()
   expect(names(({ widens }) => widens).sort()).toEqual(["archived", "armed", "moved", "redirected", "regranted"]);
   expect(names(({ reverts }) => reverts).sort()).toEqual(["archived", "redirected", "rewritten"]);
   expect(names(({ action }) => action === "adopt")).toEqual(["regranted", "as-is"]);
-  expect(everyFormat(planned)).toContain("-v1");
+  expect(everyFormat(planned)).toContain("description: v1 → v2");
   expect(everyFormat(planned)).toContain("-Use [secret].");
 
   const drift = await detectDrift(automation, { unmanaged: true });
