@@ -2,18 +2,19 @@
 const within = (...folders) => `^provider/(${folders.join("|")})/`;
 
 /** Each of these layers may import the ones before it. */
-const CORE = ["model", "api", "kinds", "state", "records", "account"];
+const BASE = ["core", "access", "api", "kinds", "state", "records", "account"];
 
-/** What each folder above the core may import besides the core. Nothing imports runtime/ or cli/. */
-const ABOVE_THE_CORE = {
+/** What each folder above those layers may import besides them. Nothing imports runtime/ or cli/. */
+const ABOVE_THE_BASE = {
   runtime: ["files/project", "files/rules"],
-  policy: [],
   files: [],
-  operations: [],
-  resources: ["files"],
-  data: ["resources"],
-  automation: ["operations", "files"],
-  cli: ["automation", "operations", "files", "emulator"],
+  commands: [],
+  pipeline: ["commands", "files"],
+  "sdk/policy": [],
+  "sdk/resources": ["files"],
+  "sdk/data": ["sdk/resources"],
+  automation: ["pipeline", "commands", "files"],
+  cli: ["automation", "pipeline", "commands", "files", "emulator"],
 };
 
 const importsOnly = (folder, allowed) => ({
@@ -23,32 +24,32 @@ const importsOnly = (folder, allowed) => ({
 });
 
 const rules = [
-  ...CORE.map((folder, index) => importsOnly(folder, CORE.slice(0, index))),
-  ...Object.entries(ABOVE_THE_CORE).map(([folder, allowed]) => importsOnly(folder, [...CORE, ...allowed])),
+  ...BASE.map((folder, index) => importsOnly(folder, BASE.slice(0, index))),
+  ...Object.entries(ABOVE_THE_BASE).map(([folder, allowed]) => importsOnly(folder, [...BASE, ...allowed])),
   // The emulator shares no knowledge of the API with the client, so that it can catch the client's mistakes.
   {
     name: "emulator-imports-only-the-check-of-options",
     from: { path: within("emulator") },
-    to: { path: "^provider/", pathNot: [within("emulator"), "^provider/model/options\\.ts$"] },
+    to: { path: "^provider/", pathNot: [within("emulator"), "^provider/core/options\\.ts$"] },
   },
   {
     name: "the-entry-point-imports-only-what-programs-run",
     from: { path: "^provider/index\\.ts$" },
-    to: { path: "^provider/", pathNot: within("model", "resources", "data") },
+    to: { path: "^provider/", pathNot: within("access", "sdk/resources", "sdk/data") },
   },
   {
     name: "every-folder-has-a-rule",
-    from: { path: "^provider/[^/]+/", pathNot: within(...CORE, ...Object.keys(ABOVE_THE_CORE), "emulator") },
+    from: { path: "^provider/[^/]+/", pathNot: within(...BASE, ...Object.keys(ABOVE_THE_BASE), "emulator") },
     to: {},
   },
   {
-    name: "no-pulumi-in-the-core",
-    from: { path: within(...CORE, "files", "operations", "emulator") },
+    name: "no-pulumi-in-the-base",
+    from: { path: within(...BASE, "files", "commands", "emulator") },
     to: { path: "node_modules/@pulumi/", reachable: true },
   },
   {
     name: "no-io-in-the-pure-layers",
-    from: { path: within("model", "state") },
+    from: { path: within("core", "access", "state") },
     to: { path: "^(fs|net|https?|child_process)(/|$)" },
   },
   {

@@ -23,20 +23,20 @@
  *
  * @packageDocumentation
  */
-import * as tools from "./resources/tools";
+import * as tools from "./sdk/resources/tools";
 
 export { tools };
-export { builtInTools } from "./model/permissions/built-in-tools";
-export { Agent } from "./resources/agent";
-export type { AgentArgs, McpServer, Model, MultiagentArgs, SkillBinding } from "./resources/agent-args";
-export { checkAgent } from "./resources/check-agent";
-export type { CheckAgentOptions } from "./resources/check-agent";
-export type { BuiltInToolName, Tool } from "./resources/tool-args";
-export { getToolCatalog, getToolCatalogOutput } from "./data/catalog";
-export type { CatalogTool, GetToolCatalogArgs, GetToolCatalogOutputArgs, ToolCatalog } from "./data/catalog";
-export { getMcpTools, getMcpToolsOutput } from "./data/mcp-tools";
-export type { GetMcpToolsArgs, GetMcpToolsOutputArgs, McpTool, McpTools } from "./data/mcp-tools";
-export { agentsFromDirectory, fromDirectory, loadAgent, loadDirectory } from "./resources/directory";
+export { builtInTools } from "./access/tools/built-in-tools";
+export { Agent } from "./sdk/resources/agent";
+export type { AgentArgs, McpServer, Model, MultiagentArgs, SkillBinding } from "./sdk/resources/agent-args";
+export { checkAgent } from "./sdk/resources/check-agent";
+export type { CheckAgentOptions } from "./sdk/resources/check-agent";
+export type { BuiltInToolName, Tool } from "./sdk/resources/tool-args";
+export { getToolCatalog, getToolCatalogOutput } from "./sdk/data/catalog";
+export type { CatalogTool, GetToolCatalogArgs, GetToolCatalogOutputArgs, ToolCatalog } from "./sdk/data/catalog";
+export { getMcpTools, getMcpToolsOutput } from "./sdk/data/mcp-tools";
+export type { GetMcpToolsArgs, GetMcpToolsOutputArgs, McpTool, McpTools } from "./sdk/data/mcp-tools";
+export { agentsFromDirectory, fromDirectory, loadAgent, loadDirectory } from "./sdk/resources/directory";
 export type {
   AgentsFromDirectoryOptions,
   DirectoryArguments,
@@ -44,32 +44,32 @@ export type {
   FromDirectoryOptions,
   LoadAgentOptions,
   LoadDirectoryOptions,
-} from "./resources/directory";
-export { Credential } from "./resources/credential";
-export type { CredentialArgs } from "./resources/credential";
-export { Deployment } from "./resources/deployment";
-export type { DeploymentArgs, DeploymentResource } from "./resources/deployment-args";
-export { Environment } from "./resources/environment";
-export type { EnvironmentArgs } from "./resources/environment";
-export { File } from "./resources/file";
-export type { FileArgs } from "./resources/file";
-export { Memory } from "./resources/memory";
-export type { MemoryArgs } from "./resources/memory";
-export { MemoryStore } from "./resources/memory-store";
-export type { MemoryStoreArgs } from "./resources/memory-store";
-export { Provider } from "./resources/provider";
-export type { ProviderArgs } from "./resources/provider";
-export { Skill } from "./resources/skill";
-export type { SkillArgs } from "./resources/skill";
-export { Vault } from "./resources/vault";
-export type { VaultArgs } from "./resources/vault";
-export { getAgent, getAgents, getAgentVersions, getEnvironments, getModels, getSkills } from "./data/lookups";
-export { getAgentOutput, getAgentsOutput, getAgentVersionsOutput } from "./data/lookups";
-export { getEnvironmentsOutput, getModelsOutput, getSkillsOutput } from "./data/lookups";
-export { getSessions, getSessionsOutput } from "./data/lookups";
-export { getCredentials, getDeployments, getFiles, getMemoryStores, getVaults } from "./data/lookups";
-export { getCredentialsOutput, getDeploymentsOutput, getFilesOutput } from "./data/lookups";
-export { getMemoryStoresOutput, getVaultsOutput } from "./data/lookups";
-export type { CredentialInfo, DeploymentInfo, FileInfo, MemoryStoreInfo, VaultInfo } from "./data/types";
-export type { SessionInfo } from "./data/session-types";
-export type { AgentInfo, EnvironmentInfo, ModelInfo, SkillInfo } from "./data/types";
+} from "./sdk/resources/directory";
+export { Credential } from "./sdk/resources/credential";
+export type { CredentialArgs } from "./sdk/resources/credential";
+export { Deployment } from "./sdk/resources/deployment";
+export type { DeploymentArgs, DeploymentResource } from "./sdk/resources/deployment-args";
+export { Environment } from "./sdk/resources/environment";
+export type { EnvironmentArgs } from "./sdk/resources/environment";
+export { File } from "./sdk/resources/file";
+export type { FileArgs } from "./sdk/resources/file";
+export { Memory } from "./sdk/resources/memory";
+export type { MemoryArgs } from "./sdk/resources/memory";
+export { MemoryStore } from "./sdk/resources/memory-store";
+export type { MemoryStoreArgs } from "./sdk/resources/memory-store";
+export { Provider } from "./sdk/resources/provider";
+export type { ProviderArgs } from "./sdk/resources/provider";
+export { Skill } from "./sdk/resources/skill";
+export type { SkillArgs } from "./sdk/resources/skill";
+export { Vault } from "./sdk/resources/vault";
+export type { VaultArgs } from "./sdk/resources/vault";
+export { getAgent, getAgents, getAgentVersions, getEnvironments, getModels, getSkills } from "./sdk/data/lookups";
+export { getAgentOutput, getAgentsOutput, getAgentVersionsOutput } from "./sdk/data/lookups";
+export { getEnvironmentsOutput, getModelsOutput, getSkillsOutput } from "./sdk/data/lookups";
+export { getSessions, getSessionsOutput } from "./sdk/data/lookups";
+export { getCredentials, getDeployments, getFiles, getMemoryStores, getVaults } from "./sdk/data/lookups";
+export { getCredentialsOutput, getDeploymentsOutput, getFilesOutput } from "./sdk/data/lookups";
+export { getMemoryStoresOutput, getVaultsOutput } from "./sdk/data/lookups";
+export type { CredentialInfo, DeploymentInfo, FileInfo, MemoryStoreInfo, VaultInfo } from "./sdk/data/types";
+export type { SessionInfo } from "./sdk/data/types";
+export type { AgentInfo, EnvironmentInfo, ModelInfo, SkillInfo } from "./sdk/data/types";

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { expect, it } from "vitest";
 import * as automation from "../provider/automation";
 import { startEmulator } from "../provider/emulator";
-import * as policies from "../provider/policy";
+import * as policies from "../provider/sdk/policy";
 
 // The built package is used, because some of its functions load their code with `require`.
 const qoder = createRequire(__filename)("pulumi-qoder");

@@ -1,12 +1,12 @@
 import type { QoderClient, Query } from "../api/client";
 import { ApiError } from "../api/errors";
-import { path } from "../api/path";
+import { path } from "../api/request";
+import { UserError } from "../core/errors";
+import { asText, type JsonObject, pick } from "../core/json";
+import { groupBy, memo } from "../core/memo";
 import { kinds } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { parseObject, readMarker } from "../kinds/observe";
-import { UserError } from "../model/errors";
-import { asText, type JsonObject, pick } from "../model/json";
-import { groupBy, memo } from "../model/memo";
 import { belongsToStack, markerOrigin } from "../state/ownership";
 import { type AccountIdentity, expectedMarker, type PriorRecord, type StateHeader } from "../state/record";
 import { type Interest, isOlder, Listing, newestFirst, SMALL_STACK } from "./listing";

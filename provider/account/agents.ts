@@ -1,7 +1,7 @@
 import type { QoderClient } from "../api/client";
+import { UserError } from "../core/errors";
 import { agent } from "../kinds/agent";
 import type { Observed } from "../kinds/kind";
-import { UserError } from "../model/errors";
 import { Account } from "./account";
 
 export async function listAgents(client: QoderClient): Promise<Observed[]> {

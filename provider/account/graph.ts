@@ -1,21 +1,21 @@
 // Reads an account, or what a part of one refers to, into an access graph. Nothing here writes.
 
+import { type AgentVersion, Graph, type Node, type NodeKind, referencesOf } from "../access";
+import { isUnknownKey } from "../access/graph";
+import type { NodeReference, SessionSetup } from "../access/nodes";
 import type { QoderClient } from "../api/client";
+import { asUserError, UserError } from "../core/errors";
+import type { JsonObject } from "../core/json";
+import { memo } from "../core/memo";
 import { kinds } from "../kinds";
 import { credential } from "../kinds/credential";
 import type { Kind, Observed } from "../kinds/kind";
 import { liveNode } from "../kinds/node";
 import { isFreshScratch, parseObject } from "../kinds/observe";
 import { isLive, liveSessionNode } from "../kinds/session/parse";
-import { type AgentVersion, Graph, type Node, type NodeKind, referencesOf } from "../model/access";
-import { isUnknownKey } from "../model/access/graph";
-import type { NodeReference, SessionSetup } from "../model/access/nodes";
-import { asUserError, UserError } from "../model/errors";
-import type { JsonObject } from "../model/json";
-import { memo } from "../model/memo";
 import { Account, withArchived } from "./account";
+import { listAhead } from "./listing";
 import { mapInParallel } from "./parallel";
-import { listAhead } from "./read-ahead";
 import { sessionPages } from "./sessions";
 import type { Unread } from "./versions";
 

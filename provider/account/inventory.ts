@@ -1,9 +1,9 @@
 // Lists what an account holds that a stack could manage, from the kinds' declarations.
+import { memo } from "../core/memo";
 import { kinds } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { liveNode } from "../kinds/node";
 import { isFreshScratch } from "../kinds/observe";
-import { memo } from "../model/memo";
 import type { Account } from "./account";
 import { mapInParallel } from "./parallel";
 

@@ -1,9 +1,10 @@
 // Decides when a listing is cheaper than reads by id. Ids do not sort by age, and the service may ignore `before_id`, so
 // a listing is only ever paged forwards from its start. An object that a listing lacks may still exist, since a listing
 // misses what moves while it is paged.
-import type { Page } from "../api/client";
+import { setImmediate } from "node:timers/promises";
+import type { Page, QoderClient, Query } from "../api/client";
+import { asText, type JsonObject } from "../core/json";
 import type { Observed } from "../kinds/kind";
-import { asText, type JsonObject } from "../model/json";
 
 /** Up to this many objects are read by id, so that a small stack never lists a big account. */
 export const SMALL_STACK = 6;
@@ -65,4 +66,24 @@ export function isOlder({ computed }: Observed, seen: Observed["computed"] = {})
   if (computed.version !== undefined && computed.version !== seen.version)
     return computed.version < (seen.version ?? 0);
   return Date.parse(computed.updatedAt ?? "") < Date.parse(seen.updatedAt ?? "");
+}
+
+/** This allows two million objects, and still ends a listing that never would. */
+const MAX_PAGES = 20_000;
+
+/** Pages through a listing that may be very long. */
+export const listAhead = (api: QoderClient, path: string, query?: Query): AsyncGenerator<Page> =>
+  readAhead(api.pages(path, query, MAX_PAGES));
+
+/** Yields the same pages, but requests the next one while the caller works on this one. */
+async function* readAhead<T>(pages: AsyncIterator<T>): AsyncGenerator<T> {
+  for (let page = await pages.next(); !page.done;) {
+    const next = pages.next();
+    // A failure is thrown below. Until then, or if the caller stops early, it must not count as unhandled.
+    next.catch(() => undefined);
+    // Parsing blocks the event loop, so let the request leave first.
+    await setImmediate();
+    yield page.value;
+    page = await next;
+  }
 }

@@ -1,7 +1,7 @@
 import type { Page } from "../api/client";
+import { asText } from "../core/json";
+import { memo } from "../core/memo";
 import { readMarker } from "../kinds/observe";
-import { asText } from "../model/json";
-import { memo } from "../model/memo";
 
 type IdsByMarker = Map<string, Set<string>>;
 

@@ -1,12 +1,12 @@
 // Every command takes an object's stem (`researcher`), address (`agents/researcher`), name or id by the rule in this file.
 import { diffChars } from "diff/lib/diff/character.js";
 import type { QoderClient } from "../api/client";
+import { UserError } from "../core/errors";
+import { groupBy } from "../core/memo";
+import { firstFew } from "../core/render";
+import { printable } from "../core/text";
 import type { Kind, Observed } from "../kinds/kind";
 import { liveNode } from "../kinds/node";
-import { UserError } from "../model/errors";
-import { groupBy } from "../model/memo";
-import { firstFew } from "../model/render";
-import { printable } from "../model/text";
 import { Account, withArchived } from "./account";
 import type { StackObject } from "./sees-stack";
 

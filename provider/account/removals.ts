@@ -1,12 +1,12 @@
 // Qoder archives or deletes an object whatever it contains and whoever uses it, and nothing can be brought back.
 // The provider and `plan` both ask here whether a removal would lose something that the stack does not declare.
+import { listed } from "../access/sentences";
+import { errorMessage, UserError } from "../core/errors";
+import { asText } from "../core/json";
+import { memo } from "../core/memo";
 import { kinds } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { findReferrers, type Referrer } from "../kinds/references";
-import { listed } from "../model/access/sentences";
-import { errorMessage, UserError } from "../model/errors";
-import { asText } from "../model/json";
-import { memo } from "../model/memo";
 import { isEdited } from "../state/applied-text";
 import type { PriorRecord } from "../state/record";
 import type { Account } from "./account";
@@ -67,7 +67,9 @@ async function findLoss(account: Account, removal: Removal, scope: RemovalScope)
     return isEdited(kind, prior, live) ? "lose an edit to its text that the program does not have" : undefined;
   }
   if (kind.removal.guards === "users") {
-    const referring = await Promise.all(findReferrers(kind).map((each) => listReferrers(account, each, scope.listings)));
+    const referring = await Promise.all(
+      findReferrers(kind).map((each) => listReferrers(account, each, scope.listings)),
+    );
     const users = referring.flat().filter((user) => user.targets.includes(prior.id) && !scope.isManaged(user));
     const count = users.length === 1 ? "1 object" : `${users.length} objects`;
     return users.length > 0 ? `break ${count} outside this stack: ${listDependents(users)}` : undefined;

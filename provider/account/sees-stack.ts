@@ -1,9 +1,9 @@
 // Another account's ids answer 404, so with the wrong credential a stack looks as if all its objects were deleted.
 
 import type { QoderClient } from "../api/client";
+import { asUserError, type UserError } from "../core/errors";
+import { groupBy } from "../core/memo";
 import type { Kind } from "../kinds/kind";
-import { asUserError, type UserError } from "../model/errors";
-import { groupBy } from "../model/memo";
 import { isNotFound, withArchived } from "./account";
 
 /** An object in a stack's state. */

@@ -1,12 +1,11 @@
 // Reads sessions, their threads and their events. Nothing here writes.
 
 import type { QoderClient } from "../api/client";
-import { path } from "../api/path";
+import { path } from "../api/request";
 import { parseEvent, parseThread, type SessionEvent, type SessionThread } from "../kinds/session/events";
 import { parseSession, type Session } from "../kinds/session/parse";
 import { ifFound } from "./account";
-import { newestFirst } from "./listing";
-import { listAhead } from "./read-ahead";
+import { listAhead, newestFirst } from "./listing";
 
 export interface SessionFilter {
   /** The session's own agent. A session in which this agent is only a roster member is left out. */

@@ -1,13 +1,13 @@
 // Reads which tools the sessions of a period called. It keeps no call's input or result.
 
+import type { Graph } from "../access";
+import { agentCapabilities, type Capabilities } from "../access/tools/capabilities";
+import type { Usage } from "../access/unused";
 import type { QoderClient } from "../api/client";
+import { UNKNOWN } from "../core/json";
+import { memo } from "../core/memo";
 import type { SessionEvent, SessionThread } from "../kinds/session/events";
 import { liveSessionNode, type Session, snapshotOf } from "../kinds/session/parse";
-import type { Graph } from "../model/access";
-import type { Usage } from "../model/access/unused";
-import { UNKNOWN } from "../model/json";
-import { memo } from "../model/memo";
-import { agentCapabilities, type Capabilities } from "../model/permissions/capabilities";
 import { isNotFound } from "./account";
 import { mapInParallel } from "./parallel";
 import { getSession, listEvents, listThreads, sessionPages } from "./sessions";

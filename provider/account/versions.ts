@@ -1,15 +1,15 @@
 // The one reader of agents' versions. A version never changes, so each is requested once in a reader's life.
 
-import { path } from "../api/path";
+import { type AgentVersion, Graph } from "../access/graph";
+import { type AgentNode, type Node, type Pin, pinsOf } from "../access/nodes";
+import { path } from "../api/request";
+import { asUserError, UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { cached, memo } from "../core/memo";
 import { agent } from "../kinds/agent";
 import type { Observed } from "../kinds/kind";
 import { liveNode } from "../kinds/node";
 import { parseObject } from "../kinds/observe";
-import { type AgentVersion, Graph } from "../model/access/graph";
-import { type AgentNode, type Node, type Pin, pinsOf } from "../model/access/nodes";
-import { asUserError, UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { cached, memo } from "../model/memo";
 import type { Account } from "./account";
 import { mapInParallel } from "./parallel";
 

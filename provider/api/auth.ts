@@ -1,4 +1,4 @@
-import { UserError } from "../model/errors";
+import { UserError } from "../core/errors";
 import type { Service } from "./explain";
 import { type Credential, isBearerToken } from "./settings";
 import type { TokenSource, Transport } from "./transport";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import * as read from "../model/readers";
+import { isObject, type JsonObject, stableJson } from "../core/json";
+import { TEXT, TEXT_LIST } from "../core/options";
+import * as read from "../core/readers";
 import { ApiError } from "./errors";
-import { TEXT, TEXT_LIST } from "../model/options";
-import { isObject, type JsonObject, stableJson } from "../model/json";
 import type { CatalogSettings } from "./settings";
 import { Transport, type TransportOptions } from "./transport";
 

@@ -1,11 +1,11 @@
-import { UserError } from "../model/errors";
-import { secretTextsIn } from "../model/secret-texts";
-import { tokenSourceFor, refusedCredentialRemedy } from "./auth";
+import { UserError } from "../core/errors";
+import { isObject, type JsonObject } from "../core/json";
+import { secretTextsIn } from "../core/secret-texts";
+import { refusedCredentialRemedy, tokenSourceFor } from "./auth";
 import { ApiError } from "./errors";
 import type { Service } from "./explain";
-import { isObject, type JsonObject } from "../model/json";
-import { MAX_BODY_BYTES, MAX_BODY_MB } from "./limits";
 import type { Outgoing, Part } from "./pool";
+import { MAX_BODY_BYTES, MAX_BODY_MB } from "./request";
 import { type Credential, fingerprintOf, type Settings } from "./settings";
 import { type TokenSource, Transport, type TransportOptions } from "./transport";
 

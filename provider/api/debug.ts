@@ -1,5 +1,5 @@
 // With QODER_DEBUG=1, each attempt at a request prints one line. It has no query, header or body.
-import { printable } from "../model/text";
+import { printable } from "../core/text";
 import { type Attempt, quote, readRequestId } from "./explain";
 import type { Env } from "./settings";
 

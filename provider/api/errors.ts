@@ -1,4 +1,4 @@
-import { UserError } from "../model/errors";
+import { UserError } from "../core/errors";
 
 /** A request that failed after any retries. The message is safe to print; the caller puts the resource's name before it. */
 export class ApiError extends UserError {

@@ -1,9 +1,9 @@
-import { oneLine } from "../model/text";
+import { asObject, parseJson } from "../core/json";
+import { maskSecrets } from "../core/secret-texts";
+import { oneLine } from "../core/text";
+import { loadTokenFinder } from "../core/tokens";
 import { ApiError } from "./errors";
-import { asObject, parseJson } from "../model/json";
-import { MAX_REPLY_MB, type Outcome, type Outgoing, type Reply, type NetworkFailure } from "./pool";
-import { maskSecrets } from "../model/secret-texts";
-import { loadTokenFinder } from "../model/tokens";
+import { MAX_REPLY_MB, type NetworkFailure, type Outcome, type Outgoing, type Reply } from "./pool";
 
 /** Describes the called service for error messages. */
 export interface Service {

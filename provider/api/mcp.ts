@@ -9,11 +9,11 @@ import {
 } from "@modelcontextprotocol/client";
 import { type Dispatcher, fetch, type RequestInit } from "undici";
 import { z } from "zod";
-import { isDeeperThan, MAX_SCHEMA_DEPTH } from "../model/deep-json";
-import { UserError } from "../model/errors";
-import { asObject, asText, isObject, jsonEqual, mapChildren, sortedBy, stableJson } from "../model/json";
-import { MAX_TOOL_NAME, type ToolDefinition } from "../model/lock";
-import { loadMasker, type Masker, secretFinder, urlTokens } from "../model/secret-texts";
+import { MAX_TOOL_NAME, type ToolDefinition } from "../access/tools/lock";
+import { isDeeperThan, MAX_SCHEMA_DEPTH } from "../core/deep-json";
+import { UserError } from "../core/errors";
+import { asObject, asText, isObject, jsonEqual, mapChildren, sortedBy, stableJson } from "../core/json";
+import { loadMasker, type Masker, secretFinder, urlTokens } from "../core/secret-texts";
 import { newDispatcher } from "./pool";
 import { proxyFor } from "./proxy";
 import { type Env, isBearerToken, isLoopback } from "./settings";

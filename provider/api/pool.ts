@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type * as Undici from "undici";
-import { errorMessage } from "../model/errors";
-import { memo } from "../model/memo";
+import { errorMessage } from "../core/errors";
+import { memo } from "../core/memo";
 import { proxyFor } from "./proxy";
 import type { Env } from "./settings";
 

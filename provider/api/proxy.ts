@@ -1,4 +1,4 @@
-import { UserError } from "../model/errors";
+import { UserError } from "../core/errors";
 import { type Env, isLoopback } from "./settings";
 
 /** Returns the URL of the proxy for an address, or "" if it is reached directly. */

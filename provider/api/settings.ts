@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { isIPv4 } from "node:net";
-import { UserError } from "../model/errors";
-import { asText, parseJson } from "../model/json";
+import { UserError } from "../core/errors";
+import { asText, parseJson } from "../core/json";
 
 /** Reads one config key, named without its `qoder:` prefix. Lists may arrive as JSON text, and numbers as text. */
 export type ConfigSource = (key: string) => unknown;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorMessage } from "../model/errors";
+import { errorMessage } from "../core/errors";
+import { isObject, type JsonObject, parseJson } from "../core/json";
 import { debugLine, isDebugOn, printDebugLine } from "./debug";
 import { ApiError } from "./errors";
 import { explain, type Service, tokensInReply } from "./explain";
-import { isObject, type JsonObject, parseJson } from "../model/json";
 import { Limiter } from "./limiter";
 import { dropClosedConnections, type Outcome, type Outgoing, Pool } from "./pool";
 import { ATTEMPTS, backoffMs, mayHaveActed, retryAfterMs, retryReason } from "./retry";

@@ -19,27 +19,27 @@ import {
   type OptionType,
   TEXT,
   TEXT_LIST,
-} from "../model/options";
-import { runApply } from "./apply/apply";
-import { runDrift } from "./drift/drift";
-import { stackEngine } from "./engine/stack-engine";
-import { PLAN_GATES } from "./plan/fail-on";
-import { runPlan } from "./plan/plan";
-import type { ApplyOptions, ApplyReport, DriftOptions, DriftReport, PlanOptions, PlanReport } from "./types";
+} from "../core/options";
+import { runApply } from "../pipeline/apply/apply";
+import { runDrift } from "../pipeline/drift/drift";
+import { stackEngine } from "../pipeline/engine/stack-engine";
+import { PLAN_GATES } from "../pipeline/plan/fail-on";
+import { runPlan } from "../pipeline/plan/plan";
+import type { ApplyOptions, ApplyReport, DriftOptions, DriftReport, PlanOptions, PlanReport } from "../pipeline/types";
 
-export type { RuleException, RulesReview, Violation } from "../model/rules/types";
-export { formatAudit } from "../operations/audit/format";
-export type { AuditFinding, AuditReport, AuditSubject } from "../operations/audit/types";
-export { formatRevoke } from "../operations/revoke/format";
-export type { RevokeReport } from "../operations/revoke/types";
+export type { RuleException, RulesReview, Violation } from "../access/rules/types";
+export { formatAudit } from "../commands/audit/format";
+export type { AuditFinding, AuditReport, AuditSubject } from "../commands/audit/types";
+export { formatRevoke } from "../commands/revoke/format";
+export type { RevokeReport } from "../commands/revoke/types";
 export type { TestCase, TestExpectation } from "../kinds/test-case/types";
-export type { RunReport, TranscriptEntry } from "../operations/run/types";
-export { formatTests } from "../operations/tests/format";
-export type { CaseReport, TestReport } from "../operations/tests/types";
+export type { RunReport, TranscriptEntry } from "../commands/run/types";
+export { formatTests } from "../commands/tests/format";
+export type { CaseReport, TestReport } from "../commands/tests/types";
 export { runAgent, runTests } from "./run";
 export type { RunAgentOptions, RunTestsOptions } from "./run";
-export { audit } from "./audit";
-export type { AuditOptions } from "./audit";
+export { audit } from "./accounts";
+export type { AuditOptions } from "./accounts";
 export { diff, history, status } from "./inspect";
 export type { HistoryOptions } from "./inspect";
 export type {
@@ -49,12 +49,12 @@ export type {
   StackDifference,
   StatusOptions,
   StatusReport,
-} from "./inspect-types";
-export { formatReport } from "./report";
-export { revoke } from "./revoke";
-export type { RevokeOptions } from "./revoke";
+} from "../pipeline/inspect/types";
+export { formatReport } from "../pipeline/report";
+export { revoke } from "./accounts";
+export type { RevokeOptions } from "./accounts";
 export type { ApplyOptions, ApplyReport, DriftOptions, DriftReport, PlanOptions, PlanReport };
-export type { PlanGate, PlannedChange, ValueChange } from "./types";
+export type { PlanGate, PlannedChange, ValueChange } from "../pipeline/types";
 
 const PLAN_OPTIONS: Record<keyof PlanOptions, OptionType> = {
   ...{ target: TEXT_LIST, replace: TEXT_LIST, parallel: COUNT, signal: OBJECT, rules: TEXT },

@@ -1,13 +1,23 @@
-import { UserError } from "../model/errors";
-import { isObject } from "../model/json";
-import { ANY, BOOLEAN, CALLBACK, checkOptions, COUNT, OBJECT, type OptionType } from "../model/options";
-import { TEXT, TEXT_LIST, TEXT_MAP } from "../model/options";
-import type { RunReport, RunSettings } from "../operations/run/types";
-import type { TestReport, TestSettings } from "../operations/tests/types";
-import { ACCOUNT_OPTION_TYPES, withChosenTarget } from "./account-options";
-import type { AccountOptions } from "./account-options";
-import { stackEngine } from "./engine/stack-engine";
-import type { GivenCases, TestFolder } from "./tests/types";
+import type { RunReport, RunSettings } from "../commands/run/types";
+import type { TestReport, TestSettings } from "../commands/tests/types";
+import { UserError } from "../core/errors";
+import { isObject } from "../core/json";
+import {
+  ANY,
+  BOOLEAN,
+  CALLBACK,
+  checkOptions,
+  COUNT,
+  OBJECT,
+  type OptionType,
+  TEXT,
+  TEXT_LIST,
+  TEXT_MAP,
+} from "../core/options";
+import type { GivenCases, TestFolder } from "../pipeline/candidates/types";
+import { stackEngine } from "../pipeline/engine/stack-engine";
+import { ACCOUNT_OPTION_TYPES, withChosenTarget } from "./accounts";
+import type { AccountOptions } from "./accounts";
 
 export interface RunAgentOptions extends RunSettings, AccountOptions {}
 export interface RunTestsOptions extends TestSettings, GivenCases, TestFolder, AccountOptions {}
@@ -29,7 +39,7 @@ const RUN_OPTIONS: Record<keyof RunAgentOptions, OptionType> = {
  */
 export async function runAgent(options: RunAgentOptions): Promise<RunReport> {
   checkOptions("runAgent", options, RUN_OPTIONS);
-  const { runOnce } = await import("../operations/run/index.js");
+  const { runOnce } = await import("../commands/run/index.js");
   return withChosenTarget("runAgent", options, (target) => runOnce(target, options));
 }
 
@@ -64,7 +74,7 @@ export async function runTests(options: RunTestsOptions): Promise<TestReport> {
   if (directory === undefined && agent === undefined)
     throw new UserError("runTests: Give agent and cases, or directory.");
   if (stray) throw new UserError(`runTests: ${stray} does not go with ${mode}. Remove it.`);
-  const { testAgent, testFolder } = await import("./tests/suites.js");
+  const { testAgent, testFolder } = await import("../pipeline/candidates/suites.js");
   return withChosenTarget("runTests", options, (target) =>
     directory === undefined
       ? testAgent(target, options)

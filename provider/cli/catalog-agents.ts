@@ -1,5 +1,8 @@
 // Gathers the agents that `catalog` works for, from the files and from the stack's state.
-import type { ManagedResource } from "../automation/engine/state";
+import { serverGrants } from "../access/tools/lock";
+import type { CatalogAgent } from "../commands/catalog/types";
+import { asObject, asText, UNKNOWN } from "../core/json";
+import type { Masker } from "../core/secret-texts";
 import { variableValue, type Vars } from "../files";
 import { type DeclaredFile, knownArguments } from "../files/load/declaration";
 import { addressOf } from "../files/load/layout";
@@ -9,10 +12,7 @@ import { isToolMap, othersOf } from "../files/load/tool-map";
 import { shortFormNames } from "../files/load/tool-names";
 import { agent } from "../kinds/agent";
 import { rosterMembers } from "../kinds/agent/entries";
-import { asObject, asText, UNKNOWN } from "../model/json";
-import { serverGrants } from "../model/lock";
-import type { Masker } from "../model/secret-texts";
-import type { CatalogAgent } from "../operations/catalog/types";
+import type { ManagedResource } from "../pipeline/engine/state";
 
 /** `mask` knows the stack's secrets. A URL that it changes is secret. */
 export function catalogAgents(

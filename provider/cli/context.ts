@@ -3,11 +3,11 @@ import { join, relative, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { QoderClient } from "../api/client";
 import { preloadTransport } from "../api/pool";
-import { cliEngine } from "../automation/engine/cli-engine";
-import type { Engine } from "../automation/engine/engine";
+import type { Target } from "../commands/coverage";
+import { UserError } from "../core/errors";
 import { findProject } from "../files/project";
-import { UserError } from "../model/errors";
-import type { Target } from "../operations/coverage";
+import { cliEngine } from "../pipeline/engine/cli-engine";
+import type { Engine } from "../pipeline/engine/engine";
 
 export interface StackOptions {
   cwd?: string;
@@ -30,9 +30,9 @@ export async function withClient<T>(options: StackOptions, work: (client: QoderC
   void Promise.allSettled([engine?.config(), engine?.exportState()]);
   preloadTransport();
   const [{ createClient }, { reportSecrets }, { withMasking }] = await Promise.all([
-    import("../automation/engine/client.js"),
-    import("../automation/engine/secrets.js"),
-    import("../model/secret-texts.js"),
+    import("../pipeline/engine/client.js"),
+    import("../pipeline/engine/secrets.js"),
+    import("../core/secret-texts.js"),
   ]);
   const client = await createClient(engine);
   return withMasking(await reportSecrets(engine), () => work(client));
@@ -47,7 +47,7 @@ export async function withEveryAccount<T>(
   // The engine's reads run while this process loads the client. `withTarget` gets their results, or their errors.
   void Promise.allSettled([engine?.config(), engine?.exportState()]);
   preloadTransport();
-  const { withTarget } = await import("../automation/engine/target.js");
+  const { withTarget } = await import("../pipeline/engine/target.js");
   return withTarget(engine, undefined, (target) => work(target, engine));
 }
 

@@ -1,9 +1,9 @@
-import { type StackAccounts, withAccounts } from "../automation/engine/accounts";
-import type { Engine } from "../automation/engine/engine";
-import { readSecrets } from "../automation/engine/secrets";
-import { type ManagedResource, readResources } from "../automation/engine/state";
-import type { StackSnapshot } from "../files/write/folder";
-import { UserError } from "../model/errors";
+import { UserError } from "../core/errors";
+import type { StackSnapshot } from "../files/from-live/folder";
+import { type StackAccounts, withAccounts } from "../pipeline/engine/accounts";
+import type { Engine } from "../pipeline/engine/engine";
+import { readSecrets } from "../pipeline/engine/secrets";
+import { type ManagedResource, readResources } from "../pipeline/engine/state";
 import { withOwnWrites } from "../state/unfinished";
 
 /** Reads the objects that the stack manages, and its secrets, with those in the config of its last `earlier` updates. */

@@ -1,25 +1,25 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { errorMessage } from "../model/errors";
-import { register as apply } from "./commands/apply";
-import { register as audit } from "./commands/audit";
-import { register as catalog } from "./commands/catalog";
-import { register as diff } from "./commands/diff";
-import { register as doctor } from "./commands/doctor";
-import { register as drift } from "./commands/drift";
-import { register as emulator } from "./commands/emulator";
-import { register as plan } from "./commands/plan";
-import { register as history } from "./commands/history";
-import { register as importAgents } from "./commands/import";
-import { register as init } from "./commands/init";
-import { register as revoke } from "./commands/revoke";
-import { register as logs } from "./commands/logs";
-import { register as run } from "./commands/run";
-import { register as test } from "./commands/test";
-import { register as status } from "./commands/status";
-import { register as validate } from "./commands/validate";
+import { errorMessage } from "../core/errors";
 import { EXIT, printError } from "./output";
+import { register as apply } from "./subcommands/apply";
+import { register as audit } from "./subcommands/audit";
+import { register as catalog } from "./subcommands/catalog";
+import { register as diff } from "./subcommands/diff";
+import { register as doctor } from "./subcommands/doctor";
+import { register as drift } from "./subcommands/drift";
+import { register as emulator } from "./subcommands/emulator";
+import { register as history } from "./subcommands/history";
+import { register as importAgents } from "./subcommands/import";
+import { register as init } from "./subcommands/init";
+import { register as logs } from "./subcommands/logs";
+import { register as plan } from "./subcommands/plan";
+import { register as revoke } from "./subcommands/revoke";
+import { register as run } from "./subcommands/run";
+import { register as status } from "./subcommands/status";
+import { register as test } from "./subcommands/test";
+import { register as validate } from "./subcommands/validate";
 
 // A command's module only declares the command. What it needs is loaded when it runs, so that each one starts quickly.
 
@@ -59,8 +59,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 program.parseAsync().catch(async (error: unknown) => {
   process.exitCode = EXIT.error;
   const [{ loadMasker }, { environmentSecrets }] = await Promise.all([
-    import("../model/secret-texts.js"),
-    import("../automation/engine/secrets.js"),
+    import("../core/secret-texts.js"),
+    import("../pipeline/engine/secrets.js"),
   ]);
   printError((await loadMasker(environmentSecrets(process.env)))(errorMessage(error)));
 });

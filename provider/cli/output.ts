@@ -1,6 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { createInterface } from "node:readline";
 import { createColors } from "picocolors";
-import { printable } from "../model/text";
+import { printable } from "../core/text";
 
 // Results go to stdout and everything else to stderr, so that a report can be piped.
 
@@ -59,3 +60,18 @@ export function printNote(text: string, prefix = ""): void {
 const colors = (): ReturnType<typeof createColors> => createColors(wantsColor(process.stderr));
 export const printWarning = (text: string): void => printNote(text, `${colors().yellow("warning:")} `);
 export const printError = (text: string): void => printNote(text, `${colors().red("error:")} `);
+
+/** Asks on the terminal. Anything but a yes is a no, Ctrl-C, Ctrl-D and an abort included. */
+export async function askYesOrNo(question: string, signal?: AbortSignal, onCtrlC?: () => void): Promise<boolean> {
+  showStatus("");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
+  terminal.once("SIGINT", () => {
+    terminal.close();
+    onCtrlC?.();
+  });
+  const answer = await new Promise<string>((resolve) => {
+    terminal.once("close", () => resolve("")).question(`${question} [y/N] `, resolve);
+  });
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { PLAN_GATES } from "../automation/plan/fail-on";
-import type { AnyReport } from "../automation/report";
-import type { PlanGate, PlanOptions } from "../automation/types";
+import { PLAN_GATES } from "../pipeline/plan/fail-on";
+import type { AnyReport } from "../pipeline/report";
+import type { PlanGate, PlanOptions } from "../pipeline/types";
 import { wholeNumber } from "./arguments";
 import { addStackOptions, rulesOption, type StackOptions } from "./context";
 import { print, wantsColor } from "./output";
@@ -77,7 +77,7 @@ export function toPlanOptions({
 }
 
 export async function printReport(report: AnyReport, { format }: PipelineOptions): Promise<void> {
-  const { formatReport } = await import("../automation/report/index.js");
+  const { formatReport } = await import("../pipeline/report/index.js");
   print(formatReport(report, format, { color: wantsColor(process.stdout) }));
 }
 

@@ -35,7 +35,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { checkOptions } from "../model/options";
+import { checkOptions } from "../core/options";
 import { createConsole } from "./console";
 import { serve, State } from "./http/gateway";
 import { bases } from "./http/router";

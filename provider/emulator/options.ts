@@ -1,5 +1,5 @@
 // A misspelt switch would leave a test passing against a service that it did not mean.
-import { ANY, BOOLEAN, CALLBACK, oneOf, type OptionType, TEXT, TEXT_LIST } from "../model/options";
+import { ANY, BOOLEAN, CALLBACK, oneOf, type OptionType, TEXT, TEXT_LIST } from "../core/options";
 import type { EmulatorSettings, Fault, ModelTurn } from "./types";
 
 export const NUMBER: OptionType = { expected: "a number", accepts: (value) => typeof value === "number" && value >= 0 };

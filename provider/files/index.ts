@@ -1,23 +1,23 @@
+import { asObject, type JsonObject } from "../core/json";
+import { camelCase, snakeCase } from "../core/text";
+import { unsupplied } from "../core/unsupplied";
 import { agent } from "../kinds/agent";
-import { asObject, type JsonObject } from "../model/json";
-import { camelCase, snakeCase } from "../model/text";
-import { unsupplied } from "../model/unsupplied";
 import { type Adoption, readStackAdoptions } from "./load/adoptions";
 import { toolWarnings } from "./load/agent-forms";
 import { addressesOf, type DeclaredFile, readDeclaration } from "./load/declaration";
 import { entryAt } from "./load/entries";
-import { readFolder, type LoadedFiles } from "./load/folder";
+import { type LoadedFiles, readFolder } from "./load/folder";
 import { subfolderOf } from "./load/layout";
 import { locate } from "./load/locate";
 import { patchWarnings } from "./load/patch-warnings";
 import type { Reference } from "./load/reference";
 import { OPTION_KEYS } from "./load/schema";
+import { readPlainConfig, readProject, unknownStack } from "./load/stack-files";
 import { resolveReferences } from "./load/template";
 import type { JoinLater } from "./load/text-parts";
 import { catalogFaults } from "./load/tool-catalog";
 import { isToolMap, type ListName, othersOf } from "./load/tool-map";
 import { shortFormNames } from "./load/tool-names";
-import { readPlainConfig, readProject, unknownStack } from "./load/stack-files";
 import { ConfigVars, missingVariable, variableValue, type Vars } from "./load/variables";
 import { collectFaults, fail, throwIfAny } from "./yaml/faults";
 

@@ -1,5 +1,5 @@
 import { ApiError } from "../api/errors";
-import { isObject, jsonEqual, type JsonObject, mapKeys, omit } from "../model/json";
+import { isObject, jsonEqual, type JsonObject, mapKeys, omit } from "../core/json";
 
 // The service replaces some objects whole, so a key that an update leaves out is erased. An update therefore carries
 // over the keys of the live object that this package does not manage. All keys here are in the wire's case.

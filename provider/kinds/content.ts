@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { errorMessage, UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
+import { errorMessage, UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
 
 /** The content at a `path`, ready to upload. */
 export interface Content {

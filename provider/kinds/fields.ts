@@ -1,6 +1,6 @@
-import type { Change } from "../model/changes";
-import { derivedField, type Field, type Leaves, scalarField, type Traits } from "../model/fields";
-import { asList, asObject, isEmpty, isObject, type JsonObject, sortedBy, stableJson, UNKNOWN } from "../model/json";
+import type { Change } from "../core/changes";
+import { derivedField, type Field, type Leaves, scalarField, type Traits } from "../core/fields";
+import { asList, asObject, isEmpty, isObject, type JsonObject, sortedBy, stableJson, UNKNOWN } from "../core/json";
 import type { Kind } from "./kind";
 
 /** Gives the changes that the API cannot make in place. */

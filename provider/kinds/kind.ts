@@ -1,10 +1,10 @@
 import type { ZodType } from "zod";
+import type { Reviewable } from "../access/review";
 import type { QoderClient } from "../api/client";
 import type { Settings } from "../api/settings";
-import type { Change } from "../model/changes";
-import type { Fields, Planned, Spec } from "../model/fields";
-import type { JsonObject } from "../model/json";
-import type { Reviewable } from "../model/review";
+import type { Change } from "../core/changes";
+import type { Fields, Planned, Spec } from "../core/fields";
+import type { JsonObject } from "../core/json";
 import type { Content, LocalContent } from "./content";
 import type { NodeBuilder } from "./node";
 

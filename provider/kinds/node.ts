@@ -1,9 +1,9 @@
 // Turns an object of any kind into its node in the access graph.
 
-import type { Node, NodeKind } from "../model/access";
-import type { NodeFacts, PlainNode } from "../model/access/nodes";
-import type { Planned, Spec } from "../model/fields";
-import { asText, type JsonObject } from "../model/json";
+import type { Node, NodeKind } from "../access";
+import type { NodeFacts, PlainNode } from "../access/nodes";
+import type { Planned, Spec } from "../core/fields";
+import { asText, type JsonObject } from "../core/json";
 import type { Kind, Observed } from "./kind";
 import { markerStack } from "./observe";
 

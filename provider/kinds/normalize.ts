@@ -1,14 +1,5 @@
-import { type Field, type Fields, known, type Planned } from "../model/fields";
-import {
-  asTexts,
-  hasUnknown,
-  isObject,
-  type JsonObject,
-  mapChildren,
-  pick,
-  UNKNOWN,
-  withoutEmpty,
-} from "../model/json";
+import { type Field, type Fields, known, type Planned } from "../core/fields";
+import { asTexts, hasUnknown, isObject, type JsonObject, mapChildren, pick, UNKNOWN, withoutEmpty } from "../core/json";
 import type { Raw } from "./kind";
 
 /** Picks a table's fields from `values`, and leaves out the empty ones. The values must be in normal form. */

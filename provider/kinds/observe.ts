@@ -1,7 +1,7 @@
-import { isDeeperThan } from "../model/deep-json";
-import { UserError } from "../model/errors";
-import { asObject, asText, type JsonObject, withoutEmpty } from "../model/json";
-import { printable } from "../model/text";
+import { isDeeperThan } from "../core/deep-json";
+import { UserError } from "../core/errors";
+import { asObject, asText, type JsonObject, withoutEmpty } from "../core/json";
+import { printable } from "../core/text";
 import type { Kind, Observed } from "./kind";
 
 /** The metadata key that says which resource of which stack owns an object. */

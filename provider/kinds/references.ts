@@ -1,5 +1,5 @@
-import type { Spec } from "../model/fields";
-import { asList, asObject, asObjects, asText, asTexts, type JsonObject } from "../model/json";
+import type { Spec } from "../core/fields";
+import { asList, asObject, asObjects, asText, asTexts, type JsonObject } from "../core/json";
 import { kinds } from ".";
 import type { Kind, Observed, ReferenceField } from "./kind";
 

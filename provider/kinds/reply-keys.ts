@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isEmpty, isObject, type JsonObject, UNKNOWN } from "../model/json";
+import { isEmpty, isObject, type JsonObject, UNKNOWN } from "../core/json";
 
 // Users pass what they have read (a reply, an output, a data source's result) as arguments. It contains keys that are
 // not arguments. Such a key is accepted if its value is harmless to ignore, and is refused as unknown otherwise.

@@ -1,12 +1,12 @@
-import type { JsonObject } from "../model/json";
+import type { JsonObject } from "../core/json";
 import * as Agent from "./agent/schema";
 import * as Credential from "./credential/schema";
 import * as Deployment from "./deployment/schema";
 import * as Environment from "./environment/schema";
 import * as File from "./file/schema";
 import type { Fault, InputRules, Kind, RuleContext } from "./kind";
-import * as Memory from "./memory/schema";
 import * as MemoryStore from "./memory-store/schema";
+import * as Memory from "./memory/schema";
 import * as Skill from "./skill/schema";
 import { validate } from "./validate";
 import * as Vault from "./vault/schema";

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { ArgumentName, Fields } from "../model/fields";
-import { asObject, asText, type JsonObject } from "../model/json";
-import { findDuplicates } from "./warnings";
+import type { ArgumentName, Fields } from "../core/fields";
+import { asObject, asText, type JsonObject } from "../core/json";
 import type { Fault, RuleContext } from "./kind";
 import { MARKER_KEY, MAX_METADATA_KEYS } from "./observe";
+import { findDuplicates } from "./warnings";
 
 /** A string of at most `max` characters, counted as the service counts them and not in UTF-16 units. */
 export function text(max: number): z.ZodString {

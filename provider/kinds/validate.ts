@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { MAX_BODY_BYTES, MAX_BODY_MB } from "../api/limits";
-import { derivedNames } from "../model/fields";
-import { isObject, type JsonObject, omit, pick, jsonEqual, UNKNOWN } from "../model/json";
-import { cached } from "../model/memo";
-import { camelCase } from "../model/text";
-import type { Fault, Kind, RuleContext, InputRules, Spell } from "./kind";
+import { MAX_BODY_BYTES, MAX_BODY_MB } from "../api/request";
+import { derivedNames } from "../core/fields";
+import { isObject, jsonEqual, type JsonObject, omit, pick, UNKNOWN } from "../core/json";
+import { cached } from "../core/memo";
+import { camelCase } from "../core/text";
+import type { Fault, InputRules, Kind, RuleContext, Spell } from "./kind";
 import { checkMetadata, prefixedId } from "./schema";
 
 /** No real declaration reaches these. Past them, listing every fault would take too much time and memory. */

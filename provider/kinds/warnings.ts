@@ -1,4 +1,4 @@
-import { asText, UNKNOWN } from "../model/json";
+import { asText, UNKNOWN } from "../core/json";
 
 // Helpers for warnings about declarations that Qoder accepts, but that are unlikely to work in a session.
 

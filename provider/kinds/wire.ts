@@ -1,8 +1,8 @@
 import type { Part } from "../api/client";
-import { path } from "../api/path";
-import type { Spec } from "../model/fields";
-import { type JsonObject, mapKeys, pick, withoutEmpty } from "../model/json";
-import { camelCase, snakeCase } from "../model/text";
+import { path } from "../api/request";
+import type { Spec } from "../core/fields";
+import { type JsonObject, mapKeys, pick, withoutEmpty } from "../core/json";
+import { camelCase, snakeCase } from "../core/text";
 import type { Remote, UpdateRequest } from "./kind";
 
 export const toSnake = (value: unknown): unknown => mapKeys(value, snakeCase);

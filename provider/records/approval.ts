@@ -1,9 +1,9 @@
 // These functions compare what a step does with what was approved for it. The command uses them to check its own plan
 // against a saved one, and the provider to check each write against the plan.
+import { MASK } from "../core/fields";
+import { hasUnknown, isObject, jsonEqual, ownValue, stableJson, UNKNOWN } from "../core/json";
 import type { Kind } from "../kinds/kind";
 import { findPins } from "../kinds/references";
-import { MASK } from "../model/fields";
-import { hasUnknown, isObject, jsonEqual, ownValue, stableJson, UNKNOWN } from "../model/json";
 import { CAPABILITIES, changedLeaves, leavesBetween, nameOfPath, unknownPaths } from "./leaves";
 import { nameInPlaceholder, substitute } from "./placeholders";
 import type { Leaf, StepRecord } from "./types";

@@ -1,8 +1,8 @@
 // An approval is a list of leaves, each with the value that it has and the value that it gets. This file lists the
 // leaves in which two redacted specs differ.
-import type { Kind } from "../kinds/kind";
-import { diffSpecs, EVERYTHING } from "../model/changes";
-import { MASK, type Spec } from "../model/fields";
+import { type Capabilities, compareCapabilities } from "../access/tools/capabilities";
+import { diffSpecs, EVERYTHING } from "../core/changes";
+import { MASK, type Spec } from "../core/fields";
 import {
   asList,
   asObject,
@@ -14,9 +14,9 @@ import {
   pick,
   stableJson,
   UNKNOWN,
-} from "../model/json";
-import { type Capabilities, compareCapabilities } from "../model/permissions/capabilities";
-import { formatPath } from "../model/text";
+} from "../core/json";
+import { formatPath } from "../core/text";
+import type { Kind } from "../kinds/kind";
 import { hasToken, withoutTokens } from "./redact";
 import type { Leaf, StepRecord } from "./types";
 

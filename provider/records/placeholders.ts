@@ -1,6 +1,6 @@
 // A plan knows neither the id of an object that it creates nor the version that it gives one. Its records have
 // placeholders there: the resource's URN for the id, and `version of <URN>` for the version.
-import { isObject, type JsonObject, mapValues, ownValue, UNKNOWN } from "../model/json";
+import { isObject, type JsonObject, mapValues, ownValue, UNKNOWN } from "../core/json";
 import type { Link } from "../state/hidden-input";
 
 const VERSION_OF = "version of ";

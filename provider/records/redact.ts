@@ -1,9 +1,9 @@
 // In a field that contains a secret, a value is reported only if the program gave it as a plain one, now or in the last
 // apply. Any other may be a secret, such as a URL that someone changed in the console.
+import { type Field, MASK, type Spec } from "../core/fields";
+import { asObject, isObject, mapValues, stableJson, UNKNOWN } from "../core/json";
+import { memo } from "../core/memo";
 import type { Kind } from "../kinds/kind";
-import { type Field, MASK, type Spec } from "../model/fields";
-import { asObject, isObject, mapValues, stableJson, UNKNOWN } from "../model/json";
-import { memo } from "../model/memo";
 import { mapSecretCandidates, splitValues } from "../state/plain-values";
 import type { ResourceRecord } from "../state/record";
 

@@ -1,6 +1,6 @@
 // `plan` and `apply` exchange these values with the provider process.
 import type { Settings } from "../api/settings";
-import type { Spec } from "../model/fields";
+import type { Spec } from "../core/fields";
 
 /** One value that changes, such as `["mcpServers", "github", "url"]`. A side that lacks the value leaves its key out. */
 export interface Leaf {

@@ -1,19 +1,25 @@
+import { specAfter, summarize } from "../access/review";
 import { completeObject } from "../account/complete";
+import { applyChanges, changePath, diffSpecs } from "../core/changes";
+import { UserError } from "../core/errors";
+import { MASK, type Spec } from "../core/fields";
+import { asText, hasUnknown, type JsonObject, UNKNOWN, withoutEmpty } from "../core/json";
 import { changesThatReplace } from "../kinds/fields";
 import type { Kind, Observed } from "../kinds/kind";
 import { markerStack, parseObject } from "../kinds/observe";
 import { currentVersion, pinsIn } from "../kinds/references";
-import { applyChanges, changePath, diffSpecs } from "../model/changes";
-import { UserError } from "../model/errors";
-import { MASK, type Spec } from "../model/fields";
-import { asText, hasUnknown, type JsonObject, UNKNOWN, withoutEmpty } from "../model/json";
-import { specAfter } from "../model/review";
-import { summarize } from "../model/summary";
 import { editsSinceImport, seenVersion } from "../state/imported";
 import { belongsToStack, describeOwner, ownedElsewhere } from "../state/ownership";
 import { type ResourceRecord, secretFields, specFromProps } from "../state/record";
-import { ADOPTS_UNKNOWN, joinClauses, OVERWRITES_SECRET } from "../state/review";
-import { reviewAdoption, reviewApply, reviewContext, reportedPaths } from "../state/review";
+import {
+  ADOPTS_UNKNOWN,
+  joinClauses,
+  OVERWRITES_SECRET,
+  reportedPaths,
+  reviewAdoption,
+  reviewApply,
+  reviewContext,
+} from "../state/review";
 import { updateTarget } from "./keep-drift";
 import { previewWildcards, refuseMissingTools } from "./lock";
 import { refuseResend } from "./omitted";

@@ -1,8 +1,6 @@
-import type { Fault } from "../kinds/kind";
-import { MAX_METADATA_KEYS } from "../kinds/observe";
-import type * as Rules from "../kinds/rules";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
+import { summarize, widens } from "../access/review";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
 import {
   asObject,
   asText,
@@ -13,12 +11,16 @@ import {
   mapChildren,
   mapValues,
   omit,
-} from "../model/json";
-import { ownValue, pick, UNKNOWN, withoutEmpty } from "../model/json";
-import { widens } from "../model/review";
-import { engineSeesChange } from "../model/pulumi";
-import { summarize } from "../model/summary";
-import { formatPath, printable } from "../model/text";
+  ownValue,
+  pick,
+  UNKNOWN,
+  withoutEmpty,
+} from "../core/json";
+import { engineSeesChange } from "../core/pulumi";
+import { formatPath, printable } from "../core/text";
+import type { Fault } from "../kinds/kind";
+import { MAX_METADATA_KEYS } from "../kinds/observe";
+import type * as Rules from "../kinds/rules";
 import { FOLLOWS, HIDDEN_INPUT, type HiddenInput } from "../state/hidden-input";
 import { findPlainPaths, plainTextsIn } from "../state/plain-values";
 import { decodeInputs, encodeInputs, type ResourceRecord, secretFields } from "../state/record";
@@ -27,8 +29,8 @@ import { previewAdoption } from "./adopt";
 import { nameClashFaults, warnOfCollision } from "./collisions";
 import { readLocalContent } from "./local-content";
 import { previewWildcards, refuseMissingTools } from "./lock";
-import { holdPins, withSettledPins } from "./pins";
 import { omissionFaults } from "./omitted";
+import { holdPins, withSettledPins } from "./pins";
 import { refuseViolations } from "./rules";
 import { type Job, printPreview, warn } from "./run";
 import { submitCreate } from "./steps";

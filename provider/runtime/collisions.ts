@@ -1,9 +1,9 @@
+import { ifUserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { asList, asObject, asText, hasUnknown, jsonEqual, type JsonObject, stableJson, UNKNOWN } from "../core/json";
+import { memo } from "../core/memo";
 import { findKind } from "../kinds";
 import type { Fault, Observed } from "../kinds/kind";
-import { ifUserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { asList, asObject, asText, hasUnknown, type JsonObject, jsonEqual, stableJson, UNKNOWN } from "../model/json";
-import { memo } from "../model/memo";
 import type { StepRecord } from "../records/types";
 import type { HiddenInput } from "../state/hidden-input";
 import { type Job, warn } from "./run";

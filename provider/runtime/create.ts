@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { restoreWriteOnlyFields } from "../account/complete";
 import { ApiError } from "../api/errors";
+import { diffSpecs } from "../core/changes";
+import { errorMessage } from "../core/errors";
 import type { Observed } from "../kinds/kind";
 import { parseObject } from "../kinds/observe";
-import { diffSpecs } from "../model/changes";
-import { errorMessage } from "../model/errors";
 import { markerFor, withMarker } from "../state/ownership";
 import type { ResourceRecord } from "../state/record";
 import { reviewContext } from "../state/review";

@@ -1,8 +1,8 @@
 // Qoder archives or deletes an object even while others refer to it, so the provider looks for those itself.
 import { type Dependent, listDependents, listReferrers } from "../account/removals";
+import { errorMessage, UserError } from "../core/errors";
 import { markerStack } from "../kinds/observe";
-import { type Referrer, findReferrers } from "../kinds/references";
-import { errorMessage, UserError } from "../model/errors";
+import { findReferrers, type Referrer } from "../kinds/references";
 import { belongsToStack } from "../state/ownership";
 import { type Job, type Run, warn } from "./run";
 

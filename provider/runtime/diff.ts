@@ -1,10 +1,9 @@
+import { specAfter, summarize } from "../access/review";
+import { type Change, changePath, declaredPaths, diffSpecs } from "../core/changes";
+import { UserError } from "../core/errors";
+import { hasUnknown, jsonEqual, type JsonObject, UNKNOWN } from "../core/json";
 import { changesThatReplace } from "../kinds/fields";
 import type { Kind } from "../kinds/kind";
-import { type Change, changePath, declaredPaths, diffSpecs } from "../model/changes";
-import { UserError } from "../model/errors";
-import { hasUnknown, type JsonObject, jsonEqual, UNKNOWN } from "../model/json";
-import { specAfter } from "../model/review";
-import { summarize } from "../model/summary";
 import { hasStaleHash } from "../state/applied-text";
 import { HIDDEN_INPUT } from "../state/hidden-input";
 import { ownedElsewhere } from "../state/ownership";
@@ -16,10 +15,10 @@ import {
   type ResourceRecord,
 } from "../state/record";
 import { describeSecretVariables, joinClauses, reviewApply, reviewContext, reviewDrift } from "../state/review";
-import { refuseResend } from "./omitted";
 import { refuseWriteToRemoved, updateTarget } from "./keep-drift";
 import { previewWildcards, refuseMissingTools } from "./lock";
 import { refuseLossyReplacement } from "./losses";
+import { refuseResend } from "./omitted";
 import { noteDiff } from "./pins";
 import { readBaseline, storedBaseline } from "./read";
 import { refuseRecreation, refuseRegrant } from "./regrants";

@@ -1,10 +1,10 @@
 // Under `pulumi-qoder plan` the provider records each step, and under `apply` it refuses any step that differs from its
 // record. The provider has the plain values and makes the write, so nothing can change between the check and the request.
+import { declaredPaths, diffSpecs } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { JsonObject } from "../core/json";
 import type { Content } from "../kinds/content";
 import type { Observed } from "../kinds/kind";
-import { declaredPaths, diffSpecs } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { JsonObject } from "../model/json";
 import { findDeparture } from "../records/approval";
 import type { Channel } from "../records/channel";
 import { withPlaceholders } from "../records/placeholders";

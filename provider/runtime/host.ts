@@ -1,10 +1,10 @@
 // The workarounds for Pulumi's dynamic provider host: what it cannot carry, and how it prints errors.
+import { errorMessage, UserError } from "../core/errors";
+import { asObject, type JsonObject } from "../core/json";
+import { wrapSecret } from "../core/pulumi";
+import { escapeReservedKeys, unescapeReservedKeys } from "../core/reserved-keys";
+import { printable } from "../core/text";
 import type { Kind } from "../kinds/kind";
-import { errorMessage, UserError } from "../model/errors";
-import { asObject, type JsonObject } from "../model/json";
-import { wrapSecret } from "../model/pulumi";
-import { escapeReservedKeys, unescapeReservedKeys } from "../model/reserved-keys";
-import { printable } from "../model/text";
 import { HIDDEN_INPUT, type HiddenInput } from "../state/hidden-input";
 import { secretFields, STATE_HEADER } from "../state/record";
 

@@ -1,8 +1,8 @@
 import type { dynamic } from "@pulumi/pulumi";
 import { preloadTransport } from "../api/pool";
 import { resolveSettings } from "../api/settings";
+import { UserError } from "../core/errors";
 import { loadRules } from "../files/rules";
-import { UserError } from "../model/errors";
 import { findKind } from "../kinds";
 import { openChannel } from "../records/channel";
 import { createProvider } from "./provider";

@@ -1,11 +1,10 @@
 // Under `--on-drift keep` or `QODER_ON_DRIFT=keep`, an update aims at the live object with the program's own changes merged in.
+import { summarize, widens } from "../access/review";
+import { dropUndeclared } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { hasUnknown, nestedValues, pick, UNKNOWN, withoutEmpty } from "../core/json";
 import { findPins } from "../kinds/references";
-import { dropUndeclared } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { hasUnknown, nestedValues, pick, UNKNOWN, withoutEmpty } from "../model/json";
-import { widens } from "../model/review";
-import { summarize } from "../model/summary";
 import type { PriorRecord, ResourceRecord } from "../state/record";
 import { joinClauses, reviewApply, reviewContext, reviewDrift } from "../state/review";
 import { withOwnWrites } from "../state/unfinished";

@@ -1,9 +1,9 @@
 import { text } from "node:stream/consumers";
+import { ifUserError, UserError } from "../core/errors";
+import { derivedNames, type Spec } from "../core/fields";
+import { type JsonObject, UNKNOWN } from "../core/json";
 import { type Content, NotTextError, readPlainText } from "../kinds/content";
 import type { Fault, Kind, Observed } from "../kinds/kind";
-import { ifUserError, UserError } from "../model/errors";
-import { derivedNames, type Spec } from "../model/fields";
-import { type JsonObject, UNKNOWN } from "../model/json";
 import type { FileChange } from "../records/types";
 import type { Job } from "./run";
 

@@ -1,6 +1,4 @@
 // Compares an agent with `qoder.lock.json`, if the project has one. Nothing here asks an MCP server.
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
 import {
   describeWildcards,
   LOCK_FILE,
@@ -8,7 +6,9 @@ import {
   missingTools,
   serverGrants,
   wildcardTools,
-} from "../model/lock";
+} from "../access/tools/lock";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
 import type { ResourceRecord } from "../state/record";
 import { type Job, printPreview, warn } from "./run";
 

@@ -1,10 +1,10 @@
 // A removal that would lose something is refused at the delete. If it is half of a replacement, it is also refused
 // beforehand, so that the other half is not done either.
 import { type RemovalScope, whyRemovalIsRefused } from "../account/removals";
+import { UserError } from "../core/errors";
+import { UNKNOWN } from "../core/json";
 import type { Observed } from "../kinds/kind";
 import { markerStack } from "../kinds/observe";
-import { UserError } from "../model/errors";
-import { UNKNOWN } from "../model/json";
 import { belongsToStack } from "../state/ownership";
 import { expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
 import { reread } from "./read";

@@ -1,9 +1,9 @@
 // The engine calls the provider once for each step of each resource, and passes nothing from one call to the next. So a
 // run keeps one record for each resource of the program, and one for each object in Qoder that it meets.
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { memo } from "../core/memo";
 import type { Observed, OmittedValue } from "../kinds/kind";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { memo } from "../model/memo";
 import type { ResourceRecord } from "../state/record";
 
 /** The engine calls `check` first, then `diff` if the state has the resource, and then `create` or `update`. */

@@ -1,9 +1,9 @@
 // An adopted object may keep values that the program omits. These checks refuse a write that would need one of them.
+import type { Change } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { formatPath } from "../core/text";
 import type { Fault, OmittedValue } from "../kinds/kind";
-import type { Change } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { formatPath } from "../model/text";
 import type { Job } from "./run";
 
 const remedy = ({ variable }: OmittedValue): string =>

@@ -1,16 +1,16 @@
 // A pin moves to whichever version its agent is left at, and that version may contain someone else's edit. The engine
 // waits for no listener, so only the provider can keep a pin from moving onto a gain that no preview approved.
+import { type Access, accessAt, gains, Graph, type Node } from "../access";
+import type { GrantChange } from "../access/grants";
+import { nameOfGrant } from "../access/sentences";
+import { applyChanges, diffSpecs, keepIgnoredFields } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { UNKNOWN } from "../core/json";
 import { agent } from "../kinds/agent";
 import type { Kind, Observed } from "../kinds/kind";
 import { desiredNode } from "../kinds/node";
 import { findPins } from "../kinds/references";
-import { type Access, accessAt, gains, Graph, type Node } from "../model/access";
-import type { GrantChange } from "../model/access/grants";
-import { nameOfGrant } from "../model/access/sentences";
-import { applyChanges, diffSpecs, keepIgnoredFields } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { UNKNOWN } from "../model/json";
 import { expectedMarker, type PriorRecord, type ResourceRecord } from "../state/record";
 import { reviewContext } from "../state/review";
 import { type Job, type Run, warn } from "./run";

@@ -1,13 +1,13 @@
 import { completeObject } from "../account/complete";
 import { ApiError } from "../api/errors";
+import { declaredPaths } from "../core/changes";
+import { UserError } from "../core/errors";
+import { recordedOnlyNames, type Spec } from "../core/fields";
+import { asText, jsonEqual, type JsonObject, omit } from "../core/json";
 import { findKind } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
 import { markerStack } from "../kinds/observe";
 import { currentVersion } from "../kinds/references";
-import { declaredPaths } from "../model/changes";
-import { UserError } from "../model/errors";
-import { recordedOnlyNames, type Spec } from "../model/fields";
-import { asText, jsonEqual, type JsonObject, omit } from "../model/json";
 import { describeOwner } from "../state/ownership";
 import {
   decodeOutputs,

@@ -1,10 +1,10 @@
 // A create first looks for its own marker, since an interrupted run may already have created the object.
+import type { ReviewContext } from "../access/review";
 import { restoreWriteOnlyFields } from "../account/complete";
+import { type Change, changePath, diffSpecs } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
 import type { Observed } from "../kinds/kind";
-import { type Change, changePath, diffSpecs } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import type { ReviewContext } from "../model/review";
 import { type Job, warn } from "./run";
 
 const RECOVERY_HOURS = 24;

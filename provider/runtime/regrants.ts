@@ -1,16 +1,15 @@
 // Any provider undoes drift. Under plain `pulumi`, this one refuses to where that gives back access which someone took
 // away outside Pulumi: a revoked tool, a pause, a closed host, an archived agent. `apply` has its own gate for all drift.
+import { changeKey, gainsBetween, type GrantChange, type GrantSet } from "../access/grants";
+import { unreadName } from "../access/graph";
+import { ownGrants } from "../access/own-grants";
+import { reviewChange, specAfter, summarize } from "../access/review";
+import { diffSpecs } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
 import type { Kind } from "../kinds/kind";
 import { desiredNode } from "../kinds/node";
 import { findPins } from "../kinds/references";
-import { changeKey, type GrantChange, gainsBetween, type GrantSet } from "../model/access/grants";
-import { unreadName } from "../model/access/graph";
-import { ownGrants } from "../model/access/own-grants";
-import { diffSpecs } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { reviewChange, specAfter } from "../model/review";
-import { summarize } from "../model/summary";
 import type { PriorRecord, ResourceRecord } from "../state/record";
 import { joinClauses, reviewContext } from "../state/review";
 import { gainsOfPin, withCaughtUpPins } from "./pins";

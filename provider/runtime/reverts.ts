@@ -1,8 +1,8 @@
 // A write *reverts* an edit when it changes a leaf that someone else has changed since this stack last applied it.
+import { applyChanges, type Change, changePath, declaredPaths, diffSpecs } from "../core/changes";
+import type { Spec } from "../core/fields";
+import { UNKNOWN } from "../core/json";
 import type { Kind } from "../kinds/kind";
-import { applyChanges, type Change, changePath, declaredPaths, diffSpecs } from "../model/changes";
-import type { Spec } from "../model/fields";
-import { UNKNOWN } from "../model/json";
 import type { PriorRecord, ResourceRecord } from "../state/record";
 import { reviewContext } from "../state/review";
 

@@ -1,15 +1,15 @@
 // The provider's part in the rules. Under plain `pulumi` it judges each resource by itself. Under `plan` and `apply` the
 // command judges the whole account, and the provider passes on what its redacted records lack.
+import type { Subject } from "../access";
+import { hostOfUrl } from "../access/hosts";
+import { scopeOf } from "../access/rules/exceptions";
+import { ownViolations } from "../access/rules/judge";
+import { blocks, describeRemedy, describeViolations } from "../access/rules/wording";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { asObject, asObjects, asText, hasUnknown, isEmpty, omit, withoutEmpty } from "../core/json";
 import { desiredNode } from "../kinds/node";
 import { markerStack } from "../kinds/observe";
-import type { Subject } from "../model/access";
-import { hostOfUrl } from "../model/access/hosts";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { asObject, asObjects, asText, hasUnknown, isEmpty, omit, withoutEmpty } from "../model/json";
-import { scopeOf } from "../model/rules/exceptions";
-import { ownViolations } from "../model/rules/judge";
-import { blocks, describeRemedy, describeViolations } from "../model/rules/wording";
 import { hasToken } from "../records/redact";
 import type { StepRecord } from "../records/types";
 import type { HiddenInput } from "../state/hidden-input";

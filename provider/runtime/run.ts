@@ -1,14 +1,14 @@
+import type { RuleSet } from "../access/rules/types";
+import type { Lock } from "../access/tools/lock";
 import { Account } from "../account/account";
 import { MarkerIndex } from "../account/markers";
 import { forcedIdsIn, type ReferrerListings } from "../account/removals";
 import { QoderClient } from "../api/client";
 import { credentialTexts, onDriftIn, type Settings } from "../api/settings";
+import { loadMasker, type Masker } from "../core/secret-texts";
+import { printable } from "../core/text";
 import { readLock } from "../files/project/lock";
 import type { Kind, Observed } from "../kinds/kind";
-import type { Lock } from "../model/lock";
-import { loadMasker, type Masker } from "../model/secret-texts";
-import type { RuleSet } from "../model/rules/types";
-import { printable } from "../model/text";
 import type { Channel } from "../records/channel";
 import { Gate } from "./gate";
 import { Notes } from "./notes";

@@ -1,10 +1,10 @@
 // These functions turn a step into its redacted record, and submit that to the gate: a plan keeps it, and an update checks it.
+import { reviewChange, specAfter } from "../access/review";
+import { type Change, diffSpecs, dropUndeclared, type Scope } from "../core/changes";
+import { MASK, recordedOnlyNames, type Spec } from "../core/fields";
+import { hasUnknown, isEmpty, jsonEqual, type JsonObject, omit, pick, stableJson, withoutEmpty } from "../core/json";
 import type { Kind, Observed } from "../kinds/kind";
 import { currentVersion } from "../kinds/references";
-import { type Change, diffSpecs, dropUndeclared, type Scope } from "../model/changes";
-import { MASK, recordedOnlyNames, type Spec } from "../model/fields";
-import { hasUnknown, isEmpty, jsonEqual, type JsonObject, omit, pick, stableJson, withoutEmpty } from "../model/json";
-import { reviewChange, specAfter } from "../model/review";
 import { changedLeaves, splitLeaf } from "../records/leaves";
 import { versionPlaceholder } from "../records/placeholders";
 import { hasToken, redactor, secrecyOf } from "../records/redact";

@@ -1,6 +1,6 @@
+import { declaredPaths, diffSpecs } from "../core/changes";
+import type { JsonObject } from "../core/json";
 import type { Observed } from "../kinds/kind";
-import { declaredPaths, diffSpecs } from "../model/changes";
-import type { JsonObject } from "../model/json";
 import { textHash } from "../state/applied-text";
 import {
   type AccountIdentity,

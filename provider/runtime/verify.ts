@@ -1,10 +1,10 @@
 // These checks compare an object with what was written to it, since the service may accept a write and not apply it.
+import type { ReviewContext } from "../access/review";
+import { type CapabilityChange, compareCapabilities, isGain } from "../access/tools/capabilities";
+import { applyChanges, type Change, changePath, diffSpecs, type Scope } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
 import type { Kind, Observed } from "../kinds/kind";
-import { applyChanges, type Change, changePath, diffSpecs, type Scope } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { type CapabilityChange, compareCapabilities, isGain } from "../model/permissions/capabilities";
-import type { ReviewContext } from "../model/review";
 import { reportedPaths } from "../state/review";
 import { type Decision, knownCapabilities } from "./conflict";
 

@@ -1,12 +1,12 @@
+import type { ReviewContext } from "../access/review";
 import { restoreWriteOnlyFields } from "../account/complete";
 import { ApiError } from "../api/errors";
+import type { Scope } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { pick } from "../core/json";
 import type { Kind, Observed } from "../kinds/kind";
 import { parseObject } from "../kinds/observe";
-import type { Scope } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { pick } from "../model/json";
-import type { ReviewContext } from "../model/review";
 import { buildUpdateRequest, ownedElsewhere } from "../state/ownership";
 import type { Controls } from "../state/record";
 import { decide, type Decision } from "./conflict";

@@ -1,9 +1,9 @@
 // Agents edit a memory as they work. A refresh puts their text into the outputs, and `delete` sees only the outputs.
 // So the outputs also keep a hash of the text that the program applied.
 import { createHash } from "node:crypto";
+import type { Spec } from "../core/fields";
+import { asText } from "../core/json";
 import type { Kind, Observed } from "../kinds/kind";
-import type { Spec } from "../model/fields";
-import { asText } from "../model/json";
 import type { PriorRecord } from "./record";
 
 /** Hashes the text that others may edit, if the kind has one. It is trimmed, since the service may trim it. */

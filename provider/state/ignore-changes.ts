@@ -1,4 +1,4 @@
-import { UserError } from "../model/errors";
+import { UserError } from "../core/errors";
 
 const METADATA_KEY = /^metadata(?:\.([^[\]]+)|\["((?:[^"\\]|\\.)+)"\])$/;
 

@@ -2,11 +2,11 @@
 // records what it saw under `seen` in the adopt file. For an agent that is its version, such as `v3`. Qoder keeps no
 // versions of the other kinds, so for those it is a short hash of each leaf's path, and of its value.
 import { createHash } from "node:crypto";
+import { type Change, changePath, diffSpecs, EVERYTHING, type Scope } from "../core/changes";
+import { MASK, type Spec } from "../core/fields";
+import { stableJson } from "../core/json";
 import type { Kind, Observed } from "../kinds/kind";
 import { currentVersion } from "../kinds/references";
-import { type Change, changePath, diffSpecs, EVERYTHING, type Scope } from "../model/changes";
-import { MASK, type Spec } from "../model/fields";
-import { stableJson } from "../model/json";
 
 export const SEEN_PATTERN = /^(v[1-9]\d*|[\w-]{8}( [\w-]{8})*)$/;
 

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { asText, type JsonObject, jsonEqual } from "../model/json";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { asText, jsonEqual, type JsonObject } from "../core/json";
 import type { Kind, Observed, UpdateRequest } from "../kinds/kind";
-import { MARKER_KEY, MAX_METADATA_KEYS, markerStack } from "../kinds/observe";
+import { MARKER_KEY, markerStack, MAX_METADATA_KEYS } from "../kinds/observe";
 
 /** Whether a marker was written by the stack `<project>/<stack>`. */
 export const belongsToStack = (marker: string | undefined, stack: string): boolean =>

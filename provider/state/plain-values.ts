@@ -1,8 +1,8 @@
 // Pulumi encrypts an argument as a whole if any part of it is secret. To show the plain parts in a plan, `check`
 // stores where they are: `plain: { mcpServers: ["0.url"] }` says that the first server's URL is no secret.
-import type { Fields, Spec } from "../model/fields";
-import { asObject, asTexts, type JsonObject, mapValues, parseJson, stableJson, textsIn, UNKNOWN } from "../model/json";
-import { hasFreeFormKeys, isPublicKey } from "../model/secret-texts";
+import type { Fields, Spec } from "../core/fields";
+import { asObject, asTexts, type JsonObject, mapValues, parseJson, stableJson, textsIn, UNKNOWN } from "../core/json";
+import { hasFreeFormKeys, isPublicKey } from "../core/secret-texts";
 import type { HiddenInput } from "./hidden-input";
 
 /** The keys inside these are the user's own and may be secret, so each counts as one value. */

@@ -1,10 +1,10 @@
 // Pulumi gives `diff`, `read`, `update` and `delete` the old outputs and never the old inputs, so the outputs must
 // contain everything that they need. This file converts between Pulumi's property bags and typed records.
+import { dropUndeclared, type Scope } from "../core/changes";
+import { UserError } from "../core/errors";
+import type { Spec } from "../core/fields";
+import { asObject, type JsonObject, omit, pick, withoutEmpty } from "../core/json";
 import type { Kind, Observed, RemovalRoute } from "../kinds/kind";
-import { dropUndeclared, type Scope } from "../model/changes";
-import { UserError } from "../model/errors";
-import type { Spec } from "../model/fields";
-import { asObject, type JsonObject, omit, pick, withoutEmpty } from "../model/json";
 import { HIDDEN_INPUT, type HiddenInput } from "./hidden-input";
 
 export const STATE_HEADER = "__state";

@@ -1,9 +1,9 @@
 // These functions say what a change to a resource means. The provider's messages and the reports both use them.
+import { reportedPath, type Review, reviewChange, type ReviewContext } from "../access/review";
+import { applyChanges, type Change, changePath, declaredPaths, diffSpecs } from "../core/changes";
+import type { Spec } from "../core/fields";
+import { asObject, asTexts } from "../core/json";
 import type { Kind } from "../kinds/kind";
-import { applyChanges, type Change, changePath, declaredPaths, diffSpecs } from "../model/changes";
-import type { Spec } from "../model/fields";
-import { asObject, asTexts } from "../model/json";
-import { type Review, reviewChange, type ReviewContext, reportedPath } from "../model/review";
 import { type PriorRecord, type ResourceRecord, secretFields } from "./record";
 
 /** What a caller knows beyond the records. */

@@ -1,9 +1,9 @@
 // A write that fails midway leaves an object that differs from the applied inputs, although nobody else has edited it.
 // The header's `unfinished` names those fields, so that the next run may finish the write without passing a gate.
+import { diffSpecs, type Scope } from "../core/changes";
+import type { Spec } from "../core/fields";
+import { type JsonObject, omit, pick } from "../core/json";
 import type { Kind, Observed } from "../kinds/kind";
-import { diffSpecs, type Scope } from "../model/changes";
-import type { Spec } from "../model/fields";
-import { type JsonObject, omit, pick } from "../model/json";
 import { hashAfterRefresh } from "./applied-text";
 import { type AccountIdentity, encodeOutputs, type PriorRecord } from "./record";
 

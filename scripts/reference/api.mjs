@@ -16,7 +16,7 @@ const PAGES = [
     select: (it) => !isResource(it),
   },
   { name: "automation.md", title: "The Automation API", entry: "automation/index.ts", hasIntro: true },
-  { name: "policy.md", title: "Guardrails", entry: "policy/index.ts", hasIntro: true },
+  { name: "policy.md", title: "Guardrails", entry: "sdk/policy/index.ts", hasIntro: true },
   { name: "emulator.md", title: "The emulator", entry: "emulator/index.ts", hasIntro: true },
 ];
 

@@ -27,12 +27,12 @@ export function commandsPage() {
 }
 
 export function findingsPage() {
-  const rows = load("model/access/findings.js").FINDING_TYPES.map((it) => [code(it.code), it.severity, it.description]);
+  const rows = load("access/findings.js").FINDING_TYPES.map((it) => [code(it.code), it.severity, it.description]);
   return `# The findings of \`audit\`\n\n${table(["Code", "Severity", "When"], rows)}`;
 }
 
 export function doctorPage() {
-  const sections = load("operations/doctor/index.js").CHECK_GROUPS.map(({ flags, checks }) => {
+  const sections = load("commands/doctor/index.js").CHECK_GROUPS.map(({ flags, checks }) => {
     const rows = checks.map((check) => [code(check.code), check.description]);
     return `## ${code(`doctor ${flags}`.trim())}\n\n${table(["Code", "Checks that"], rows)}`;
   });

@@ -1,11 +1,11 @@
 // Builds nodes with few words. Each object's name is its id without the prefix.
 
+import * as access from "../../provider/access";
 import { agentNode } from "../../provider/kinds/agent/node";
 import { credentialNode } from "../../provider/kinds/credential/node";
 import { deploymentNode } from "../../provider/kinds/deployment/node";
 import { environmentNode } from "../../provider/kinds/environment/node";
-import { sessionNode } from "../../provider/kinds/session/node";
-import * as access from "../../provider/model/access";
+import { sessionNode } from "../../provider/kinds/session/parse";
 
 const identity = (key: string, facts = {}) => ({
   key,

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { accessOf, Graph, profileOf } from "../../provider/access";
 import { GraphReader } from "../../provider/account/graph";
 import { getSession, sessionPages } from "../../provider/account/sessions";
 import { audit, formatAudit } from "../../provider/automation";
 import type { Emulator } from "../../provider/emulator";
 import { deployment } from "../../provider/kinds/deployment";
 import { desiredNode } from "../../provider/kinds/node";
-import { Graph, accessOf, profileOf } from "../../provider/model/access";
 import { clientFor } from "../api/support";
 import { useCloud, wireTools } from "../support/cloud";
 import { coordinating, makeShop, SECRET } from "./shop";

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { describe, expect, it } from "vitest";
+import type { Graph } from "../../provider/access";
+import { formatAudit } from "../../provider/commands/audit/format";
+import { auditExitCode, auditReport as reportOn } from "../../provider/commands/audit/report";
 import { credentialNode } from "../../provider/kinds/credential/node";
-import { type Graph } from "../../provider/model/access";
-import { formatAudit } from "../../provider/operations/audit/format";
-import { auditExitCode, auditReport as reportOn } from "../../provider/operations/audit/report";
 import {
   account,
   agent,

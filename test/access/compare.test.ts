@@ -1,10 +1,26 @@
 import { describe, expect, it } from "vitest";
+import { compareGraphs, describeChanges, type Graph, type Node } from "../../provider/access";
+import { describeReach, describeSetting } from "../../provider/access/sentences";
+import { UNKNOWN } from "../../provider/core/json";
 import { credentialNode } from "../../provider/kinds/credential/node";
-import { compareGraphs, describeChanges, type Graph, type Node } from "../../provider/model/access";
-import { describeReach, describeSetting } from "../../provider/model/access/sentences";
-import { UNKNOWN } from "../../provider/model/json";
-import { account, agent, deployment, environment, limited, mount, nightly, oldAgent, partOfAccount } from "./account";
-import { roster, session, store, tools, unrestricted, variable, vault } from "./account";
+import {
+  account,
+  agent,
+  deployment,
+  environment,
+  limited,
+  mount,
+  nightly,
+  oldAgent,
+  partOfAccount,
+  roster,
+  session,
+  store,
+  tools,
+  unrestricted,
+  variable,
+  vault,
+} from "./account";
 
 /** A plan's lines. */
 function review(before: Graph, ...changed: Node[]) {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { findingsOf, type Graph } from "../../provider/model/access";
+import { findingsOf, type Graph } from "../../provider/access";
 import {
   account,
   agent,

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { accessBeyond, describeChanges, type Graph, type Node, saveAccess } from "../../provider/model/access";
-import { UNKNOWN } from "../../provider/model/json";
+import { accessBeyond, describeChanges, type Graph, type Node, saveAccess } from "../../provider/access";
+import { UNKNOWN } from "../../provider/core/json";
 import { account, agent, deployment, limited, mount, roster, session, store, tools, variable, vault } from "./account";
 
 const save = (before: Graph, changed: Node[]) => JSON.parse(JSON.stringify(saveAccess(before, before.with(changed))));

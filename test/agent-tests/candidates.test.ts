@@ -2,9 +2,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { Candidates } from "../../provider/automation/tests/candidates";
+import { capabilitiesOf } from "../../provider/commands/tests/harmless";
 import { loadTree } from "../../provider/files";
-import { capabilitiesOf } from "../../provider/operations/tests/harmless";
+import { Candidates } from "../../provider/pipeline/candidates/candidates";
 import { folderOf } from "../kinds/support";
 import { allowing, wireTools } from "../support/cloud";
 import { deployResource, stackWith } from "../support/stored-stack";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { builtInTools } from "../../provider/access/tools/built-in-tools";
+import { capabilityLevel, compareCapabilities, isGain } from "../../provider/access/tools/capabilities";
+import { capabilitiesOf, harmlessCopy } from "../../provider/commands/tests/harmless";
 import { agent } from "../../provider/kinds/agent";
-import { builtInTools } from "../../provider/model/permissions/built-in-tools";
-import { capabilityLevel, compareCapabilities, isGain } from "../../provider/model/permissions/capabilities";
-import { capabilitiesOf, harmlessCopy } from "../../provider/operations/tests/harmless";
 import { allowing, wireTools } from "../support/cloud";
 import { useTester, worker } from "./support";
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { formatTests } from "../../provider/automation";
-import { exitCodeOf } from "../../provider/operations/tests/format";
-import { combineRuns } from "../../provider/operations/tests/verdict";
+import { exitCodeOf } from "../../provider/commands/tests/format";
+import { combineRuns } from "../../provider/commands/tests/verdict";
 import { isJudge, useTester, worker } from "./support";
 
 const tester = useTester();

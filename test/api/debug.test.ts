@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { EventLog } from "../../provider/automation/engine/events";
+import { EventLog } from "../../provider/pipeline/engine/events";
 import { clientFor, createAgent, failureOf, listAgents, requestWithSecrets, serve, startCloud } from "./support";
 
 function captureStderr() {

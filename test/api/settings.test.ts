@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { QoderClient } from "../../provider/api/client";
-import { path } from "../../provider/api/path";
+import { path } from "../../provider/api/request";
 import { resolveSettings } from "../../provider/api/settings";
 
 const resolve = (config = {}, env = {}) => resolveSettings((key) => config[key], env);

@@ -3,7 +3,7 @@ import { json } from "node:stream/consumers";
 import * as pulumi from "@pulumi/pulumi";
 import { expect, it, vi } from "vitest";
 import { listMcpTools } from "../../provider/api/mcp";
-import { getMcpTools, getMcpToolsOutput } from "../../provider/data/mcp-tools";
+import { getMcpTools, getMcpToolsOutput } from "../../provider/sdk/data/mcp-tools";
 import { failureOf, serve } from "../api/support";
 import { startMcp, tool } from "../support/mcp";
 

@@ -2,9 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { nearestName } from "../../provider/access/tools/lock";
 import { audit, revoke } from "../../provider/automation";
-import { nearestName } from "../../provider/model/lock";
-import { mcp } from "../../provider/resources/tools";
+import { mcp } from "../../provider/sdk/resources/tools";
 import { startCloud } from "../api/support";
 import { folderOf } from "../kinds/support";
 import { githubTools, lockOf } from "../support/mcp";

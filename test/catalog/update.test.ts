@@ -1,8 +1,8 @@
 // What an update keeps and drops, when several stacks share one lock.
 import { expect, it } from "vitest";
-import { EMPTY_LOCK, lockedToolNames } from "../../provider/model/lock";
-import { ALL_ALLOWED } from "../../provider/model/permissions/table";
-import { catalogExitCode, compareCatalogs } from "../../provider/operations/catalog";
+import { EMPTY_LOCK, lockedToolNames } from "../../provider/access/tools/lock";
+import { ALL_ALLOWED } from "../../provider/access/tools/table";
+import { catalogExitCode, compareCatalogs } from "../../provider/commands/catalog";
 import { startMcp, tool } from "../support/mcp";
 
 const server = (url: string, more = {}) => ({

@@ -2,9 +2,9 @@
 import { expect, it } from "vitest";
 import { findObject, pickByName } from "../../provider/account/names";
 import { audit, revoke } from "../../provider/automation";
-import { refuseUnmatchedTargets, resolveReplacement, resolveTarget } from "../../provider/automation/plan/targets";
 import type { Emulator } from "../../provider/emulator";
 import { agent } from "../../provider/kinds/agent";
+import { refuseUnmatchedTargets, resolveReplacement, resolveTarget } from "../../provider/pipeline/plan/targets";
 import { clientFor } from "../api/support";
 import { allowing, useCloud, wireTools } from "../support/cloud";
 import { deployResource, stackWith } from "../support/stored-stack";

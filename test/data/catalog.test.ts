@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { withLocalStorage } from "@pulumi/pulumi/runtime/state";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { getToolCatalog, getToolCatalogOutput } from "../../provider/data/catalog";
-import { currentClient } from "../../provider/resources/connection";
+import { getToolCatalog, getToolCatalogOutput } from "../../provider/sdk/data/catalog";
+import { currentClient } from "../../provider/sdk/resources/connection";
 import { startCloud } from "../api/support";
 
 afterEach(() => void vi.unstubAllEnvs());

@@ -1,6 +1,6 @@
 import Ajv from "ajv";
 import { expect, it } from "vitest";
-import { toFileData } from "../../provider/files/write/file-data";
+import { toFileData } from "../../provider/files/from-live/file-data";
 import { editorSchema } from "../../provider/files/load/json-schema";
 import { kinds } from "../../provider/kinds";
 import { agent } from "../../provider/kinds/agent";

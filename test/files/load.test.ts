@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { stringify } from "yaml";
+import { DECLARED } from "../../provider/access/tools/toolset";
+import { UNKNOWN } from "../../provider/core/json";
 import { agent } from "../../provider/kinds/agent";
 import { agentFromWire } from "../../provider/kinds/agent/wire";
 import { parseObject } from "../../provider/kinds/observe";
-import { UNKNOWN } from "../../provider/model/json";
-import { DECLARED } from "../../provider/model/permissions/toolset";
 import { makeFleet, NEWER_TYPE } from "./fleet";
 import { faultsOf, load, startCloud, TOOLSET } from "./support";
 

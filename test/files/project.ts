@@ -1,10 +1,10 @@
 // A Pulumi project with several stacks, each deployed in process to an account of its own.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { TYPE_PREFIX } from "../../provider/core/pulumi";
 import { loadTree } from "../../provider/files";
 import { importObjects, type ImportOptions } from "../../provider/files/import";
 import { findKind } from "../../provider/kinds";
-import { TYPE_PREFIX } from "../../provider/model/pulumi";
 import { decodeInputs } from "../../provider/state/record";
 import { idOf, Lifecycle, pinOn, type Program } from "../support/lifecycle";
 import { folderWith, startCloud } from "./support";

@@ -1,9 +1,9 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { builtInTools } from "../../provider/access/tools/built-in-tools";
 import { loadDeclarations } from "../../provider/files";
 import { agent } from "../../provider/kinds/agent";
-import { builtInTools } from "../../provider/model/permissions/built-in-tools";
 import { checkPaths, faultsOf, folderWith, load, TOOLSET } from "./support";
 
 const capabilitiesOf = (name: string, text: string) =>

@@ -4,14 +4,14 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { parse, stringify } from "yaml";
 import { loadArguments } from "../../provider/files";
+import { toFileData } from "../../provider/files/from-live/file-data";
+import { importObjects } from "../../provider/files/import";
 import { withToolForm } from "../../provider/files/load/tool-names";
-import { toFileData } from "../../provider/files/write/file-data";
 import { renderYaml } from "../../provider/files/yaml/render";
 import { agent } from "../../provider/kinds/agent";
 import { slice } from "../support/slice";
 import { deploy, projectWith, read } from "./project";
 import { faultsOf, folderWith, load, startCloud, TOOLSET } from "./support";
-import { importObjects } from "../../provider/files/import";
 
 // The built package is used, because `checkAgent` and `loadAgent` load their code with `require`.
 const [qoder, pulumi] = ["pulumi-qoder", "@pulumi/pulumi"].map((name) => createRequire(__filename)(name));

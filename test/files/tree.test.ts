@@ -3,6 +3,8 @@ import { join } from "node:path";
 import Ajv from "ajv";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
+import { snakeCase } from "../../provider/core/text";
+import { unsupplied } from "../../provider/core/unsupplied";
 import { loadDeclarations, loadTree } from "../../provider/files";
 import { readStackAdoptions } from "../../provider/files/load/adoptions";
 import { editorSchema } from "../../provider/files/load/json-schema";
@@ -10,8 +12,6 @@ import { kindOfSubfolder, subfolderOf } from "../../provider/files/load/layout";
 import { validatePaths } from "../../provider/files/validate";
 import { kinds } from "../../provider/kinds";
 import { rulesOf } from "../../provider/kinds/rules";
-import { snakeCase } from "../../provider/model/text";
-import { unsupplied } from "../../provider/model/unsupplied";
 import { EVERY_KIND, VARS } from "./every-kind";
 import { checkPaths, faultsOf, folderWith, load } from "./support";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { UNKNOWN } from "../../provider/model/json";
+import { UNKNOWN } from "../../provider/core/json";
 import { allowing, useCloud } from "../support/cloud";
 import { invalidAgents } from "../support/invalid-agents";
 import { Subject } from "../support/provider";

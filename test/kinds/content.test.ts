@@ -1,8 +1,8 @@
 import { symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { UNKNOWN } from "../../provider/core/json";
 import { hashBlob } from "../../provider/kinds/content";
-import { UNKNOWN } from "../../provider/model/json";
 import { startRun } from "../support/provider";
 import { folderOf, startSubject } from "./support";
 import { manifest } from "./table";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { UNKNOWN } from "../../provider/model/json";
+import { UNKNOWN } from "../../provider/core/json";
 import { masked, startRun } from "../support/provider";
 import { startSubject } from "./support";
 import { MCP } from "./table";

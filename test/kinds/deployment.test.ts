@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { UNKNOWN } from "../../provider/core/json";
 import { fields } from "../../provider/kinds/deployment/definition";
-import { UNKNOWN } from "../../provider/model/json";
 import { startSubject } from "./support";
 import { REPOSITORY, say } from "./table";
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { UNKNOWN } from "../../provider/model/json";
+import { UNKNOWN } from "../../provider/core/json";
 import { startSubject } from "./support";
 
 const cloudWith = (config: object) => ({ config: { type: "cloud", ...config } });

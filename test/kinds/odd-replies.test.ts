@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
+import { UserError } from "../../provider/core/errors";
 import { findKind } from "../../provider/kinds";
 import { readAgent } from "../../provider/kinds/agent/reply";
 import { liveNode } from "../../provider/kinds/node";
 import { parseObject } from "../../provider/kinds/observe";
 import { liveSessionNode, parseSession } from "../../provider/kinds/session/parse";
-import { UserError } from "../../provider/model/errors";
 
 const agent = {
   id: "agent_1",

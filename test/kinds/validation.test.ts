@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import * as qoder from "../../provider";
+import { UNKNOWN } from "../../provider/core/json";
 import { cronFault, zoneFault } from "../../provider/kinds/deployment/schedule";
 import { toCamel } from "../../provider/kinds/wire";
-import { UNKNOWN } from "../../provider/model/json";
 import { startSubject } from "./support";
 import { MCP, REPOSITORY, say } from "./table";
 

@@ -1,13 +1,13 @@
 import { expect, it } from "vitest";
+import { UNKNOWN } from "../../provider/core/json";
 import { agent } from "../../provider/kinds/agent";
-import { UNKNOWN } from "../../provider/model/json";
 import {
   allowedMcpHosts,
   allowedModels,
   noOpenToolset,
   noUnattendedBash,
   requiredMetadata,
-} from "../../provider/policy";
+} from "../../provider/sdk/policy";
 import { encodeInputs } from "../../provider/state/record";
 
 const AGENT = "pulumi-nodejs:dynamic/qoder:Agent";

@@ -1,9 +1,9 @@
 // The histories of test/soak/gate.test.ts, on the real engine. Set ENGINE_HISTORIES to run more of them.
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { runApply } from "../../provider/automation/apply/apply";
-import { cliEngine } from "../../provider/automation/engine/cli-engine";
-import { runPlan } from "../../provider/automation/plan/plan";
+import { runApply } from "../../provider/pipeline/apply/apply";
+import { cliEngine } from "../../provider/pipeline/engine/cli-engine";
+import { runPlan } from "../../provider/pipeline/plan/plan";
 import { type Driver, history, newTally, play } from "../soak/gate-history";
 import { type Program, urnOf } from "../support/lifecycle";
 import { type Stack, startStack } from "../support/stack";

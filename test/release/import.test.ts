@@ -1,11 +1,11 @@
 import { appendFileSync, cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { stableJson } from "../../provider/core/json";
 import type { EmulatorConsole } from "../../provider/emulator";
 import { agent } from "../../provider/kinds/agent";
 import { hasIneffectiveDefault } from "../../provider/kinds/agent/unsupported";
 import { parseObject } from "../../provider/kinds/observe";
-import { stableJson } from "../../provider/model/json";
 import { makeFleet, NEWER_TYPE } from "../files/fleet";
 import { contentsOf, TOOLSET } from "../files/support";
 import { succeeded } from "../support/process";

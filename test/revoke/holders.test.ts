@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { expect, it } from "vitest";
-import { warnOfHolders } from "../../provider/automation/apply/holders";
-import { withAccounts } from "../../provider/automation/engine/accounts";
 import type { Emulator } from "../../provider/emulator";
 import { agent } from "../../provider/kinds/agent";
 import { environment } from "../../provider/kinds/environment";
+import { warnOfHolders } from "../../provider/pipeline/apply/holders";
+import { withAccounts } from "../../provider/pipeline/engine/accounts";
 import { useCloud, wireTools } from "../support/cloud";
 import { addAgent, addDeployment, roster, server } from "./support";
 

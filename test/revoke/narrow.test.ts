@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { narrowTools } from "../../provider/operations/revoke/narrow";
+import { narrowTools } from "../../provider/commands/revoke/narrow";
 import { asks, BUILT_IN, server } from "./support";
 
 const narrow = (tools, revoked, keepToolset = false) =>

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { revoke as revokeFromAutomation } from "../../provider/automation/revoke";
+import { revoke as revokeFromAutomation } from "../../provider/automation/accounts";
+import { formatRevoke } from "../../provider/commands/revoke/format";
 import type { Emulator, EmulatorOptions } from "../../provider/emulator";
-import { formatRevoke } from "../../provider/operations/revoke/format";
 import { updates, useCloud, wireTools } from "../support/cloud";
 import { addAgent, addDeployment, asks, BUILT_IN, canCall, makeIncident, revoke, roster, server } from "./support";
 

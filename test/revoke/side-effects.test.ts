@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { formatRevoke } from "../../provider/operations/revoke/format";
+import { formatRevoke } from "../../provider/commands/revoke/format";
 import { useCloud, wireTools } from "../support/cloud";
 import { addAgent, addDeployment, makeIncident, revoke, roster, server } from "./support";
 

@@ -1,5 +1,5 @@
+import { revokeInAccounts } from "../../provider/commands/revoke";
 import type { Emulator } from "../../provider/emulator";
-import { revokeInAccounts } from "../../provider/operations/revoke";
 import { clientFor } from "../api/support";
 import { wireTools } from "../support/cloud";
 

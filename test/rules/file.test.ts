@@ -2,9 +2,9 @@ import { join } from "node:path";
 import Ajv from "ajv";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
+import { reviewRules } from "../../provider/access/rules/review";
 import { loadRules } from "../../provider/files/rules";
 import { rulesEditorSchema } from "../../provider/files/rules/schema";
-import { reviewRules } from "../../provider/model/rules/review";
 import { faultsOf, folderWith } from "../files/support";
 import { rulesFrom, validated } from "./support";
 

@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { formatAudit, formatReport } from "../../provider/automation";
-import { runDrift } from "../../provider/automation/drift/drift";
 import type { Emulator } from "../../provider/emulator";
+import { runDrift } from "../../provider/pipeline/drift/drift";
 import { folderWith } from "../files/support";
 import { allowing, useCloud, wireTools } from "../support/cloud";
 import { idOf, lateValue, Lifecycle, pinOn, secret } from "../support/lifecycle";

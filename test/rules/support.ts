@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { withTarget } from "../../provider/automation/engine/target";
+import { auditAccounts } from "../../provider/commands/audit";
 import { readRules } from "../../provider/files/rules/read";
 import { judgeFiles } from "../../provider/files/rules/validate";
 import { validatePaths } from "../../provider/files/validate";
-import { auditAccounts } from "../../provider/operations/audit";
+import { withTarget } from "../../provider/pipeline/engine/target";
 import { folderWith } from "../files/support";
 import type { Lifecycle } from "../support/lifecycle";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { EVERYTHING } from "../../provider/core/changes";
+import { merge } from "../../provider/core/merge";
 import { environment } from "../../provider/kinds/environment";
-import { EVERYTHING } from "../../provider/model/changes";
-import { merge } from "../../provider/model/merge";
 import { startSubject } from "../kinds/support";
 import { slice } from "../support/slice";
 import { argumentsFor } from "./support";

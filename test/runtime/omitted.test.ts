@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { LIVE_VALUE, unsupplied } from "../../provider/model/unsupplied";
+import { LIVE_VALUE, unsupplied } from "../../provider/core/unsupplied";
 import { folderOf, startSubject } from "../kinds/support";
 import { manifest, MCP, say } from "../kinds/table";
 import { argumentsFor } from "./support";

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from "vitest";
+import { UNKNOWN } from "../../provider/core/json";
 import { deployment } from "../../provider/kinds/deployment";
-import { UNKNOWN } from "../../provider/model/json";
 import { withCaughtUpPins } from "../../provider/runtime/pins";
 import { FOLLOWS } from "../../provider/state/hidden-input";
 import { decodeInputs } from "../../provider/state/record";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { prepareArguments } from "../../provider/resources/inputs";
+import { prepareArguments } from "../../provider/sdk/resources/inputs";
 import { startCloud } from "../api/support";
 import { Subject } from "../support/provider";
 

@@ -4,9 +4,9 @@ import fc from "fast-check";
 import { expect } from "vitest";
 import { QoderClient } from "../../provider/api/client";
 import { resolveSettings } from "../../provider/api/settings";
+import { revokeInAccounts } from "../../provider/commands/revoke";
 import type { Emulator } from "../../provider/emulator";
 import { toolAccess } from "../../provider/emulator/kinds/tool-access";
-import { revokeInAccounts } from "../../provider/operations/revoke";
 import { addDeployment, asks, BUILT_IN, canCall, roster, server } from "../revoke/support";
 
 const NAMES = ["a0", "a1", "a2"];

@@ -1,22 +1,22 @@
 // Calls the provider for several resources in process, for tests with too many cases to start Pulumi for each. It makes
 // the calls in the program's order, and hands the provider's records to the plan and the gates. It knows nothing of
 // options, aliases, targets or parallel steps: whatever the engine shapes is tested on the engine.
+import type { RuleSet } from "../../provider/access/rules/types";
 import { resolveSettings } from "../../provider/api/settings";
-import { checkGates, type Gates, warningsBesideStops } from "../../provider/automation/apply/gates";
-import { approvalOf, describeResult, keptEdits } from "../../provider/automation/apply/update";
-import { withAccounts } from "../../provider/automation/engine/accounts";
-import type { Engine } from "../../provider/automation/engine/engine";
-import { sortEntries } from "../../provider/automation/engine/run";
-import { readSecrets } from "../../provider/automation/engine/secrets";
-import { resourceFinder } from "../../provider/automation/engine/state";
-import { buildPlan, type BuiltPlan } from "../../provider/automation/plan/plan";
-import type { Removal } from "../../provider/automation/plan/preview";
-import { rulesOfStack } from "../../provider/automation/plan/rules";
+import { UNKNOWN } from "../../provider/core/json";
+import { SIGNATURE_KEY, TYPE_PREFIX } from "../../provider/core/pulumi";
 import type { Emulator } from "../../provider/emulator";
 import { findKind } from "../../provider/kinds";
-import { UNKNOWN } from "../../provider/model/json";
-import { SIGNATURE_KEY, TYPE_PREFIX } from "../../provider/model/pulumi";
-import type { RuleSet } from "../../provider/model/rules/types";
+import { checkGates, type Gates, warningsBesideStops } from "../../provider/pipeline/apply/gates";
+import { approvalOf, describeResult, keptEdits } from "../../provider/pipeline/apply/update";
+import { withAccounts } from "../../provider/pipeline/engine/accounts";
+import type { Engine } from "../../provider/pipeline/engine/engine";
+import { sortEntries } from "../../provider/pipeline/engine/run";
+import { readSecrets } from "../../provider/pipeline/engine/secrets";
+import { resourceFinder } from "../../provider/pipeline/engine/state";
+import { buildPlan, type BuiltPlan } from "../../provider/pipeline/plan/plan";
+import type { Removal } from "../../provider/pipeline/plan/preview";
+import { rulesOfStack } from "../../provider/pipeline/plan/rules";
 import type { Entry, GateRequest } from "../../provider/records/types";
 import { createProvider } from "../../provider/runtime/provider";
 import { Run, type RunOptions } from "../../provider/runtime/run";

@@ -1,8 +1,8 @@
 import { resolveSettings } from "../../provider/api/settings";
+import { SIGNATURE_KEY } from "../../provider/core/pulumi";
 import type { Emulator } from "../../provider/emulator";
 import { findKind } from "../../provider/kinds";
 import type { Kind } from "../../provider/kinds/kind";
-import { SIGNATURE_KEY } from "../../provider/model/pulumi";
 import { createProvider } from "../../provider/runtime/provider";
 import { overridesIn, Run, type RunOptions } from "../../provider/runtime/run";
 

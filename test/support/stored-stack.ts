@@ -1,6 +1,6 @@
 // For commands that read a stack's state and run no engine. The state is what the real provider returned.
+import { isWrappedSecret } from "../../provider/core/pulumi";
 import type { Emulator } from "../../provider/emulator";
-import { isWrappedSecret } from "../../provider/model/pulumi";
 import { startRun } from "./provider";
 
 /** A provider wraps a secret as its `value`, and an export has it as JSON in `plaintext`. */

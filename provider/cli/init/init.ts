@@ -1,12 +1,11 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join, relative, resolve } from "node:path";
+import { UserError } from "../../core/errors";
+import { printable } from "../../core/text";
 import { findProjectFile, readProjectName } from "../../files/project";
-import { UserError } from "../../model/errors";
-import { printable } from "../../model/text";
 import { FOLDER, openStack } from "../context";
-import { EXIT, print, printNote, printWarning } from "../output";
-import { askYesOrNo } from "../question";
+import { askYesOrNo, EXIT, print, printNote, printWarning } from "../output";
 import { parseStacks, projectNameFor } from "./names";
 import { nextSteps } from "./next-steps";
 import { findPlace } from "./place";

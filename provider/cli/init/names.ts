@@ -1,5 +1,5 @@
 // These names go into YAML, Markdown and shell commands, so they have only characters that mean nothing there.
-import { UserError } from "../../model/errors";
+import { UserError } from "../../core/errors";
 
 const MAX_LENGTH = 100;
 /** A project's config keys start with its name, and these prefixes belong to others. */

@@ -1,4 +1,4 @@
-import { printable } from "../../model/text";
+import { printable } from "../../core/text";
 import type { StackName } from "./names";
 
 const EMULATOR_PORT = 8787;

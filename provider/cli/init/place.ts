@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { UserError } from "../../model/errors";
-import { printable } from "../../model/text";
+import { UserError } from "../../core/errors";
+import { printable } from "../../core/text";
 
 /** The package is not published, so `npx` could fetch another one of this name. */
 const COMMAND = "node_modules/.bin/pulumi-qoder";

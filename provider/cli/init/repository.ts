@@ -3,7 +3,7 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import Mustache from "mustache";
-import { errorMessage, UserError } from "../../model/errors";
+import { errorMessage, UserError } from "../../core/errors";
 import type { StackName } from "./names";
 import type { Place } from "./place";
 

@@ -1,4 +1,4 @@
-import { checkOptions } from "../../model/options";
+import { checkOptions } from "../../core/options";
 import { builtInNames } from "../kinds/agent-tools";
 import type { ToolFields } from "../kinds/tool-access";
 import { MODEL_TURN } from "../options";

@@ -1,9 +1,9 @@
 // Chooses the stems of new files.
+import { asText, sortedBy } from "../../core/json";
 import { kinds } from "../../kinds";
-import { asText, sortedBy } from "../../model/json";
+import { type Deployed, deployedAddress, type Folder, type LiveObject } from "../from-live/folder";
 import { addressesOf } from "../load/declaration";
 import { addressOf, foldCase, stemOf, uniqueStem } from "../load/layout";
-import { type Deployed, deployedAddress, type Folder, type LiveObject } from "../write/folder";
 
 /** Gives an object's name. For a URL it gives only the host, since the rest may be secret. */
 export function nameOf({ kind, spec }: LiveObject): string {

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { asText, isEmpty, isObject, jsonEqual, sortedBy } from "../../model/json";
+import { asText, isEmpty, isObject, jsonEqual, sortedBy } from "../../core/json";
+import { type Folder, localName } from "../from-live/folder";
+import type { Write } from "../from-live/writes";
 import type { Adoption } from "../load/adoptions";
-import { type Folder, localName } from "../write/folder";
-import type { Write } from "../write/writes";
 import { editSource } from "../yaml/edit";
 import { renderYaml } from "../yaml/render";
 import { type IsTyped, parseSource, readText } from "../yaml/source";

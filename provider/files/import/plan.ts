@@ -1,14 +1,14 @@
+import { sortedBy } from "../../core/json";
 import type { Kind } from "../../kinds/kind";
 import { currentVersion } from "../../kinds/references";
-import { sortedBy } from "../../model/json";
+import { valuesOf } from "../from-live/file-data";
+import type { Folder, LiveObject, StackSnapshot } from "../from-live/folder";
+import { idsNamedBy, linkObjects, type Links } from "../from-live/links";
+import { loadSecretFinder, secretGuesser, type SecretTests } from "../from-live/secrets";
+import type { Write } from "../from-live/writes";
 import type { Adoption } from "../load/adoptions";
-import { valuesOf } from "../write/file-data";
-import type { Folder, LiveObject, StackSnapshot } from "../write/folder";
-import { idsNamedBy, linkObjects, type Links } from "../write/links";
-import { loadSecretFinder, secretGuesser, type SecretTests } from "../write/secrets";
-import type { Write } from "../write/writes";
-import { writeAdoptions } from "./adopt-file";
 import { assignAddresses, nameOf } from "./addresses";
+import { writeAdoptions } from "./adopt-file";
 import { otherOwner, planNewFile, whySkipped } from "./new-files";
 import { missingObjectWarnings, planUpdates } from "./updates";
 

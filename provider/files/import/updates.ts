@@ -1,12 +1,12 @@
-import { type JsonObject, jsonEqual } from "../../model/json";
+import { jsonEqual, type JsonObject } from "../../core/json";
 import { describeSeen } from "../../state/imported";
+import { kindOfId, type LiveObject, localName } from "../from-live/folder";
+import { loadSecretFinder } from "../from-live/secrets";
 import { holdsFolders } from "../load/layout";
 import { existsIn } from "../load/patches";
 import { projectStacks } from "../load/stack-files";
 import { pullContent } from "../pull/content";
 import { pull } from "../pull/pull";
-import { kindOfId, type LiveObject, localName } from "../write/folder";
-import { loadSecretFinder } from "../write/secrets";
 import { collectFaults, type FileFault, formatFault, throwIfAny } from "../yaml/faults";
 import type { ImportRequest, Planning } from "./plan";
 

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { asObject, asText, isObject } from "../../core/json";
 import type { Kind } from "../../kinds/kind";
-import { asObject, asText, isObject } from "../../model/json";
 import { SEEN_PATTERN } from "../../state/imported";
 import { collectFaults, type FileFault, throwIfAny, withFileErrors } from "../yaml/faults";
 import { parseSource, readText } from "../yaml/source";

@@ -1,16 +1,16 @@
-import type { Fault } from "../../kinds/kind";
+import { toolFamily } from "../../access/tools/toolbox";
 import {
   asList,
   asObject,
   asTexts,
   isEmpty,
   isObject,
-  type JsonObject,
   jsonEqual,
+  type JsonObject,
   omit,
   parseJson,
-} from "../../model/json";
-import { toolFamily } from "../../model/permissions/toolbox";
+} from "../../core/json";
+import type { Fault } from "../../kinds/kind";
 import { formatFault } from "../yaml/faults";
 import type { Path, Source } from "../yaml/source";
 import { trimPart } from "./text-parts";

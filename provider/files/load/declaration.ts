@@ -1,10 +1,10 @@
 import { basename, extname } from "node:path";
+import { argumentNames } from "../../core/fields";
+import { asList, asTexts, jsonEqual, type JsonObject, omit, UNKNOWN } from "../../core/json";
+import { camelCase, snakeCase } from "../../core/text";
 import { agent } from "../../kinds/agent";
 import type { Fault, Kind, RuleContext } from "../../kinds/kind";
 import { validate } from "../../kinds/validate";
-import { argumentNames } from "../../model/fields";
-import { asList, asTexts, type JsonObject, jsonEqual, omit, UNKNOWN } from "../../model/json";
-import { camelCase, snakeCase } from "../../model/text";
 import { ignoredPaths } from "../../state/ignore-changes";
 import { fail, throwIfAny } from "../yaml/faults";
 import { parseSource, readText, type Source } from "../yaml/source";

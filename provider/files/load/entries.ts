@@ -1,11 +1,11 @@
 // Finds the declarations in a folder, without checking them.
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
+import { splitFrontMatter } from "../../core/front-matter";
+import { asObject, asTexts, nestedValues, sortedBy } from "../../core/json";
 import { kinds } from "../../kinds";
 import { agent } from "../../kinds/agent";
-import { splitFrontMatter } from "../../kinds/front-matter";
 import type { Kind } from "../../kinds/kind";
-import { asObject, asTexts, nestedValues, sortedBy } from "../../model/json";
 import { collectFaults, withFileErrors } from "../yaml/faults";
 import { fileFormat, parseSource, plainText, readText } from "../yaml/source";
 import { addressOf, holdsFolders, kindOfSubfolder, type Layout, subfolderOf } from "./layout";

@@ -1,8 +1,8 @@
 // Reads a folder's declarations, and checks them against each other.
 import { relative } from "node:path";
+import { isEmpty } from "../../core/json";
+import { memo } from "../../core/memo";
 import { agent } from "../../kinds/agent";
-import { isEmpty } from "../../model/json";
-import { memo } from "../../model/memo";
 import { collectFaults, type FileFault, withoutRepeats } from "../yaml/faults";
 import { type DeclaredFile, declareIn, readSaved, type SavedFile } from "./declaration";
 import { type Entry, listFolder } from "./entries";

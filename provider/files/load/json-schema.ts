@@ -1,5 +1,4 @@
-import { agent } from "../../kinds/agent";
-import type { Kind } from "../../kinds/kind";
+import { builtInTools } from "../../access/tools/built-in-tools";
 import {
   asList,
   asObject,
@@ -10,11 +9,12 @@ import {
   nestedValues,
   omit,
   pick,
-} from "../../model/json";
-import { snakeCase } from "../../model/text";
-import { builtInTools } from "../../model/permissions/built-in-tools";
-import { holdsFolders, subfolderOf } from "./layout";
+} from "../../core/json";
+import { snakeCase } from "../../core/text";
+import { agent } from "../../kinds/agent";
+import type { Kind } from "../../kinds/kind";
 import type { Path } from "../yaml/source";
+import { holdsFolders, subfolderOf } from "./layout";
 import { BODY_KEY } from "./patches";
 import { argumentsSchema } from "./schema";
 import { isProse, isSecretPlace, referencePlace } from "./shape";

@@ -1,7 +1,7 @@
 import { diffChars } from "diff/lib/diff/character.js";
+import { snakeCase } from "../../core/text";
 import { kinds } from "../../kinds";
 import type { Kind } from "../../kinds/kind";
-import { snakeCase } from "../../model/text";
 
 /** A folder of declarations. If it has no one `kind`, it is a *tree*, which has a subfolder for each kind. */
 export interface Layout {

@@ -1,5 +1,5 @@
+import { stableJson } from "../../core/json";
 import type { Kind } from "../../kinds/kind";
-import { stableJson } from "../../model/json";
 import type { FileFault } from "../yaml/faults";
 import type { DeclaredFile } from "./declaration";
 import { fileStem } from "./entries";

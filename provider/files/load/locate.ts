@@ -1,6 +1,6 @@
+import { asList, asObject, isObject } from "../../core/json";
+import { formatPath, snakeCase } from "../../core/text";
 import type { Fault } from "../../kinds/kind";
-import { asList, asObject, isObject } from "../../model/json";
-import { formatPath, snakeCase } from "../../model/text";
 import type { FileFault } from "../yaml/faults";
 import type { Path, Source } from "../yaml/source";
 import { trimPart } from "./text-parts";

@@ -1,10 +1,10 @@
 // An import writes ids for one stack. A stack of another name in the same account would create every object again.
 import { basename, dirname } from "node:path";
+import { listed } from "../../access/sentences";
 import type { Account } from "../../account/account";
+import { count } from "../../core/render";
+import { printable } from "../../core/text";
 import type { Kind } from "../../kinds/kind";
-import { listed } from "../../model/access/sentences";
-import { count } from "../../model/render";
-import { printable } from "../../model/text";
 import { adoptFilePath, readEveryStack } from "./adoptions";
 import { parseAddress } from "./layout";
 

@@ -1,11 +1,10 @@
 // A reviewer who reads the top of a file may miss what a patch further down does to one stack.
-import type { Spec } from "../../model/fields";
-import { EVERYTHING } from "../../model/changes";
-import { isEmpty, type JsonObject, ownValue, UNKNOWN } from "../../model/json";
-import { isGain } from "../../model/permissions/capabilities";
-import { reviewChange } from "../../model/review";
-import { summarize } from "../../model/summary";
-import { camelCase, formatPath } from "../../model/text";
+import { reviewChange, summarize } from "../../access/review";
+import { isGain } from "../../access/tools/capabilities";
+import { EVERYTHING } from "../../core/changes";
+import type { Spec } from "../../core/fields";
+import { isEmpty, type JsonObject, ownValue, UNKNOWN } from "../../core/json";
+import { camelCase, formatPath } from "../../core/text";
 import { formatFault } from "../yaml/faults";
 import type { Path } from "../yaml/source";
 import type { DeclaredFile } from "./declaration";

@@ -1,7 +1,7 @@
 // One file serves every stack. `only_in` limits the stacks that have its object, and `stacks` patches it for some.
 import { dirname } from "node:path";
+import { asObject, asText, asTexts, isObject, type JsonObject, omit, ownValue } from "../../core/json";
 import type { Fault, Kind } from "../../kinds/kind";
-import { asObject, asText, asTexts, isObject, type JsonObject, omit, ownValue } from "../../model/json";
 import { throwIfAny } from "../yaml/faults";
 import type { Path, Source } from "../yaml/source";
 import { locate } from "./locate";

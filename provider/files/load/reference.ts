@@ -1,7 +1,7 @@
 import { win32 } from "node:path";
+import type { JsonObject } from "../../core/json";
 import { agent } from "../../kinds/agent";
 import type { Kind } from "../../kinds/kind";
-import type { JsonObject } from "../../model/json";
 import type { Path } from "../yaml/source";
 import { addressOf, parseAddress, subfolderOf, withArticle } from "./layout";
 import { readProjectText } from "./project";

@@ -1,10 +1,10 @@
 import * as z from "zod";
+import { type JsonObject, omit } from "../../core/json";
+import { cached } from "../../core/memo";
 import type { InputRules, Kind } from "../../kinds/kind";
 import { rulesOf } from "../../kinds/rules";
 import { object } from "../../kinds/schema";
 import { controlsSchema } from "../../kinds/validate";
-import { type JsonObject, omit } from "../../model/json";
-import { cached } from "../../model/memo";
 
 /** The resource options that a file may set. */
 const options = {

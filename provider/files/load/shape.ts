@@ -1,7 +1,7 @@
+import { isEmpty, isObject, type JsonObject } from "../../core/json";
+import { camelCase, snakeCase } from "../../core/text";
 import { findKind } from "../../kinds";
 import type { Kind } from "../../kinds/kind";
-import { isEmpty, isObject, type JsonObject } from "../../model/json";
-import { camelCase, snakeCase } from "../../model/text";
 import type { Path } from "../yaml/source";
 import { argumentsSchema } from "./schema";
 

@@ -1,7 +1,7 @@
 // A project's stacks are known by their `Pulumi.<stack>.yaml` files, so no engine or backend is asked.
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { asObject, asText, isObject, type JsonObject, someNested } from "../../model/json";
+import { asObject, asText, isObject, type JsonObject, someNested } from "../../core/json";
 import { findProject, findProjectFile } from "../project";
 import { collectFaults } from "../yaml/faults";
 import { parseSource, readText } from "../yaml/source";

@@ -1,12 +1,12 @@
 // A stray is a declaration in a place where it is not read. It looks deleted, so its object would be archived.
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, extname, join, resolve } from "node:path";
+import { argumentNames } from "../../core/fields";
+import { splitFrontMatter } from "../../core/front-matter";
+import { groupBy } from "../../core/memo";
+import { snakeCase } from "../../core/text";
 import { agent } from "../../kinds/agent";
-import { splitFrontMatter } from "../../kinds/front-matter";
 import type { Kind } from "../../kinds/kind";
-import { argumentNames } from "../../model/fields";
-import { groupBy } from "../../model/memo";
-import { snakeCase } from "../../model/text";
 import { collectFaults, type FileFault, withFileErrors } from "../yaml/faults";
 import { fileFormat, plainText, readText } from "../yaml/source";
 import { isAdoptFile } from "./adoptions";

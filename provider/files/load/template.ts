@@ -1,9 +1,9 @@
+import { asObject, isObject, type JsonObject, omit, UNKNOWN } from "../../core/json";
+import { isReservedKey } from "../../core/reserved-keys";
+import { camelCase, snakeCase } from "../../core/text";
 import { agent } from "../../kinds/agent";
 import type { Fault, Kind } from "../../kinds/kind";
 import { MARKER_KEY } from "../../kinds/observe";
-import { asObject, isObject, type JsonObject, omit, UNKNOWN } from "../../model/json";
-import { isReservedKey } from "../../model/reserved-keys";
-import { camelCase, snakeCase } from "../../model/text";
 import { FOLLOWS } from "../../state/hidden-input";
 import type { IsTyped, Path, Source } from "../yaml/source";
 import { expandAgentForms, isInUnknownTool, UNREADABLE } from "./agent-forms";

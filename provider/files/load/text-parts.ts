@@ -1,5 +1,5 @@
 // A long text may be written as a list of parts, so that several files can share one of them.
-import { UNKNOWN } from "../../model/json";
+import { UNKNOWN } from "../../core/json";
 
 /** Each part is a text, or a `Reference` to one. */
 export class TextParts {

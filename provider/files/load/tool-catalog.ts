@@ -1,7 +1,7 @@
 // In `tools` as a map, `catalog: [search]` is `tools.fromCatalog` of the entry in `qoder.lock.json`. Snorbe is not asked.
 import { dirname } from "node:path";
-import { asList, asObject, asTexts, type JsonObject } from "../../model/json";
-import { CATALOG_INPUT_SCHEMA, LOCK_FILE, nearestName } from "../../model/lock";
+import { CATALOG_INPUT_SCHEMA, LOCK_FILE, nearestName } from "../../access/tools/lock";
+import { asList, asObject, asTexts, type JsonObject } from "../../core/json";
 import { readLock } from "../project/lock";
 import type { FileFault } from "../yaml/faults";
 import type { Source } from "../yaml/source";

@@ -1,14 +1,24 @@
 // As a map, `tools` has the lists of the builders in `qoder.tools`, for built-ins and MCP tools together.
+import { isUniform, type Level, permissionTable, type PermissionTable } from "../../access/tools/table";
+import { BROWSER_TOOLSET, BUILT_IN_TOOLSET, readToolbox, serverNames } from "../../access/tools/toolbox";
+import { DECLARED, enforceable, writeBuiltIn, writeMcp } from "../../access/tools/toolset";
+import {
+  asList,
+  asObject,
+  asObjects,
+  asTexts,
+  isObject,
+  jsonEqual,
+  type JsonObject,
+  omit,
+  someNested,
+  withoutEmpty,
+} from "../../core/json";
+import { groupBy } from "../../core/memo";
 import { normalizeTools } from "../../kinds/agent/normalize";
 import { toolFromWire } from "../../kinds/agent/wire";
 import type { Fault } from "../../kinds/kind";
 import { toSnake } from "../../kinds/wire";
-import { asList, asObject, asObjects, asTexts, isObject, type JsonObject } from "../../model/json";
-import { jsonEqual, omit, someNested, withoutEmpty } from "../../model/json";
-import { groupBy } from "../../model/memo";
-import { isUniform, type Level, permissionTable, type PermissionTable } from "../../model/permissions/table";
-import { BROWSER_TOOLSET, BUILT_IN_TOOLSET, readToolbox, serverNames } from "../../model/permissions/toolbox";
-import { DECLARED, enforceable, writeBuiltIn, writeMcp } from "../../model/permissions/toolset";
 import type { Path } from "../yaml/source";
 import { catalogIds, catalogTools } from "./tool-catalog";
 

@@ -1,5 +1,5 @@
-import { asObjects, asText, asTexts, isEmpty, type JsonObject, jsonEqual, omit, sortedBy } from "../../model/json";
-import { BUILT_IN_TOOLSET, serverNames } from "../../model/permissions/toolbox";
+import { BUILT_IN_TOOLSET, serverNames } from "../../access/tools/toolbox";
+import { asObjects, asText, asTexts, isEmpty, jsonEqual, type JsonObject, omit, sortedBy } from "../../core/json";
 import { isToolMap, mapToToolsets, MCP_NAME, toolsetsToMap } from "./tool-map";
 
 // In its short form, `tools` names the only tools that are granted, in a list or separated by commas.

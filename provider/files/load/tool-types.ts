@@ -1,6 +1,6 @@
 import { diffChars } from "diff/lib/diff/character.js";
-import { builtInTools } from "../../model/permissions/built-in-tools";
-import { BROWSER_TOOLSET, BUILT_IN_TOOLSET, toolFamily } from "../../model/permissions/toolbox";
+import { builtInTools } from "../../access/tools/built-in-tools";
+import { BROWSER_TOOLSET, BUILT_IN_TOOLSET, toolFamily } from "../../access/tools/toolbox";
 
 const onlyLetters = (type: string): string => type.toLowerCase().replace(/[^a-z]/g, "");
 

@@ -1,6 +1,6 @@
+import { hasUnknown, isObject, mapChildren, ownValue, parseJson, UNKNOWN } from "../../core/json";
+import { camelCase } from "../../core/text";
 import type { Fault, Kind } from "../../kinds/kind";
-import { hasUnknown, isObject, mapChildren, ownValue, parseJson, UNKNOWN } from "../../model/json";
-import { camelCase } from "../../model/text";
 import type { Reference } from "./reference";
 import { OPTION_KEYS } from "./schema";
 import { isSecretPlace, keepsLiveValue, secretKeysIn } from "./shape";

@@ -1,8 +1,8 @@
 // Every command loads this file when it starts, so it imports nothing slow.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { UserError } from "../../model/errors";
-import { asObject } from "../../model/json";
+import { UserError } from "../../core/errors";
+import { asObject } from "../../core/json";
 
 export const findProjectFile = (folder: string): string | undefined =>
   ["yaml", "yml", "json"].map((extension) => join(folder, `Pulumi.${extension}`)).find((file) => existsSync(file));

@@ -1,11 +1,11 @@
 // The provider reads the lock in every preview, so this file checks it without zod.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorMessage, UserError } from "../../model/errors";
-import { asObject, isObject, parseJson } from "../../model/json";
-import { type Lock, LOCK_FILE } from "../../model/lock";
-import { TEXT_LIST } from "../../model/options";
-import { printableJson } from "../../model/render";
+import { type Lock, LOCK_FILE } from "../../access/tools/lock";
+import { errorMessage, UserError } from "../../core/errors";
+import { asObject, isObject, parseJson } from "../../core/json";
+import { TEXT_LIST } from "../../core/options";
+import { printableJson } from "../../core/render";
 import { findBesideProject } from ".";
 
 /** Each of a thousand files may ask for the lock, so the same text is not parsed again. */

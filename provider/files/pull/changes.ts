@@ -1,7 +1,7 @@
+import { type Change, changePath, declaredPaths, diffSpecs, EVERYTHING } from "../../core/changes";
+import type { Spec } from "../../core/fields";
+import { merge } from "../../core/merge";
 import type { Kind } from "../../kinds/kind";
-import { type Change, changePath, declaredPaths, diffSpecs, EVERYTHING } from "../../model/changes";
-import type { Spec } from "../../model/fields";
-import { merge } from "../../model/merge";
 
 export interface PullSides {
   /** What the file declares. */

@@ -1,14 +1,14 @@
 // Pulls a version that someone added to a skill into the skill's folder.
 import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { errorMessage } from "../../core/errors";
+import { asText } from "../../core/json";
 import type { Content } from "../../kinds/content";
 import { listFolder } from "../../kinds/skill/folder";
 import { readFolder } from "../../kinds/skill/package";
-import { errorMessage } from "../../model/errors";
-import { asText } from "../../model/json";
+import { contentWarnings, textFilesWhere } from "../from-live/content";
+import type { Write } from "../from-live/writes";
 import { patchFor } from "../load/patches";
-import { contentWarnings, textFilesWhere } from "../write/content";
-import type { Write } from "../write/writes";
 import type { Pulled } from "./pull";
 import type { PullRequest } from "./sides";
 

@@ -1,7 +1,7 @@
 // Divides an edit to one stack's reading of a file between that stack's patch and what all stacks share.
+import { serverNames } from "../../access/tools/toolbox";
+import { asObject, asText, isEmpty, jsonEqual, type JsonObject, omit, ownValue } from "../../core/json";
 import type { Kind } from "../../kinds/kind";
-import { asObject, asText, isEmpty, type JsonObject, jsonEqual, omit, ownValue } from "../../model/json";
-import { serverNames } from "../../model/permissions/toolbox";
 import { BODY_KEY, isMergedMap, patchFor, STACK_KEYS } from "../load/patches";
 import { trimPart } from "../load/text-parts";
 import { applyEdit, type Edit } from "../yaml/edit";

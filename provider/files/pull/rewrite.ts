@@ -1,5 +1,5 @@
+import { asText, isEmpty, isObject, type JsonObject, omit, pick } from "../../core/json";
 import { serverKey, toolKey } from "../../kinds/agent/entries";
-import { asText, isEmpty, isObject, type JsonObject, omit, pick } from "../../model/json";
 import { trimPart } from "../load/text-parts";
 import { expandToolForms, withToolForm } from "../load/tool-names";
 import { applyEdit, type Edit } from "../yaml/edit";

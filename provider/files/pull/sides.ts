@@ -1,17 +1,17 @@
 // Brings a file, the state and a live object into one form, in which they can be compared.
 import { restoreWriteOnlyFields } from "../../account/complete";
+import { applyChanges, type Change } from "../../core/changes";
+import { argumentNames, type Spec } from "../../core/fields";
+import { asObject, omit, ownValue, pick, UNKNOWN } from "../../core/json";
+import { camelCase } from "../../core/text";
+import { LIVE_VALUE, unsupplied } from "../../core/unsupplied";
 import { pinsIn } from "../../kinds/references";
-import { applyChanges, type Change } from "../../model/changes";
-import { argumentNames, type Spec } from "../../model/fields";
-import { asObject, omit, ownValue, pick, UNKNOWN } from "../../model/json";
-import { camelCase } from "../../model/text";
-import { LIVE_VALUE, unsupplied } from "../../model/unsupplied";
 import { ignoredPaths } from "../../state/ignore-changes";
 import { editsSinceImport } from "../../state/imported";
-import { declarable, hideValues } from "../write/file-data";
-import { idsNamedBy, type Links } from "../write/links";
-import type { Deployed, Folder, LiveObject } from "../write/folder";
-import type { SecretTests } from "../write/secrets";
+import { declarable, hideValues } from "../from-live/file-data";
+import type { Deployed, Folder, LiveObject } from "../from-live/folder";
+import { idsNamedBy, type Links } from "../from-live/links";
+import type { SecretTests } from "../from-live/secrets";
 import type { Adoption } from "../load/adoptions";
 import type { DeclaredFile } from "../load/declaration";
 import type { Reference } from "../load/reference";

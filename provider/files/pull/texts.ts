@@ -1,5 +1,5 @@
 // Puts a changed text back into the form that the file has: a `$file`, or a list of parts.
-import { asObject } from "../../model/json";
+import { asObject } from "../../core/json";
 import { joinParts, trimPart } from "../load/text-parts";
 
 /** The texts that a file names with `{ $file: name }`. */

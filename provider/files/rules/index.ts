@@ -1,8 +1,8 @@
 // Finds the rules file. The parser is loaded only if there is one, so a project without rules pays nothing.
 import { basename } from "node:path";
-import { UserError } from "../../model/errors";
-import type { RuleSet } from "../../model/rules/types";
-import { RULES_FILE } from "../../model/rules/wording";
+import type { RuleSet } from "../../access/rules/types";
+import { RULES_FILE } from "../../access/rules/wording";
+import { UserError } from "../../core/errors";
 import { findBesideProject, findProject } from "../project";
 
 const NAMES = [RULES_FILE, "qoder.rules.yml"];

@@ -1,13 +1,13 @@
 // Reads qoder.rules.yaml. A mistake in it could leave something unguarded, so each is an error with its line.
+import { FINDING_TYPES } from "../../access/findings";
+import { normalizeHost } from "../../access/hosts";
+import { capabilityRemedy } from "../../access/rules/checks";
+import type { Rule, RuleSet, SubjectKind } from "../../access/rules/types";
+import { unlockedCapabilities } from "../../access/tools/lock";
+import { formatPath } from "../../core/text";
 import { kinds } from "../../kinds";
 import type { Fault } from "../../kinds/kind";
 import { checkSchema } from "../../kinds/validate";
-import { FINDING_TYPES } from "../../model/access/findings";
-import { normalizeHost } from "../../model/access/hosts";
-import { unlockedCapabilities } from "../../model/lock";
-import { capabilityRemedy } from "../../model/rules/checks";
-import type { Rule, RuleSet, SubjectKind } from "../../model/rules/types";
-import { formatPath } from "../../model/text";
 import { projectStacks } from "../load/stack-files";
 import { readLock } from "../project/lock";
 import { readExtraTools } from "../validate/stack-config";

@@ -1,9 +1,9 @@
 // The form of qoder.rules.yaml. Editors read it as `pulumi-qoder/rules.schema.json`.
 import * as z from "zod";
+import { HOST_PATTERN, NOT_A_HOST } from "../../access/rules/checks";
+import { builtInTools } from "../../access/tools/built-in-tools";
+import type { JsonObject } from "../../core/json";
 import { filled, object } from "../../kinds/schema";
-import type { JsonObject } from "../../model/json";
-import { builtInTools } from "../../model/permissions/built-in-tools";
-import { HOST_PATTERN, NOT_A_HOST } from "../../model/rules/checks";
 
 const capability = filled.meta({ examples: [...builtInTools, "mcp:github/*", "browser", "delegate"] });
 const host = z.string().regex(HOST_PATTERN, { error: NOT_A_HOST });

@@ -1,18 +1,5 @@
 // `validate` judges what the files declare in each stack. It makes no request, so it knows only what the repository has.
 import { basename, join, resolve } from "node:path";
-import { agent } from "../../kinds/agent";
-import { TOKEN_KEYS } from "../../kinds/deployment/definition";
-import { desiredNode } from "../../kinds/node";
-import { Graph, type Node } from "../../model/access";
-import { asList, asObjects, type JsonObject, stableJson, UNKNOWN } from "../../model/json";
-import { groupBy } from "../../model/memo";
-import { serverNames } from "../../model/permissions/toolbox";
-import { count } from "../../model/render";
-import { scopeOf } from "../../model/rules/exceptions";
-import { violationsIn } from "../../model/rules/judge";
-import { isAboutStack, reviewRules } from "../../model/rules/review";
-import type { RuleSet, RulesReview, Violation } from "../../model/rules/types";
-import { blocks, describeRemedy, describeReview, describeViolations } from "../../model/rules/wording";
 import {
   type Declaration,
   declareAll,
@@ -22,6 +9,19 @@ import {
   variableValue,
   type Vars,
 } from "..";
+import { Graph, type Node } from "../../access";
+import { scopeOf } from "../../access/rules/exceptions";
+import { violationsIn } from "../../access/rules/judge";
+import { isAboutStack, reviewRules } from "../../access/rules/review";
+import type { RuleSet, RulesReview, Violation } from "../../access/rules/types";
+import { blocks, describeRemedy, describeReview, describeViolations } from "../../access/rules/wording";
+import { serverNames } from "../../access/tools/toolbox";
+import { asList, asObjects, type JsonObject, stableJson, UNKNOWN } from "../../core/json";
+import { groupBy } from "../../core/memo";
+import { count } from "../../core/render";
+import { agent } from "../../kinds/agent";
+import { TOKEN_KEYS } from "../../kinds/deployment/definition";
+import { desiredNode } from "../../kinds/node";
 import { type DeclaredFile, declareIn } from "../load/declaration";
 import { subfolderOf } from "../load/layout";
 import { existsIn } from "../load/patches";

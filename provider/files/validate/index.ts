@@ -1,12 +1,12 @@
 // `validate` checks files and folders without a program, so every variable passes.
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, normalize, resolve } from "node:path";
+import { UserError } from "../../core/errors";
+import { isEmpty } from "../../core/json";
+import { memo } from "../../core/memo";
+import { snakeCase } from "../../core/text";
 import { agent } from "../../kinds/agent";
 import type { Kind, RuleContext } from "../../kinds/kind";
-import { UserError } from "../../model/errors";
-import { isEmpty } from "../../model/json";
-import { memo } from "../../model/memo";
-import { snakeCase } from "../../model/text";
 import { isAdoptFile, readAdoptFile, readEveryStack } from "../load/adoptions";
 import { toolWarnings } from "../load/agent-forms";
 import { checkRules, type DeclaredFile, knownArguments } from "../load/declaration";
@@ -20,7 +20,7 @@ import {
   kindFolders,
   listEntries,
 } from "../load/entries";
-import { readEntries, readFolder, type LoadedFiles, type ReadOptions } from "../load/folder";
+import { type LoadedFiles, readEntries, readFolder, type ReadOptions } from "../load/folder";
 import { holdsFolders, kindOfSubfolder, type Layout } from "../load/layout";
 import { locate } from "../load/locate";
 import { patchWarnings } from "../load/patch-warnings";

@@ -1,5 +1,5 @@
-import { asList, asObject } from "../../model/json";
-import { missingTools, serverGrants } from "../../model/lock";
+import { missingTools, serverGrants } from "../../access/tools/lock";
+import { asList, asObject } from "../../core/json";
 import { type DeclaredFile, knownArguments } from "../load/declaration";
 import { locate } from "../load/locate";
 import { shortFormNames } from "../load/tool-names";

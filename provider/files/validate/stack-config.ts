@@ -1,4 +1,4 @@
-import { asObject, textsIn } from "../../model/json";
+import { asObject, textsIn } from "../../core/json";
 import { readProject, readSettings } from "../load/stack-files";
 
 /** The value of `qoder:extraBuiltInTools` across the stack files of a Pulumi project. */

@@ -1,6 +1,6 @@
 import { applyPatch, structuredPatch } from "diff";
 import { Document, isMap, isNode, isScalar, isSeq, type Node, Pair, parseDocument, visit } from "yaml";
-import { isObject, jsonEqual, type JsonObject, ownValue } from "../../model/json";
+import { isObject, jsonEqual, type JsonObject, ownValue } from "../../core/json";
 import { collectFaults, fail } from "./faults";
 import { AS_TEXT, printYaml, toNode } from "./render";
 import { parseSource, type Source } from "./source";

@@ -1,5 +1,5 @@
-import { UserError } from "../../model/errors";
-import { printable } from "../../model/text";
+import { UserError } from "../../core/errors";
+import { printable } from "../../core/text";
 
 /** One error in a file. `message` gives the remedy, and never contains a value. */
 export interface FileFault {

@@ -1,5 +1,5 @@
 import { Document, type Node, Pair, Scalar, Schema, YAMLMap, YAMLSeq } from "yaml";
-import { isObject, type JsonObject } from "../../model/json";
+import { isObject, type JsonObject } from "../../core/json";
 
 /** In the failsafe schema every scalar is text, so a user's `007` is printed as it was written. */
 export const AS_TEXT = { schema: "failsafe", uniqueKeys: false } as const;

@@ -1,6 +1,6 @@
-import { asObject, isEmpty, isObject, type JsonObject } from "../../model/json";
-import { standardToolName } from "../../model/permissions/built-in-tools";
-import { toolFamily } from "../../model/permissions/toolbox";
+import { standardToolName } from "../../access/tools/built-in-tools";
+import { toolFamily } from "../../access/tools/toolbox";
+import { asObject, isEmpty, isObject, type JsonObject } from "../../core/json";
 import { type Refused, withoutRefused } from "../carry";
 import { memberKey, serverKey, skillKey, toolKey } from "./entries";
 import { membersOf, readAgent, type WireTool } from "./reply";

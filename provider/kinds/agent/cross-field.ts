@@ -1,10 +1,10 @@
-import { asList, asObject, asText, type JsonObject, UNKNOWN } from "../../model/json";
-import { isUniform } from "../../model/permissions/table";
-import { readToolbox, serverNames } from "../../model/permissions/toolbox";
-import { DECLARED } from "../../model/permissions/toolset";
+import { isUniform } from "../../access/tools/table";
+import { readToolbox, serverNames } from "../../access/tools/toolbox";
+import { DECLARED } from "../../access/tools/toolset";
+import { asList, asObject, asText, type JsonObject, UNKNOWN } from "../../core/json";
 import type { Fault } from "../kind";
-import { hasUnknownTools } from "./normalize";
 import { memberKey, rosterMembers } from "./entries";
+import { hasUnknownTools } from "./normalize";
 
 const MAX_MEMBERS = 20;
 

@@ -1,7 +1,7 @@
-import { type Field, keyedSetField, metadataField, scalarField, type SpecFrom } from "../../model/fields";
-import { asText, isObject, jsonEqual, omit, pick, withoutEmpty } from "../../model/json";
-import { mergeGrantingEntry } from "../../model/merge-parts";
-import { toolsField } from "../../model/permissions/tools-field";
+import { toolsField } from "../../access/tools/tools-field";
+import { type Field, keyedSetField, metadataField, scalarField, type SpecFrom } from "../../core/fields";
+import { asText, isObject, jsonEqual, omit, pick, withoutEmpty } from "../../core/json";
+import { mergeGrantingEntry } from "../../core/merge-parts";
 import { memberKey, rosterMembers, serverKey, skillKey } from "./entries";
 
 type Model = string | { id: string; effort?: string; contextWindow?: number };

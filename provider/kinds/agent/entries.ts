@@ -1,6 +1,6 @@
-import { asList, asObject, asText, isObject, type JsonObject } from "../../model/json";
-import { toolFamily } from "../../model/permissions/toolbox";
-import * as read from "../../model/readers";
+import { toolFamily } from "../../access/tools/toolbox";
+import { asList, asObject, asText, isObject, type JsonObject } from "../../core/json";
+import * as read from "../../core/readers";
 
 // These functions identify the entries of an agent's lists. They accept the program's spelling and the API's.
 

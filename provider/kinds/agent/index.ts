@@ -1,14 +1,14 @@
-import { agentCapabilities } from "../../model/permissions/capabilities";
+import { agentCapabilities } from "../../access/tools/capabilities";
 import type { Kind, Observed, PriorSpec } from "../kind";
-import { readAgent } from "./reply";
-import { warnings } from "./warnings";
-import { normalizeAgent } from "./normalize";
 import { crossFieldErrors } from "./cross-field";
 import { type AgentSpec, definition } from "./definition";
 import { memberKey } from "./entries";
 import { node } from "./node";
+import { normalizeAgent } from "./normalize";
+import { readAgent } from "./reply";
 import { create, update } from "./routes";
 import { hasUnsupportedSettings } from "./unsupported";
+import { warnings } from "./warnings";
 import { parseAgent } from "./wire";
 
 /** A session puts each skill in a folder of its name, so one of the two would hide the other or fail the session. */

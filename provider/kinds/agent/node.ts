@@ -1,7 +1,7 @@
 // What an agent grants.
 
-import { type Grant, makeGrant, unknownGrants } from "../../model/access/grants";
-import { hostOfUrl } from "../../model/access/hosts";
+import { type Grant, makeGrant, unknownGrants } from "../../access/grants";
+import { hostOfUrl } from "../../access/hosts";
 import {
   fingerprint,
   hasUnknownEntry,
@@ -11,14 +11,14 @@ import {
   pinGrants,
   readPin,
   unknownFields,
-} from "../../model/access/node-parts";
-import type { AgentNode, AgentSetup, NodeFacts } from "../../model/access/nodes";
-import { known, knownEntries, type Planned } from "../../model/fields";
-import { hasUnknown, UNKNOWN } from "../../model/json";
-import { groupBy } from "../../model/memo";
-import { agentCapabilities, mcpPrefix } from "../../model/permissions/capabilities";
-import { readTools, toolFamily } from "../../model/permissions/toolbox";
-import * as read from "../../model/readers";
+} from "../../access/node-parts";
+import type { AgentNode, AgentSetup, NodeFacts } from "../../access/nodes";
+import { agentCapabilities, mcpPrefix } from "../../access/tools/capabilities";
+import { readTools, toolFamily } from "../../access/tools/toolbox";
+import { known, knownEntries, type Planned } from "../../core/fields";
+import { hasUnknown, UNKNOWN } from "../../core/json";
+import { groupBy } from "../../core/memo";
+import * as read from "../../core/readers";
 import type { NodeBuilder } from "../node";
 import type { AgentSpec, McpServer } from "./definition";
 import { readAgent, type WireAgent } from "./reply";

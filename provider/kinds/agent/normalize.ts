@@ -1,10 +1,21 @@
-import type { Planned } from "../../model/fields";
-import { asList, asObject, asObjects, asText, hasUnknown, isObject, type JsonObject } from "../../model/json";
-import { sortedBy, UNKNOWN, type Unknown, withoutEmpty } from "../../model/json";
-import { readToolbox, type Tool, writeToolbox } from "../../model/permissions/toolbox";
-import { DECLARED, type ToolsetReading } from "../../model/permissions/toolset";
-import { buildSpec } from "../normalize";
+import { readToolbox, type Tool, writeToolbox } from "../../access/tools/toolbox";
+import { DECLARED, type ToolsetReading } from "../../access/tools/toolset";
+import type { Planned } from "../../core/fields";
+import {
+  asList,
+  asObject,
+  asObjects,
+  asText,
+  hasUnknown,
+  isObject,
+  type JsonObject,
+  sortedBy,
+  UNKNOWN,
+  type Unknown,
+  withoutEmpty,
+} from "../../core/json";
 import type { Parsed, Raw } from "../kind";
+import { buildSpec } from "../normalize";
 import { type AgentSpec, fields, normalizeModel } from "./definition";
 
 export function normalizeAgent(args: Raw<AgentSpec>): Planned<AgentSpec> {

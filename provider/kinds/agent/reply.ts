@@ -1,7 +1,7 @@
 // The types of an agent in the API's shape: a reply, a session's copy of its agent, or a request's body.
-import { isObject } from "../../model/json";
-import { toolFamily } from "../../model/permissions/toolbox";
-import * as read from "../../model/readers";
+import { toolFamily } from "../../access/tools/toolbox";
+import { isObject } from "../../core/json";
+import * as read from "../../core/readers";
 
 const config = read.object({ name: read.text });
 

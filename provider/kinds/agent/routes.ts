@@ -1,7 +1,7 @@
+import { readTools, toolFamily } from "../../access/tools/toolbox";
 import type { QoderClient } from "../../api/client";
-import { path } from "../../api/path";
-import { type JsonObject, withoutEmpty } from "../../model/json";
-import { readTools, toolFamily } from "../../model/permissions/toolbox";
+import { path } from "../../api/request";
+import { type JsonObject, withoutEmpty } from "../../core/json";
 import { type Refused, sendCarrying } from "../carry";
 import type { Observed, UpdateRequest } from "../kind";
 import { changedFields } from "../wire";

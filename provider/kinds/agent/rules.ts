@@ -1,7 +1,7 @@
-import { isDeeperThan, MAX_SCHEMA_DEPTH, unpacked } from "../../model/deep-json";
-import { asList, asObject, asText, asTexts, isObject, type JsonObject, UNKNOWN } from "../../model/json";
-import { builtInTools } from "../../model/permissions/built-in-tools";
-import { toolFamily } from "../../model/permissions/toolbox";
+import { builtInTools } from "../../access/tools/built-in-tools";
+import { toolFamily } from "../../access/tools/toolbox";
+import { isDeeperThan, MAX_SCHEMA_DEPTH, unpacked } from "../../core/deep-json";
+import { asList, asObject, asText, asTexts, isObject, type JsonObject, UNKNOWN } from "../../core/json";
 import type { Fault, RuleContext } from "../kind";
 import { repeats } from "../schema";
 import { crossFieldErrors } from "./cross-field";

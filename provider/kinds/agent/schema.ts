@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { BROWSER_PATTERN, BROWSER_TOOLSET, BUILT_IN_PATTERN, BUILT_IN_TOOLSET } from "../../model/permissions/toolbox";
+import { BROWSER_PATTERN, BROWSER_TOOLSET, BUILT_IN_PATTERN, BUILT_IN_TOOLSET } from "../../access/tools/toolbox";
 import { equalTo, unset, withReplyKeys } from "../reply-keys";
 import { argumentsOf, filled, filledText, httpUrl, object, prefixedId, text } from "../schema";
 import type { fields } from "./definition";

@@ -1,7 +1,7 @@
-import { asList, hasUnknown, type JsonObject, UNKNOWN } from "../../model/json";
-import { standardToolName, builtInTools } from "../../model/permissions/built-in-tools";
-import { declaredDefault, POLICIES, policyLevel } from "../../model/permissions/toolset";
-import * as read from "../../model/readers";
+import { builtInTools, standardToolName } from "../../access/tools/built-in-tools";
+import { declaredDefault, POLICIES, policyLevel } from "../../access/tools/toolset";
+import { asList, hasUnknown, type JsonObject, UNKNOWN } from "../../core/json";
+import * as read from "../../core/readers";
 import type { Fault, RuleContext, Spell } from "../kind";
 import { repeats } from "../schema";
 

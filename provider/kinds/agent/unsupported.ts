@@ -1,9 +1,9 @@
-import { diffSpecs, EVERYTHING } from "../../model/changes";
-import { asObject, isEmpty, type JsonObject, omit, withoutEmpty } from "../../model/json";
-import { standardToolName } from "../../model/permissions/built-in-tools";
-import { toolFamily } from "../../model/permissions/toolbox";
-import { toolsField } from "../../model/permissions/tools-field";
-import { DECLARED, ENFORCED, POLICIES, policyType, type ToolsetReading } from "../../model/permissions/toolset";
+import { standardToolName } from "../../access/tools/built-in-tools";
+import { toolFamily } from "../../access/tools/toolbox";
+import { toolsField } from "../../access/tools/tools-field";
+import { DECLARED, ENFORCED, POLICIES, policyType, type ToolsetReading } from "../../access/tools/toolset";
+import { diffSpecs, EVERYTHING } from "../../core/changes";
+import { asObject, isEmpty, type JsonObject, omit, withoutEmpty } from "../../core/json";
 import { normalizeTools } from "./normalize";
 import { membersOf, type WireAgent, type WireConfig, type WireTool } from "./reply";
 import { toolFromWire } from "./wire";

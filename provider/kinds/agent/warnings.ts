@@ -1,9 +1,9 @@
-import { known, knownEntries, type Planned } from "../../model/fields";
-import { asList, hasUnknown } from "../../model/json";
-import { toolFamily } from "../../model/permissions/toolbox";
-import { declaredDefault, policyLevel, readTool } from "../../model/permissions/toolset";
-import { isOnlyAPath } from "../warnings";
+import { toolFamily } from "../../access/tools/toolbox";
+import { declaredDefault, policyLevel, readTool } from "../../access/tools/toolset";
+import { known, knownEntries, type Planned } from "../../core/fields";
+import { asList, hasUnknown } from "../../core/json";
 import type { Raw, Spell } from "../kind";
+import { isOnlyAPath } from "../warnings";
 import type { AgentSpec } from "./definition";
 
 /** The vendor raises this limit for some accounts, so only the service can refuse more. */

@@ -1,14 +1,14 @@
-import { unpacked, withPayload } from "../../model/deep-json";
-import type { Planned } from "../../model/fields";
-import { asObject, type JsonObject, mapKeys, withoutEmpty } from "../../model/json";
-import { toolFamily } from "../../model/permissions/toolbox";
-import { ENFORCED, type ToolsetReading } from "../../model/permissions/toolset";
-import { camelCase, snakeCase } from "../../model/text";
+import { toolFamily } from "../../access/tools/toolbox";
+import { ENFORCED, type ToolsetReading } from "../../access/tools/toolset";
+import { unpacked, withPayload } from "../../core/deep-json";
+import type { Planned } from "../../core/fields";
+import { asObject, type JsonObject, mapKeys, withoutEmpty } from "../../core/json";
+import { camelCase, snakeCase } from "../../core/text";
 import type { Parsed } from "../kind";
 import type { Wire } from "../wire";
-import { normalizeFields } from "./normalize";
 import type { AgentSpec } from "./definition";
 import { rosterMembers } from "./entries";
+import { normalizeFields } from "./normalize";
 import { membersOf, readAgent, type WireAgent, type WireMember } from "./reply";
 
 /** The keys below these belong to the user or to a newer service, so their case is never changed. */

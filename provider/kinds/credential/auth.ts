@@ -1,11 +1,11 @@
-import type { Change } from "../../model/changes";
-import type { Leaves } from "../../model/fields";
-import { asObject, type JsonObject, pick, jsonEqual } from "../../model/json";
-import * as read from "../../model/readers";
-import { supplied, unsuppliedName } from "../../model/unsupplied";
-import { reshaped, sortedNames } from "../normalize";
+import type { Change } from "../../core/changes";
+import type { Leaves } from "../../core/fields";
+import { asObject, jsonEqual, type JsonObject, pick } from "../../core/json";
+import * as read from "../../core/readers";
+import { supplied, unsuppliedName } from "../../core/unsupplied";
 import { nest } from "../fields";
 import type { OmittedValue, PriorSpec } from "../kind";
+import { reshaped, sortedNames } from "../normalize";
 import { type Auth, type CredentialSpec, fields } from "./definition";
 import { unconfirmedRecord, UNRESTRICTED } from "./networking";
 

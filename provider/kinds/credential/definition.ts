@@ -1,7 +1,7 @@
-import { hostOfUrl } from "../../model/access/hosts";
-import { MASK, metadataField, scalarField, type SpecFrom } from "../../model/fields";
-import { asText } from "../../model/json";
-import { mergeParts } from "../../model/merge-parts";
+import { hostOfUrl } from "../../access/hosts";
+import { MASK, metadataField, scalarField, type SpecFrom } from "../../core/fields";
+import { asText } from "../../core/json";
+import { mergeParts } from "../../core/merge-parts";
 import { objectField } from "../fields";
 import { isSameRequest, type Networking } from "./networking";
 

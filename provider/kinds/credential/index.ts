@@ -1,8 +1,8 @@
-import { path } from "../../api/path";
-import { known } from "../../model/fields";
-import * as read from "../../model/readers";
-import { buildSpec } from "../normalize";
+import { path } from "../../api/request";
+import { known } from "../../core/fields";
+import * as read from "../../core/readers";
 import type { Kind } from "../kind";
+import { buildSpec } from "../normalize";
 import { changedFields, toCamel, toSnake, usualRoutes, type Wire } from "../wire";
 import { authPatch, normalizeAuth, omittedValues, requiresReplacement, restoreAuth, writesSecret } from "./auth";
 import { type CredentialSpec, definition, fields } from "./definition";

@@ -1,5 +1,5 @@
-import type { Planned } from "../../model/fields";
-import { asObject, isEmpty, jsonEqual } from "../../model/json";
+import type { Planned } from "../../core/fields";
+import { asObject, isEmpty, jsonEqual } from "../../core/json";
 import type { Fault } from "../kind";
 
 // Qoder accepts `networking` on a variable, but is not known to store or enforce it. A limit counts only if a reply

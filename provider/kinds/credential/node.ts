@@ -1,18 +1,11 @@
 // What a credential grants: a secret, and the hosts that it may be sent to.
 
-import { type Grant, unknownGrants } from "../../model/access/grants";
-import { hostOfUrl } from "../../model/access/hosts";
-import {
-  allowedHosts,
-  fingerprint,
-  keyAt,
-  secretGrants,
-  unknownFields,
-  UNRESTRICTED,
-} from "../../model/access/node-parts";
-import type { CredentialNode, Identity } from "../../model/access/nodes";
-import { known, type Planned } from "../../model/fields";
-import { hasUnknown, UNKNOWN } from "../../model/json";
+import { type Grant, unknownGrants } from "../../access/grants";
+import { hostOfUrl } from "../../access/hosts";
+import { allowedHosts, fingerprint, keyAt, secretGrants, unknownFields, UNRESTRICTED } from "../../access/node-parts";
+import type { CredentialNode, Identity } from "../../access/nodes";
+import { known, type Planned } from "../../core/fields";
+import { hasUnknown, UNKNOWN } from "../../core/json";
 import type { NodeBuilder } from "../node";
 import type { Auth, CredentialSpec } from "./definition";
 

@@ -1,5 +1,5 @@
-import { asObject, asObjects, isObject, type JsonObject, omit, jsonEqual } from "../../model/json";
-import { snakeCase } from "../../model/text";
+import { asObject, asObjects, isObject, jsonEqual, type JsonObject, omit } from "../../core/json";
+import { snakeCase } from "../../core/text";
 import { carry, type Refused } from "../carry";
 import type { Observed, Raw } from "../kind";
 import { toCamel, toSnake } from "../wire";

@@ -1,4 +1,4 @@
-import type { Change } from "../../model/changes";
+import type { Change } from "../../core/changes";
 import {
   derivedField,
   keyedSetField,
@@ -10,9 +10,9 @@ import {
   metadataField,
   scalarField,
   type SpecFrom,
-} from "../../model/fields";
-import { asObject, asText, hasUnknown, jsonEqual, omit, UNKNOWN } from "../../model/json";
-import { mergeGrantingEntry } from "../../model/merge-parts";
+} from "../../core/fields";
+import { asObject, asText, hasUnknown, jsonEqual, omit, UNKNOWN } from "../../core/json";
+import { mergeGrantingEntry } from "../../core/merge-parts";
 import { unorderedListField } from "../fields";
 
 export type InitialEvent = {

@@ -1,6 +1,6 @@
-import { omit } from "../../model/json";
-import { buildSpec } from "../normalize";
+import { omit } from "../../core/json";
 import type { Kind } from "../kind";
+import { buildSpec } from "../normalize";
 import { usualRoutes } from "../wire";
 import { definition, type DeploymentSpec, fields } from "./definition";
 import { node } from "./node";

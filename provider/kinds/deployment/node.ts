@@ -1,7 +1,7 @@
 // What a deployment grants.
 
-import { type GrantCode, makeGrant, unknownGrants } from "../../model/access/grants";
-import { hostOfUrl } from "../../model/access/hosts";
+import { type GrantCode, makeGrant, unknownGrants } from "../../access/grants";
+import { hostOfUrl } from "../../access/hosts";
 import {
   fingerprint,
   hasUnknownEntry,
@@ -15,10 +15,10 @@ import {
   secretGrants,
   unknownFields,
   UNRESTRICTED,
-} from "../../model/access/node-parts";
-import type { DeploymentNode, Key, NodeFacts, NodeGrant } from "../../model/access/nodes";
-import { known, knownEntries, type Planned } from "../../model/fields";
-import { hasUnknown, isObject, UNKNOWN } from "../../model/json";
+} from "../../access/node-parts";
+import type { DeploymentNode, Key, NodeFacts, NodeGrant } from "../../access/nodes";
+import { known, knownEntries, type Planned } from "../../core/fields";
+import { hasUnknown, isObject, UNKNOWN } from "../../core/json";
 import type { NodeBuilder } from "../node";
 import type { DeploymentSpec, Mount } from "./definition";
 

@@ -1,8 +1,8 @@
-import { asList, asObject, asText, hasUnknown, isObject, pick, sortedBy, UNKNOWN } from "../../model/json";
-import * as read from "../../model/readers";
-import { LIVE_VALUE, supplied } from "../../model/unsupplied";
-import { pruned, reshaped } from "../normalize";
+import { asList, asObject, asText, hasUnknown, isObject, pick, sortedBy, UNKNOWN } from "../../core/json";
+import * as read from "../../core/readers";
+import { LIVE_VALUE, supplied } from "../../core/unsupplied";
 import type { Parsed, Raw } from "../kind";
+import { pruned, reshaped } from "../normalize";
 import type { DeploymentSpec } from "./definition";
 
 const REPOSITORY_KEYS = ["url", "mountPath", "checkout"];

@@ -1,6 +1,6 @@
-import { asList, asObject, asText, type JsonObject, ownValue } from "../../model/json";
-import * as read from "../../model/readers";
-import { LIVE_VALUE, supplied, unsuppliedName } from "../../model/unsupplied";
+import { asList, asObject, asText, type JsonObject, ownValue } from "../../core/json";
+import * as read from "../../core/readers";
+import { LIVE_VALUE, supplied, unsuppliedName } from "../../core/unsupplied";
 import type { OmittedValue, PriorSpec } from "../kind";
 import { type DeploymentSpec, TOKEN_KEY_BY_TYPE } from "./definition";
 

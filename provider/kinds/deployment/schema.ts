@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { asList, asObject, hasUnknown, type JsonObject, jsonEqual, UNKNOWN } from "../../model/json";
-import * as read from "../../model/readers";
+import { asList, asObject, hasUnknown, jsonEqual, type JsonObject, UNKNOWN } from "../../core/json";
+import * as read from "../../core/readers";
 import type { Fault } from "../kind";
 import { equalTo, objectKeys, readOnly, withReplyKeys } from "../reply-keys";
 import { argumentsOf, byType, filled, filledText, httpUrl, object, prefixedId, variableName } from "../schema";

@@ -1,8 +1,8 @@
 import type { QoderClient } from "../../api/client";
-import { path } from "../../api/path";
-import { UserError } from "../../model/errors";
-import { type JsonObject, withoutEmpty } from "../../model/json";
-import { LIVE_VALUE } from "../../model/unsupplied";
+import { path } from "../../api/request";
+import { UserError } from "../../core/errors";
+import { type JsonObject, withoutEmpty } from "../../core/json";
+import { LIVE_VALUE } from "../../core/unsupplied";
 import { sendCarrying } from "../carry";
 import type { Observed, PriorSpec, UpdateRequest } from "../kind";
 import { changedFields } from "../wire";

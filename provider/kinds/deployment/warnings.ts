@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { known, type Maybe, type Planned } from "../../model/fields";
+import { known, type Maybe, type Planned } from "../../core/fields";
 import type { Spell } from "../kind";
 import { findDuplicates, warnIfOnlyAPath } from "../warnings";
 import { type DeploymentSpec, type InitialEvent, type Mount, mountKey } from "./definition";

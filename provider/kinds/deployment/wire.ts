@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../model/json";
-import * as read from "../../model/readers";
+import type { JsonObject } from "../../core/json";
+import * as read from "../../core/readers";
 import type { Parsed } from "../kind";
 import { toCamel, toSnake, type Wire } from "../wire";
 import type { DeploymentSpec, Mount, RepositoryToken } from "./definition";

@@ -1,6 +1,6 @@
-import { metadataField, scalarField, type SpecFrom } from "../../model/fields";
-import { textsIn } from "../../model/json";
-import { mergeParts } from "../../model/merge-parts";
+import { metadataField, scalarField, type SpecFrom } from "../../core/fields";
+import { textsIn } from "../../core/json";
+import { mergeParts } from "../../core/merge-parts";
 import { objectField } from "../fields";
 
 export interface Config {

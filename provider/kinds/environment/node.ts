@@ -1,10 +1,10 @@
 // What an environment grants: its network and its buckets.
 
-import { makeGrant, unknownGrants } from "../../model/access/grants";
-import { allowedHosts, fingerprint, mountGrants, unknownFields, UNRESTRICTED } from "../../model/access/node-parts";
-import type { EnvironmentNode, Identity } from "../../model/access/nodes";
-import { known, type Planned } from "../../model/fields";
-import { hasUnknown, isObject, type JsonObject, omit, UNKNOWN } from "../../model/json";
+import { makeGrant, unknownGrants } from "../../access/grants";
+import { allowedHosts, fingerprint, mountGrants, unknownFields, UNRESTRICTED } from "../../access/node-parts";
+import type { EnvironmentNode, Identity } from "../../access/nodes";
+import { known, type Planned } from "../../core/fields";
+import { hasUnknown, isObject, type JsonObject, omit, UNKNOWN } from "../../core/json";
 import type { NodeBuilder } from "../node";
 import type { Config, EnvironmentSpec } from "./definition";
 import { readConfig } from "./update";

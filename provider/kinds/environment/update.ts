@@ -1,7 +1,7 @@
 import type { QoderClient } from "../../api/client";
-import { path } from "../../api/path";
-import { isEmpty, isObject, type JsonObject, omit, withoutEmpty } from "../../model/json";
-import * as read from "../../model/readers";
+import { path } from "../../api/request";
+import { isEmpty, isObject, type JsonObject, omit, withoutEmpty } from "../../core/json";
+import * as read from "../../core/readers";
 import { carry, type Refused, sendCarrying } from "../carry";
 import type { Observed } from "../kind";
 

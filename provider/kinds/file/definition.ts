@@ -1,4 +1,4 @@
-import { derivedField, metadataField, scalarField, type SpecFrom } from "../../model/fields";
+import { derivedField, metadataField, scalarField, type SpecFrom } from "../../core/fields";
 import { bytesHashField, contentTraits } from "../fields";
 
 export const fields = {

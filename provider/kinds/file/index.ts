@@ -2,12 +2,12 @@ import { openAsBlob } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { basename, extname } from "node:path";
 import { lookup } from "mrmime";
-import { UserError } from "../../model/errors";
-import { asText } from "../../model/json";
-import { buildSpec } from "../normalize";
+import { UserError } from "../../core/errors";
+import { asText } from "../../core/json";
 import { type Content, hashBlob, isLfsPointer, LFS_REMEDY, LocalContent } from "../content";
 import type { Kind, Observed, PriorSpec } from "../kind";
 import { plainNodes } from "../node";
+import { buildSpec } from "../normalize";
 import { textParts, type Wire } from "../wire";
 import { definition, fields, type FileSpec } from "./definition";
 

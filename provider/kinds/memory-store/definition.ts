@@ -1,4 +1,4 @@
-import { metadataField, scalarField, type SpecFrom } from "../../model/fields";
+import { metadataField, scalarField, type SpecFrom } from "../../core/fields";
 
 export const fields = { name: scalarField(), description: scalarField(), metadata: metadataField() };
 

@@ -1,5 +1,5 @@
-import { metadataField, scalarField, type SpecFrom } from "../../model/fields";
-import { asText } from "../../model/json";
+import { metadataField, scalarField, type SpecFrom } from "../../core/fields";
+import { asText } from "../../core/json";
 
 export const fields = {
   memoryStoreId: scalarField({ replaces: true, affects: { prompt: true }, text: () => undefined }),

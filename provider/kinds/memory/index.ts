@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
-import { path } from "../../api/path";
-import { UserError } from "../../model/errors";
-import { asText, withoutEmpty } from "../../model/json";
-import * as read from "../../model/readers";
+import { path } from "../../api/request";
+import { UserError } from "../../core/errors";
+import { asText, withoutEmpty } from "../../core/json";
+import * as read from "../../core/readers";
 import type { Kind, Observed } from "../kind";
 import { plainNodes } from "../node";
 import { buildSpec } from "../normalize";

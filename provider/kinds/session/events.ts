@@ -1,7 +1,7 @@
-import type { JsonObject } from "../../model/json";
-import { standardToolName } from "../../model/permissions/built-in-tools";
-import { builtInKey, mcpKey } from "../../model/permissions/capabilities";
-import * as read from "../../model/readers";
+import { standardToolName } from "../../access/tools/built-in-tools";
+import { builtInKey, mcpKey } from "../../access/tools/capabilities";
+import type { JsonObject } from "../../core/json";
+import * as read from "../../core/readers";
 
 export interface SessionThread {
   id: string;

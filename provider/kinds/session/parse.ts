@@ -1,16 +1,20 @@
 // A session is not a resource, so it has no `Kind`. It is only read.
 
 import { createHash } from "node:crypto";
-import type { SessionNode, SessionSetup } from "../../model/access/nodes";
-import { UserError } from "../../model/errors";
-import { isObject, type JsonObject, pick } from "../../model/json";
-import { memo } from "../../model/memo";
-import * as read from "../../model/readers";
+import { fingerprint, readPin } from "../../access/node-parts";
+import type { Identity, SessionNode, SessionSetup } from "../../access/nodes";
+import { UserError } from "../../core/errors";
+import { isObject, type JsonObject, pick } from "../../core/json";
+import { memo } from "../../core/memo";
+import * as read from "../../core/readers";
+import type { AgentSpec } from "../agent/definition";
+import { agentSetup } from "../agent/node";
 import { membersOf, readAgent, type WireAgent } from "../agent/reply";
 import { agentFromWire, withOwnPins } from "../agent/wire";
+import type { DeploymentSpec } from "../deployment/definition";
+import { runGrants } from "../deployment/node";
 import { fromWire } from "../deployment/wire";
 import { markerStack, readMarker, refuseDeepReply } from "../observe";
-import { type RunSpec, sessionNode, type Snapshot } from "./node";
 
 const readSession = read.object({
   id: read.text,
@@ -110,4 +114,33 @@ export function liveSessionNode(session: Session, shared = new Map<string, Sessi
     deployment,
     setup,
   };
+}
+
+// What a live session grants: its own copy of an agent, and what a deployment would give that agent.
+
+/** A session's own copy of its agent. */
+export type Snapshot = AgentSpec & { id?: string; version?: unknown };
+
+/** What a session's agent has to work with. */
+export type RunSpec = Omit<DeploymentSpec, "agent">;
+
+/**
+ * `showsRoster` says that the reply's `agent` had the key `multiagent`, if only as null.
+ * Give every session of an account the same `shared` map, so that equal ones are stored and worked out once.
+ */
+export function sessionNode(
+  { showsRoster = false, ...facts }: Identity & { createdAt: string; showsRoster?: boolean },
+  spec: RunSpec & { agent: Snapshot },
+  shared = new Map<string, SessionSetup>(),
+): SessionNode {
+  const { agent } = spec;
+  const pin = readPin(agent, []);
+  const setup: SessionSetup = {
+    agent: pin,
+    agentName: agent.name || pin.agent,
+    snapshot: agentSetup({ key: pin.agent, version: Number(pin.version) }, agent),
+    showsRoster: showsRoster || agent.multiagent != null,
+    grants: runGrants(facts, spec),
+  };
+  return { ...facts, kind: "session", setup: memo(shared, fingerprint(JSON.stringify(setup)), () => setup) };
 }

@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { text } from "node:stream/consumers";
 import ignore from "ignore";
-import { UserError } from "../../model/errors";
+import { UserError } from "../../core/errors";
 import { NotTextError, readPlainText } from "../content";
 
 export const IGNORE_FILE = ".skillignore";

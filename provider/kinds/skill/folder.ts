@@ -1,6 +1,6 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { UserError } from "../../model/errors";
+import { UserError } from "../../core/errors";
 import { IGNORE_FILE, readRules, type Rules } from "./exclusions";
 
 export const MAX_MB = 50;

@@ -6,7 +6,7 @@ import { readFile } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { text } from "node:stream/consumers";
 import ignore, { type Ignore } from "ignore";
-import { memo } from "../../model/memo";
+import { memo } from "../../core/memo";
 
 /** Gives those of the POSIX `paths` below `folder` that `git add` would leave out. A committed file is never one. */
 export async function findGitIgnored(folder: string, paths: string[]): Promise<string[]> {

@@ -1,11 +1,11 @@
 import type { Part, QoderClient } from "../../api/client";
 import { ApiError } from "../../api/errors";
-import { path } from "../../api/path";
-import { asText, type JsonObject, withoutEmpty } from "../../model/json";
-import { buildSpec } from "../normalize";
+import { path } from "../../api/request";
+import { asText, type JsonObject, withoutEmpty } from "../../core/json";
 import { type Content, LocalContent } from "../content";
 import type { Kind, Observed, PriorSpec, UpdateRequest } from "../kind";
 import { plainNodes } from "../node";
+import { buildSpec } from "../normalize";
 import { textParts, type Wire } from "../wire";
 import { definition, fields, type SkillSpec } from "./definition";
 

@@ -1,8 +1,8 @@
-import { errorMessage, UserError } from "../../model/errors";
-import * as read from "../../model/readers";
+import { errorMessage, UserError } from "../../core/errors";
+import { splitFrontMatter } from "../../core/front-matter";
+import * as read from "../../core/readers";
+import { parseYaml, YamlRefusal } from "../../core/yaml";
 import { NotTextError, readPlainText } from "../content";
-import { splitFrontMatter } from "../front-matter";
-import { parseYaml, YamlRefusal } from "../yaml";
 import { IGNORE_FILE } from "./exclusions";
 
 export const MANIFEST = "SKILL.md";

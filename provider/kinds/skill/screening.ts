@@ -1,8 +1,8 @@
 // Refuses the files that must not be uploaded unless `.skillignore` says so. A skill's versions are kept for good.
 import { readFile } from "node:fs/promises";
 import { relative, sep } from "node:path";
-import { UserError } from "../../model/errors";
-import { loadTokenFinder } from "../../model/tokens";
+import { UserError } from "../../core/errors";
+import { loadTokenFinder } from "../../core/tokens";
 import { isLfsPointer, LFS_REMEDY } from "../content";
 import { IGNORE_FILE, lineFor } from "./exclusions";
 import type { Listing } from "./folder";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { asList, asObject, asTexts, isEmpty, type JsonObject, withoutEmpty } from "../../model/json";
-import { capabilityNames, likelyCapability } from "../../model/permissions/capabilities";
+import { capabilityNames, likelyCapability } from "../../access/tools/capabilities";
+import { asList, asObject, asTexts, isEmpty, type JsonObject, withoutEmpty } from "../../core/json";
 import type { Fault, RuleContext, Spell } from "../kind";
 import { filled, filledText, object, repeats } from "../schema";
 import { checkSchema } from "../validate";

@@ -1,6 +1,6 @@
-import { asText } from "../../model/json";
-import { buildSpec } from "../normalize";
+import { asText } from "../../core/json";
 import type { Kind } from "../kind";
+import { buildSpec } from "../normalize";
 import { usualRoutes, type Wire } from "../wire";
 import { definition, fields, type VaultSpec } from "./definition";
 
