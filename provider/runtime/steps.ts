@@ -116,6 +116,10 @@ async function submit(job: Job, gate: Gate, owner: string, step: Step): Promise<
     const facts = factsForRules(record, step, step.baseline?.liveMetadata ?? step.object?.spec.metadata);
     return gate.send({ step: { ...(await withPlanDetails(job, gate, owner, step, record)), ...facts } });
   }
+  // Under `replaceOnChanges` the engine turns this update into a replacement, which is checked next. If it does not,
+  // `write` refuses the update.
+  const planned = gate.approvedFor(record.urn);
+  if (record.action === "update" && step.after && planned?.action === "replace" && !planned.uncertain) return;
   gate.approve(job, record);
   const approved = gate.approvedFor(record.urn)!;
   // The state cannot tell what a live secret was when the plan read it, so any edit since then counts as one to the secret.

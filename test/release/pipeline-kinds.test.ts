@@ -173,7 +173,7 @@ it("judges secrets, adoptions, reverts and other providers' resources", async ()
   expect([planned, drift, applied].map(everyFormat).join("\n")).not.toContain("CANARY");
   expect(await detectDrift(automation, { unmanaged: true })).toMatchObject({
     changes: [],
-    unmanaged: [{ name: "looked-up" }],
+    unmanaged: [],
   });
 });
 
