@@ -41,7 +41,8 @@ export function fileKeysPage() {
   const names = readdirSync(dist).filter((name) => name.endsWith(".schema.json"));
   const schemas = names.sort().map((name) => [name, readJson(join(dist, name))]);
   const sections = schemas.map(([name, schema]) => {
-    const rows = [...collect(schema, "", new Map())].map(([path, { values, descriptions }]) => [
+    const keys = [...collect(schema, "", new Map())].filter(([path]) => !path.endsWith("[]"));
+    const rows = keys.map(([path, { values, descriptions }]) => [
       code(path),
       [...values].join(", "),
       [...descriptions].join(" "),
@@ -58,7 +59,7 @@ export function fileKeysPage() {
   return [
     "# File keys\n",
     "Each section is one JSON Schema in `node_modules/pulumi-qoder/dist/`. A key means what the [argument](resources.md) " +
-      "of the same name in camelCase does. A value may also be one of these:\n",
+      "of the same name in camelCase does, and [`fromDirectory`](functions.md#fromdirectory) says how a file is read. A value may also be one of these:\n",
     table(["Form", "Meaning"], references),
     ...sections,
   ].join("\n");

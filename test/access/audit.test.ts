@@ -186,7 +186,7 @@ describe("the formats", () => {
       expect(JSON.parse(json).subjects[0].name).toBe(name);
       expect(csv.split("\r\n")).toHaveLength(4);
       expect(csv).not.toMatch(/(^|,)"[=+\-@]/m);
-      const [prose, _exceptions, middle, graph, rest] = markdown.split(/^```.*$/m);
+      const [prose, , middle, graph, rest] = markdown.split(/^```.*$/m);
       expect(graph).toMatch(/^\nflowchart LR\n {2}n0\["agent [\w #;]+"\]\n$/);
       expect((prose + middle + rest).replace(/(`+)(?!`).*?(?<!`)\1(?!`)/g, "")).not.toMatch(/[<@[`=+]/);
     },

@@ -108,8 +108,10 @@ describe("uploads", () => {
     );
   });
 
+  const refusal = (message) => JSON.stringify({ type: "error", error: { type: "invalid_request_error", message } });
+
   it("reports a refusal that comes before the end of an upload", async () => {
-    const { env } = await serve((_, response) => response.writeHead(413).end('{"message":"too large"}'));
+    const { env } = await serve((_, response) => response.writeHead(413).end(refusal("too large")));
     const blob = new Blob([Buffer.alloc(2 ** 25)]);
     await expect(clientFor(env).request(upload(blob))).rejects.toThrow(/413.*too large/);
   });
@@ -123,7 +125,7 @@ describe("uploads", () => {
   });
 
   it("keeps a secret inside a JSON part out of errors", async () => {
-    const { env } = await serve((_, response) => response.writeHead(400).end('{"message":"bad value canary"}'));
+    const { env } = await serve((_, response) => response.writeHead(400).end(refusal("bad value canary")));
     await expect(requestWithSecrets(clientFor(env), upload(new Blob(["x"])), ["canary"])).rejects.toThrow(
       "bad value [redacted]",
     );

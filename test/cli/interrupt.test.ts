@@ -11,13 +11,11 @@ for arg; do [ "$previous" = --event-log ] && echo '{"sequence":0,"summaryEvent":
 if [ "$1" = preview ]; then
   trap 'echo SIGINT >> calls' INT
   kill -INT $PPID
-  until [ -e interrupted ]; do sleep 0.02; done
+  until grep -q SIGINT calls; do sleep 0.02; done
 fi
 echo '{}'
 `;
-const probe = (isTTY: boolean) => `
-process.stdin.isTTY = ${isTTY};
-process.on("SIGINT", () => setImmediate(() => require("fs").writeFileSync("interrupted", "")));`;
+const probe = (isTTY: boolean) => `process.stdin.isTTY = ${isTTY};`;
 
 async function run(line: string[], isTTY = false) {
   const cwd = folderOf({ "Pulumi.yaml": "name: test\n", "probe.cjs": probe(isTTY), pulumi: PULUMI, calls: "" });
@@ -31,8 +29,8 @@ it.for([true, false])("starts no update after SIGINT (terminal: %s)", async (isT
   const { code, stderr, calls } = await run(["apply", "--yes", "-s", "dev"], isTTY);
   expect([code, stderr]).toEqual([1, expect.stringContaining("Interrupted.")]);
   expect(calls).not.toContain("up");
-  // A terminal signals the engine by itself, and a second signal would kill it.
-  expect(calls.includes("SIGINT")).toBe(!isTTY);
+  // `kill -INT` reaches only the command, which passes it on once. A second signal would kill the engine.
+  expect(calls.filter((call) => call === "SIGINT")).toHaveLength(1);
 });
 
 it("refuses an empty --stack, as an unset variable gives it", async () => {

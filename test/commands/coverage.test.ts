@@ -34,7 +34,7 @@ const stackOf = (resources: object[], env = {}, config = {}): any => ({
   name: "organization/shop/dev",
   exportStack: async () => ({ deployment: { resources } }),
   getAllConfig: async () => config,
-  workspace: { envVars: { ...cloud.env, ...env }, projectSettings: async () => ({ name: "shop" }) },
+  workspace: { envVars: { ...cloud.env, ...env }, workDir: "test", projectSettings: async () => ({ name: "shop" }) },
 });
 
 /** `worker` is in the default account, and `deployer` in that of the provider `production`. */

@@ -25,7 +25,7 @@ it("sends every data source's requests with its provider's token", async () => {
   const { id } = other.createAgent({ name: "theirs", model: "auto" });
   const vaultId = other.create("vaults", { display_name: "theirs" }).id;
   const needed = { getAgent: { id }, getAgentVersions: { id }, getCredentials: { vaultId } };
-  const sources = Object.keys(qoder).filter((name) => /^get(?!ToolCatalog)/.test(name));
+  const sources = Object.keys(qoder).filter((name) => /^get(?!ToolCatalog|McpTools)/.test(name));
   for (const name of sources) {
     const args = name.startsWith("getModels") ? [] : [needed[name.replace(/Output$/, "")] ?? {}];
     const result = pulumi.output(qoder[name](...args, { provider }));

@@ -226,7 +226,8 @@ it("with `account`, takes what the program names for the stack's, and not what t
   };
   const [nightly] = await deploy({ nightly: args }, "Deployment");
   cloud.edit(nightly.id, { resources: [external, mounted].map((file_id) => ({ type: "file", file_id })) });
-  const lookup = { type: "pulumi-nodejs:dynamic/qoder:File", custom: true, external: true, id: lookedUp };
+  const type = "pulumi-nodejs:dynamic/qoder:File";
+  const lookup = { urn: `urn:pulumi:dev::test::${type}::looked-up`, type, custom: true, external: true, id: lookedUp };
   expect((await drift([nightly, lookup], { account: true } as object)).unmanaged).toMatchObject([{ id: mounted }]);
 });
 

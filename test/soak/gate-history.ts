@@ -104,7 +104,10 @@ async function playIn(folder: string, driver: Driver, drawn: History, tally) {
       const setting = choices[pick % choices.length];
       note(writes);
       if (by === "console") editInConsole(setting, value, isBusy);
-      else ((settings[setting] = value), declare());
+      else {
+        settings[setting] = value;
+        declare();
+      }
       note(edits);
     }
   };

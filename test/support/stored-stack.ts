@@ -28,5 +28,5 @@ export const stackWith = (cloud: Emulator, resources: object[], { name = "dev", 
   name: `organization/shop/${name}`,
   exportStack: async () => ({ deployment: { resources } }),
   getAllConfig: async () => config,
-  workspace: { envVars: cloud.env, projectSettings: async () => ({ name: "shop" }) },
+  workspace: { envVars: cloud.env, workDir: "test", projectSettings: async () => ({ name: "shop" }) },
 });

@@ -3,6 +3,20 @@ import { wholeNumber } from "../arguments";
 import { addStackOptions } from "../context";
 import type { ImportOptions } from "../import";
 
+const HELP = `
+A stem comes from the object's name: "Code Review" becomes code-review.yaml. An
+id becomes a $ref. It needs a stack whose resources are all in one account.
+
+--update leaves the fields under ignore_changes alone, puts a text into its
+$file, and puts a moved pin into the adopt file. It skips a file that it cannot
+update, with a warning. With --version it also holds back former secrets, but it
+cannot recognise an excerpt of one, so read the diff before you commit.
+
+Examples:
+  pulumi-qoder import --account
+  pulumi-qoder import --update
+  pulumi-qoder import reviewer --update --version 1`;
+
 export function register(program: Command): void {
   // Otherwise the program's own --version would answer for this command's.
   program.enablePositionalOptions();
@@ -27,7 +41,7 @@ export function register(program: Command): void {
       "take this version of the one agent, not its latest; exits 1 if --update restores only a part",
       wholeNumber(1),
     )
-    .addHelpText("after", "\nExample:\n  pulumi-qoder import reviewer --update --version 1");
+    .addHelpText("after", HELP);
   addStackOptions(command).action(run);
 }
 
