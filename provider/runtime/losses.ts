@@ -77,5 +77,8 @@ export async function refuseLossySuccessor(job: Job, record: ResourceRecord, mar
   if (!live || more.length > 0) return;
   const prior = { ...live, controls: record.controls, header: { ...record.header, ...run.account.identity() } };
   const note = ` It has this resource's marker. If this run does not replace it, the variable removes nothing.`;
-  await refuse(job, prior, live, scopeBeforeReplacement(job, prior, live), note);
+  // After a stack is renamed, a new stack of the old name finds this marker on an object that the renamed one uses. So
+  // what any stack has marked is left for the delete to judge.
+  const isManaged: RemovalScope["isManaged"] = ({ marker }) => marker !== undefined;
+  await refuse(job, prior, live, { isManaged, listings: run.listings.referrersBeforeReplacement }, note);
 }

@@ -20,7 +20,9 @@ it("audits an account with no stack and no engine, and prints the report that th
   const { code, stdout, stderr } = await cli(cloud, "audit", "--can", "Bash", "--unasked", "--fail-on", "high");
   expect(code).toBe(3);
   expect(stdout).toContain("3 of 5 subjects match");
-  const [firstLine, ...rest] = stdout.split("\n");
+  // A failing audit also prints the exceptions to paste, which the guide's query does not.
+  const [exceptions] = /^To accept one.*\n(?: {2}- .*\n){3}\n/m.exec(stdout)!;
+  const [firstLine, ...rest] = stdout.replace(exceptions, "").split("\n");
   expect(firstLine).toMatch(/^Audit of access in the account of QODER_ACCESS_TOKEN at 127.*, with no stack\./);
   expect(withoutIds(await readFile("docs/guides/audit-an-account.md", "utf8"))).toContain(withoutIds(rest.join("\n")));
   expect(stderr).toContain("commander");

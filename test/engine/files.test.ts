@@ -107,7 +107,7 @@ it("refuses two skills of one name on an agent, until one is renamed", async () 
 it("loads neither yaml nor zod for a program that has no agent files, and ships the editors' schema", async () => {
   const script = `require("pulumi-qoder");
     const loaded = Object.keys(require.cache).filter((path) => /node_modules.(yaml|zod)\\b/.test(path));
-    console.log(JSON.stringify([loaded, require("pulumi-qoder/agent.schema.json").required]));`;
+    console.log(JSON.stringify([loaded, require("pulumi-qoder/agent.schema.json").else.required]));`;
   const { stdout } = await run(process.execPath, ["-e", script], { cwd: join(__dirname, "../..") });
   expect(JSON.parse(stdout)).toEqual([[], ["model"]]);
 });
