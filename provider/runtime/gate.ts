@@ -2,7 +2,8 @@
 // record. The provider has the plain values and makes the write, so nothing can change between the check and the request.
 import { declaredPaths, diffSpecs } from "../core/changes";
 import { UserError } from "../core/errors";
-import type { JsonObject } from "../core/json";
+import type { Spec } from "../core/fields";
+import { type JsonObject, pick } from "../core/json";
 import type { Content } from "../kinds/content";
 import type { Observed } from "../kinds/kind";
 import { findDeparture } from "../records/approval";
@@ -36,8 +37,8 @@ export class Gate {
   private readonly baselines = new Map<string, Baseline>();
   /** The URNs of the resources that are replaced only if an unknown value turns out changed. */
   private readonly uncertain = new Set<string>();
-  /** The ids of the objects whose resources this run has compared with the program. */
-  private readonly compared = new Set<string>();
+  /** The objects that this run has compared with the program, by id, as they were then. */
+  private readonly compared = new Map<string, Spec>();
   private hasSentSettings = false;
 
   constructor(private readonly channel: Channel) {
@@ -85,7 +86,7 @@ export class Gate {
 
   noteBaseline(owner: string, baseline: Baseline): void {
     this.baselines.set(owner, baseline);
-    this.compared.add(baseline.stored.id);
+    this.compared.set(baseline.stored.id, baseline.prior.spec);
   }
 
   baselineOf(owner: string): Baseline | undefined {
@@ -134,8 +135,10 @@ export class Gate {
     const { action, before, urn } = this.approvedById.get(id) ?? {};
     if (action !== "replace" || !before) return;
     const { fields, noun } = job.kind;
-    const ignored = Object.keys(before).filter((field) => hasToken(before[field]));
-    const [edit] = diffSpecs(fields, before, spec, { declared: declaredPaths(fields, before), ignored });
+    // The plan has no plain copy of a field with a secret. This run read that field, and checked it against the plan.
+    const withSecrets = Object.keys(before).filter((field) => hasToken(before[field]));
+    const expected = { ...before, ...pick(this.compared.get(id) ?? spec, withSecrets) };
+    const [edit] = diffSpecs(fields, expected, spec, { declared: declaredPaths(fields, expected), ignored: [] });
     if (edit) this.refuse(job, `replaces a ${noun} whose ${edit.field} was changed after the plan was made`, urn);
   }
 

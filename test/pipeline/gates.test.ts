@@ -100,6 +100,30 @@ describe("a saved plan", () => {
     expect(cloud.writes).toEqual([]);
   });
 
+  it("keeps a credential whose hosts are edited between the check of its replacement and its removal", async () => {
+    const type = "environment_variable";
+    const program = (secretName: string): Program => ({
+      vault: { type: "Vault", args: {} },
+      key: {
+        type: "Credential",
+        args: { vaultId: idOf("vault"), auth: { type, secretName, secretValue: "v4lue-one" } },
+      },
+    });
+    const stack = await deploy(cloud, program("OLD"));
+    const id = stack.id("key");
+    const networking = { type: "limited", allowed_hosts: ["db.example.com"] };
+    stack.program = program("NEW");
+    // The update reads the credential to compare it, and again to remove it.
+    const onPlan = () =>
+      void cloud.fault({
+        path: new RegExp(id),
+        skip: 1,
+        before: () => void cloud.edit(id, { auth: { type, networking } }),
+      });
+    await expect(stack.apply({ onPlan })).rejects.toThrow("whose auth was changed after the plan was made");
+    expect(cloud.writes).toEqual([]);
+  });
+
   it("finishes an apply that failed after it had updated an agent, and before it moved the pins", async () => {
     const stack = await deploy(cloud, team(agent(["Read"], { system: "One." })));
     const plan = await savePlan(stack, team(agent(["Bash", "Read"], { system: "Two." })));

@@ -10,14 +10,14 @@ const source = (file: string) => resolve(root, "provider", file);
 type Mistake = { file: string; from: string | RegExp; to?: string; error: string; reportedIn?: string };
 
 const missingArgument = (kind: string, name: string, file = kind): Mistake => ({
-  file: `resources/${file}.ts`,
+  file: `sdk/resources/${file}.ts`,
   from: new RegExp(`^  ${name}\\??: .*\n`, "m"),
   error: `missing argument: ${name}`,
-  reportedIn: `resources/${kind}.ts`,
+  reportedIn: `sdk/resources/${kind}.ts`,
 });
 
 const missingOutput = (kind: string, name: string): Mistake => ({
-  file: `resources/${kind}.ts`,
+  file: `sdk/resources/${kind}.ts`,
   from: new RegExp(`^  declare readonly ${name}: .*\n`, "m"),
   error: `missing output: ${name}`,
 });
@@ -26,7 +26,7 @@ const mistakes: Record<string, Mistake[]> = {
   "a field that is misspelt in the table": [
     "kinds/memory-store/index.ts",
     "kinds/memory-store/schema.ts",
-    "resources/memory-store.ts",
+    "sdk/resources/memory-store.ts",
   ].map((reportedIn) => ({
     file: "kinds/memory-store/definition.ts",
     from: "description:",
@@ -61,8 +61,8 @@ const mistakes: Record<string, Mistake[]> = {
     missingOutput("vault", "displayName"),
   ],
   "an argument or an output that the kind does not have": [
-    { file: "resources/vault.ts", from: "  metadata?:", to: "  color?: string;\n$&", error: "no field: color" },
-    { file: "resources/memory-store.ts", from: "totalSize: true,", error: "totalSize" },
+    { file: "sdk/resources/vault.ts", from: "  metadata?:", to: "  color?: string;\n$&", error: "no field: color" },
+    { file: "sdk/resources/memory-store.ts", from: "totalSize: true,", error: "totalSize" },
   ],
   "a field that is left out of a request, a reply or the schema": [
     { file: "kinds/credential/index.ts", from: "auth: toSnake(auth)", error: "auth" },

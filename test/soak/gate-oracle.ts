@@ -194,13 +194,19 @@ export function writesNotShown(rows, evidence: Evidence, approved = rows): strin
     const { from, to } = claimsOf(row, evidence);
     const old = row.action === "replace" ? atPlan.get(row.id)!.facts : (before?.facts ?? new Map());
     const next = !before ? writes.findLast((it) => it.id === id && it.after)!.after!.facts : after?.facts;
+    // If the console made a planned change before the replacement, the final row rightly leaves it out.
+    const planned = claimsOf(approved.find((it) => it.urn === row.urn) ?? row, evidence).to;
+    const replaced = row.action === "replace" && writes.find((it) => it.id === row.id && !it.after)?.before?.facts;
+    const wasDone = (key: string) =>
+      replaced && !to.has(key) && planned.has(key) && replaced.get(key) === planned.get(key);
+    const changed = (facts) => changedKeys(old, facts).filter((key) => !wasDone(key));
     if (!next) {
       // The successor has the plan's values, so the replaced object must not have got others meanwhile.
-      const lost = changedKeys(old, before!.facts).filter((key) => before!.facts.get(key) !== to.get(key));
+      const lost = changed(before!.facts).filter((key) => before!.facts.get(key) !== to.get(key));
       faults.push(...lost.map((key) => `${resource}: was replaced, although ${key} had changed`));
       continue;
     }
-    for (const key of changedKeys(old, next)) {
+    for (const key of changed(next)) {
       // Beside a secret, an entry that the console added is hidden too.
       const entry = `.${old.get(key)}`;
       if (!next.has(key) && key.endsWith(entry) && from.has(`${key.slice(0, -entry.length)}.[secret]`)) continue;
