@@ -14,6 +14,7 @@ export async function startSide(root, side, size, cloud) {
     join(cwd, "Pulumi.yaml"),
     `name: bench\nmain: ${main}\nruntime:\n  name: nodejs\n  options:\n    typescript: false\n`,
   );
+  writeFileSync(join(cwd, "package.json"), "{}");
   linkPackages(root);
   const env = {
     ...(await sandboxEnv(root)),

@@ -53,7 +53,7 @@ async function planAndApply(engine: Engine, setting: PlanSetting, options: Apply
     const previewed = await runPreview(engine, {
       ...options,
       onWarning: undefined,
-      replace: stillToReplace(options, await engine.exportState()),
+      replace: options.replace && stillToReplace(options, await engine.exportState()),
     });
     const plan = await buildPlan(previewed.preview, setting);
     warningsBesideStops(plan).forEach(warn);

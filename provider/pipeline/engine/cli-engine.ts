@@ -34,9 +34,12 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
   const fullName = async (): Promise<string> => (stack ??= await (selected ??= selectedStack(pulumi)));
   async function json<T>(...args: string[]): Promise<T> {
     // A read does not wait for the name. If it fails because no stack is selected, our own message says so.
-    const read = runPulumi(pulumi, [...args, "--show-secrets", ...(stack ? ["--stack", stack] : [])]);
+    const read = runPulumi(pulumi, [...args, ...(stack ? ["--stack", stack] : [])]);
     return JSON.parse(await read.catch(() => fullName().then(() => read))) as T;
   }
+
+  const exportWith = async (...flags: string[]): Promise<ExportedState> =>
+    (await json<{ deployment?: ExportedState }>("stack", "export", ...flags)).deployment ?? {};
 
   return withCachedReads({
     env: pulumi.env,
@@ -49,11 +52,12 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
       const options = { signal, quiet: true };
       return streamEvents((log) => runPulumi({ ...pulumi, env }, [...args, "--event-log", log], options), onEvent);
     },
-    exportState: async () => (await json<{ deployment?: ExportedState }>("stack", "export")).deployment ?? {},
-    config: () => json("config", "--json"),
+    exportState: () => exportWith("--show-secrets"),
+    exportEncrypted: () => exportWith(),
+    config: () => json("config", "--json", "--show-secrets"),
     async configHistory(count) {
       const page = ["--page-size", String(count), "--page", "1"];
-      const updates = await json<{ config?: StackConfig }[]>("stack", "history", "--json", ...page);
+      const updates = await json<{ config?: StackConfig }[]>("stack", "history", "--json", "--show-secrets", ...page);
       return updates.map(({ config }) => config ?? {});
     },
   });

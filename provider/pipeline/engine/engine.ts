@@ -61,6 +61,8 @@ export interface Engine {
   run: (request: RunRequest, onEvent: (event: EngineEvent) => void, signal?: AbortSignal) => Promise<void>;
   /** The state, with its secrets in plain. */
   exportState: () => Promise<ExportedState>;
+  /** The state with its secrets still encrypted, if the engine can give that. It takes half as long as `exportState`. */
+  exportEncrypted?: () => Promise<ExportedState>;
   /** The config, with its secrets in plain. */
   config: () => Promise<StackConfig>;
   /** The config of each of the last `count` updates, with its secrets in plain. */
@@ -86,13 +88,17 @@ export function runVariables(request: RunRequest, env: Environment): Record<stri
 
 /** Makes an engine remember the state and the config, since each read starts a process. */
 export function withCachedReads(engine: Engine): Engine {
-  let cache: { state?: Promise<ExportedState>; config?: Promise<StackConfig> } = {};
+  let cache: { state?: Promise<ExportedState>; encrypted?: Promise<ExportedState>; config?: Promise<StackConfig> } = {};
+  const { exportEncrypted } = engine;
   return {
     ...engine,
     exportState: () => (cache.state ??= engine.exportState()),
+    exportEncrypted: exportEncrypted && (() => cache.state ?? (cache.encrypted ??= exportEncrypted())),
     config: () => (cache.config ??= engine.config()),
     forgetReads: () => void (cache = {}),
     run: (request, onEvent, signal) =>
-      engine.run(request, onEvent, signal).finally(() => request.operation === "preview" || delete cache.state),
+      engine.run(request, onEvent, signal).finally(() => {
+        if (request.operation !== "preview") cache = { config: cache.config };
+      }),
   };
 }

@@ -55,7 +55,9 @@ export async function runPreview(
 ): Promise<{ preview: Preview; log: EventLog; scope: Selection }> {
   // An empty list, such as a script's filter may give, must not turn into the whole stack.
   if (options.target?.length === 0) throw new UserError("target is empty. Name a resource, or leave the option out.");
-  const state = await engine.exportState();
+  // Until the preview finds a change, only the types of the stored resources matter, unless an option names one.
+  const namesResources = options.target !== undefined || Boolean(options.replace?.length);
+  const state = await ((!namesResources && engine.exportEncrypted) || engine.exportState)();
   const replaced = (options.replace ?? []).map((given) => resolveReplacement(given, state));
   const urnsOf = (isOurs: boolean): string[] =>
     replaced.filter(({ type }) => Boolean(findKindByType(type)) === isOurs).map(({ urn }) => urn);
@@ -65,10 +67,10 @@ export async function runPreview(
     replaceOurs: urnsOf(true),
   };
 
-  // A change needs the config, so that is read meanwhile. Before its first event the engine may still be writing it.
+  // A change needs the secrets, so they are read meanwhile. Before its first event the engine may still be writing the config.
   const watch = ({ resourcePreEvent }: EngineEvent): void => {
     if (resourcePreEvent && !["same", "refresh"].includes(resourcePreEvent.metadata.op))
-      engine.config().catch(() => {});
+      void Promise.allSettled([engine.config(), engine.exportState()]);
   };
   const keepDrift = (options.onDrift ?? onDriftIn(engine.env)) === "keep";
   const gate = { mode: "plan" as const, keepDrift, replace: scope.replaceOurs };
@@ -77,7 +79,8 @@ export async function runPreview(
   if (run.error) throw run.error;
   refuseUnknownProviders(run.log.steps);
   refuseUnmatchedTargets(options.target ?? [], state, run.log.steps);
-  return { preview: toPreview(run, state), log: run.log, scope };
+  const removes = run.log.steps.some((step) => step.old && (!step.new || step.op === "replace"));
+  return { preview: toPreview(run, removes ? await engine.exportState() : state), log: run.log, scope };
 }
 
 const CHANGING_OPS = ["create", "import", "update", "replace", "delete", "create-replacement", "delete-replaced"];
