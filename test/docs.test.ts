@@ -25,7 +25,12 @@ it("lists every guide and concept in the README", () => {
 
 it("links only to pages and headings that exist", () => {
   const anchorsOf = (path: string) =>
-    (read(path).match(/(?<=^#+ ).*/gm) ?? []).map((title) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+    (read(path).match(/(?<=^#+ ).*/gm) ?? []).map((title) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
   const broken = [...manual, "CHANGELOG.md"].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(([link, target, anchor]) => {
       const path = target ? join(dirname(page), target) : page;

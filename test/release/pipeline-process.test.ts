@@ -17,7 +17,12 @@ it("reads the account with a token that only the engine's environment has, as un
   const env = { QODER_ACCESS_TOKEN: undefined, PATH: dirname(wrapper) + delimiter + stack.env.PATH };
   await stack.up(`${prelude} agent("a"); agent("b");`, { settles: false });
   const agents = [{ type: "agent", id: named(stack, "a").id, version: "latest" }];
-  cloud.createAgent({ name: "outsider", model: "auto", tools: toolset("Read"), multiagent: { type: "coordinator", agents } });
+  cloud.createAgent({
+    name: "outsider",
+    model: "auto",
+    tools: toolset("Read"),
+    multiagent: { type: "coordinator", agents },
+  });
 
   stack.program(`${prelude} agent("a", ["Bash", "Read"]);`);
   const applied = await stack.cli(["apply", "--yes"], { env });
