@@ -49,7 +49,7 @@ export type {
   StackDifference,
   StatusOptions,
   StatusReport,
-} from "../pipeline/inspect/types";
+} from "../pipeline/inspect-types";
 export { formatReport } from "../pipeline/report";
 export { revoke } from "./accounts";
 export type { RevokeOptions } from "./accounts";

@@ -3,16 +3,16 @@ import type { Stack } from "@pulumi/pulumi/automation";
 import { UserError } from "../core/errors";
 import { BOOLEAN, checkOptions, COUNT, type OptionType, TEXT } from "../core/options";
 import { stackEngine } from "../pipeline/engine/stack-engine";
-import { runDiff } from "../pipeline/inspect/diff";
-import { runHistory } from "../pipeline/inspect/history";
-import { runStatus } from "../pipeline/inspect/status";
 import type {
   DiffReport,
   HistoryReport,
   HistorySettings,
   StatusOptions,
   StatusReport,
-} from "../pipeline/inspect/types";
+} from "../pipeline/inspect-types";
+import { runDiff } from "../pipeline/inspect/diff";
+import { runHistory } from "../pipeline/inspect/history";
+import { runStatus } from "../pipeline/inspect/status";
 import { ACCOUNT_OPTION_TYPES } from "./accounts";
 import type { AccountOptions } from "./accounts";
 

@@ -13,11 +13,11 @@ import { secretFields } from "../../state/record";
 import type { Engine } from "../engine/engine";
 import { reportSecrets } from "../engine/secrets";
 import { type ManagedResource, readResources, stackObject } from "../engine/state";
+import type { DiffReport, StackDifference } from "../inspect-types";
 import { maskValues } from "../plan/masking";
 import { isProse } from "../plan/value-lines";
 import { describeValues, flatten } from "../report/values";
 import type { ResourceName } from "../types";
-import type { DiffReport, StackDifference } from "./types";
 
 /** What a pin reads if it names the version that its own stack last deployed. */
 const CURRENT = "current";

@@ -6,8 +6,8 @@ import type { Engine, Environment } from "../engine/engine";
 import { EARLIER_UPDATES, readSecrets, reportSecrets } from "../engine/secrets";
 import { readResources } from "../engine/state";
 import { withTarget } from "../engine/target";
+import type { HistoryReport, HistorySettings } from "../inspect-types";
 import { textDiffs } from "../report/difference";
-import type { HistoryReport, HistorySettings } from "./types";
 
 /** Reads each account of the stack or, without a stack, the one that `env` names. */
 export async function runHistory(

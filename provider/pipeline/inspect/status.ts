@@ -18,7 +18,7 @@ import { withAccounts } from "../engine/accounts";
 import type { Engine } from "../engine/engine";
 import { reportSecrets } from "../engine/secrets";
 import { type ManagedResource, readResources, stackObject } from "../engine/state";
-import type { Activity, ObjectStatus, PinnedBy, StatusOptions, StatusReport } from "./types";
+import type { Activity, ObjectStatus, PinnedBy, StatusOptions, StatusReport } from "../inspect-types";
 
 const DAY_MS = 86_400_000;
 

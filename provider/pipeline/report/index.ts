@@ -1,7 +1,7 @@
 import { UserError } from "../../core/errors";
 import { BOOLEAN, checkOptions } from "../../core/options";
 import { printableJson } from "../../core/render";
-import type { DiffReport, HistoryReport, StatusReport } from "../inspect/types";
+import type { DiffReport, HistoryReport, StatusReport } from "../inspect-types";
 import type { Report } from "../types";
 import { toMarkdown } from "./markdown";
 import { statusToMarkdown, statusToText } from "./status";

@@ -1,6 +1,6 @@
 import { codeCell, codeSpan, count, firstFew, lengthBudget } from "../../core/render";
 import { printable } from "../../core/text";
-import type { Activity, ObjectStatus, StatusReport } from "../inspect/types";
+import type { Activity, ObjectStatus, StatusReport } from "../inspect-types";
 import { BUDGET } from "./markdown";
 
 /** A row names this many of the objects that pin it. The JSON report has them all. */

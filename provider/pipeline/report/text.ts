@@ -1,6 +1,6 @@
 import { createColors } from "picocolors";
 import { printable } from "../../core/text";
-import type { HistoryReport } from "../inspect/types";
+import type { HistoryReport } from "../inspect-types";
 import type { Row, View } from "./view";
 
 type Colors = ReturnType<typeof createColors>;

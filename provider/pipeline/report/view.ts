@@ -2,7 +2,7 @@ import type { Violation } from "../../access/rules/types";
 import { blocks, describeRemedy, describeReview, describeViolations } from "../../access/rules/wording";
 import { listed } from "../../access/sentences";
 import { count } from "../../core/render";
-import type { DiffReport } from "../inspect/types";
+import type { DiffReport } from "../inspect-types";
 import type { ApplyReport, Changes, Difference, DriftReport, PlannedChange, PlanReport, Report, Stop } from "../types";
 import { destroys } from "./difference";
 import { withSharedDiffs } from "./shared-diffs";

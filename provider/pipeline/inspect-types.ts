@@ -1,6 +1,6 @@
 // The reports of `status`, `diff` and `history`. They are plain data, and contain no secret of the stack.
-import type { AgentHistory } from "../../commands/history/types";
-import type { CapabilityChange, Difference, ResourceName, ValueChange } from "../types";
+import type { AgentHistory } from "../commands/history/types";
+import type { CapabilityChange, Difference, ResourceName, ValueChange } from "./types";
 
 export interface StatusOptions {
   /**
