@@ -66,7 +66,7 @@ const mistakes: Record<string, Mistake[]> = {
   ],
   "a field that is left out of a request, a reply or the schema": [
     { file: "kinds/credential/index.ts", from: "auth: toSnake(auth)", error: "auth" },
-    { file: "kinds/deployment/wire.ts", from: /tunnel_id: .*/, error: "tunnel_id" },
+    { file: "kinds/deployment/wire.ts", from: /tunnel_id: spec.*/, error: "tunnel_id" },
     { file: "kinds/environment/index.ts", from: ", config: toSnake(config)", error: "config" },
     { file: "kinds/file/index.ts", from: "= { name };", to: "= {};", error: "name" },
     { file: "kinds/skill/index.ts", from: "display_title: spec.displayTitle", error: "display_title" },
