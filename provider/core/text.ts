@@ -36,3 +36,9 @@ export function formatPath(path: readonly PropertyKey[]): string {
 
 export const camelCase = (key: string): string => key.replace(/[_-]([a-z])/g, (_all, c: string) => c.toUpperCase());
 export const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (c) => `_${c.toLowerCase()}`);
+
+/** Quotes a text for a command that its reader will paste into a shell. */
+export const shellQuoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** Quotes a name only if a shell needs that: `github` stays, and `my server` becomes `'my server'`. */
+export const shellWord = (text: string): string => (/^\w[\w.-]*$/.test(text) ? text : shellQuoted(text));

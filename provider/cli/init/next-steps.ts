@@ -1,10 +1,9 @@
-import { printable } from "../../core/text";
+import { printable, shellWord } from "../../core/text";
 import type { StackName } from "./names";
 
 const EMULATOR_PORT = 8787;
 
-const shellWord = (text: string): string =>
-  /^\w[\w.-]*$/.test(text) ? text : printable(`'${text.replaceAll("'", "'\\''")}'`);
+const printableWord = (text: string): string => printable(shellWord(text));
 
 /**
  * The commands that deploy a new repository. Each is on a line of its own, indented by two spaces. After an import,
@@ -21,7 +20,7 @@ export function nextSteps(command: string, stacks: readonly StackName[], importe
         ? `To take the account over as ${name}, which writes nothing to it, use the import's credential and run:`
         : `To deploy ${name}, set QODER_ACCESS_TOKEN to the token of its account and run:`,
       `  pulumi stack init ${stack}`,
-      ...(adopts ? [] : (imported ?? [])).map((key) => `  pulumi config set --secret ${shellWord(key)}`),
+      ...(adopts ? [] : (imported ?? [])).map((key) => `  pulumi config set --secret ${printableWord(key)}`),
       `  ${command} apply`,
       "",
     ];

@@ -16,6 +16,7 @@ import { mcpTokenVariable } from "../../api/settings";
 import { asUserError, UserError } from "../../core/errors";
 import { jsonEqual, sortedBy, stableJson } from "../../core/json";
 import { groupBy } from "../../core/memo";
+import { shellWord } from "../../core/text";
 import { closedToolsets, toolChanges, type User } from "./changes";
 import type { CatalogReport, CatalogRequest, ToolList } from "./types";
 
@@ -167,9 +168,6 @@ function updatedEntries(server: Server, tools: ToolDefinition[], request: Catalo
     ...entries.filter(({ stacks }) => keepsShared && !stacks),
   ];
 }
-
-/** A server's name may have any character, and its reader will paste the command. */
-const shellWord = (text: string): string => (/^\w[\w.-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 async function readTools(
   { name, origin, urls }: Server,

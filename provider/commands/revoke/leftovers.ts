@@ -6,7 +6,7 @@ import { capabilityLevel } from "../../access/tools/capabilities";
 import type { QoderClient } from "../../api/client";
 import { memo } from "../../core/memo";
 import { count, firstFew } from "../../core/render";
-import { printable } from "../../core/text";
+import { printable, shellQuoted } from "../../core/text";
 import { Inventory } from "./inventory";
 import { capabilitiesIn, holdingsOf } from "./scope";
 
@@ -83,4 +83,4 @@ function remedy(graph: Graph, id: string, resourceName: string, kept: string[]):
 }
 
 /** Quotes a word for a POSIX shell. */
-const shellWord = (word: string): string => (/^[\w:/.-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const shellWord = (word: string): string => (/^[\w:/.-]+$/.test(word) ? word : shellQuoted(word));

@@ -1,3 +1,4 @@
+import { shellQuoted } from "../../core/text";
 import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { findGitIgnored } from "../../kinds/skill/git-ignored";
@@ -40,7 +41,7 @@ export async function gitIgnoreWarnings(writes: readonly Write[], directory: str
   const paths = written.map((path) => relative(top, path).replaceAll(sep, "/")).filter((it) => !it.startsWith("../"));
   const ignored = await findGitIgnored(top, paths);
   if (ignored.length === 0) return [];
-  const quoted = ignored.map((path) => `'${path.replaceAll("'", "'\\''")}'`).join(" ");
+  const quoted = ignored.map(shellQuoted).join(" ");
   return [
     "Git ignores some of the files that were written, so a deploy from a clone would remove them from Qoder. To " +
       `commit them, run in ${top}: git --literal-pathspecs add --force -- ${quoted}`,
