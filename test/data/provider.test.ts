@@ -112,3 +112,16 @@ it("lists deployments with their variables secret, and the rest plain", async ()
   }
   expect(await pulumi.isSecret(listed[0]!.id)).toBe(false);
 });
+
+it("tells the provider of a data source that is called below a resource, or that an argument waits for", async () => {
+  const sent = (name) => registered[name].inputs.__qoder.lookupAccounts;
+  await resolved(new qoder.Vault("before").urn);
+  const late = pulumi.output(new Promise((resolve) => setTimeout(resolve, 5))).apply(() => qoder.getModels());
+  await resolved(new qoder.Agent("waiting", { model: late.apply(([{ id }]) => id) }).urn);
+  expect([sent("before"), sent("waiting")]).toEqual([undefined, [expect.any(String)]]);
+
+  const above = new qoder.Vault("above");
+  vi.stubEnv("QODER_ACCESS_TOKEN", "pt-other");
+  await Promise.all([qoder.getModels(), resolved(above.urn)]);
+  expect(sent("above")).toHaveLength(2);
+});

@@ -4,6 +4,7 @@
 import { setImmediate } from "node:timers/promises";
 import { log, runtime } from "@pulumi/pulumi";
 import { UserError } from "../../core/errors";
+import type { JsonObject } from "../../core/json";
 import { currentClient, PerRun } from "./connection";
 
 interface Accounts {
@@ -32,14 +33,20 @@ export function recordLookupAccount(): void {
   fingerprints.add(client.fingerprint());
 }
 
-/** Gives the fingerprints of the accounts that data sources have used, once a resource's arguments have resolved. */
-export async function lookupAccountsAfter(args: unknown[]): Promise<string[] | undefined> {
+/**
+ * Adds `lookupAccounts` to a resource's hidden input: the fingerprints of the accounts that data sources have used.
+ * `pending` are its arguments that have not resolved yet, and so may still come from a data source.
+ */
+export function addLookupAccounts(hiddenInput: JsonObject, pending: unknown[]): void {
   const accounts = currentAccounts();
-  await Promise.allSettled(args);
-  // A data source that is called a few lines below the resource counts too.
-  await setImmediate();
-  accounts.resourceSent = true;
-  return accounts.fingerprints.size > 0 ? [...accounts.fingerprints] : undefined;
+  const get = (): string[] | undefined => {
+    accounts.resourceSent = true;
+    return accounts.fingerprints.size > 0 ? [...accounts.fingerprints] : undefined;
+  };
+  // Either way, a data source that is called a few lines below the resource counts too. The SDK reads the getter once the
+  // program yields, and for a promise it would format a stack trace, which adds a tenth to a large program's time.
+  if (pending.length === 0) Object.defineProperty(hiddenInput, "lookupAccounts", { get, enumerable: true });
+  else hiddenInput.lookupAccounts = Promise.allSettled(pending).then(() => setImmediate().then(get));
 }
 
 function usableClient(): ReturnType<typeof currentClient> | undefined {

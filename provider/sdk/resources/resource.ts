@@ -11,7 +11,7 @@ import { HIDDEN_INPUT } from "../../state/hidden-input";
 import { ignoredPaths } from "../../state/ignore-changes";
 import { identityToken, previewedId, registerLinks, secretVariablesIn, urnWithoutDependency } from "./identity";
 import { prepareArguments, REFERENCE } from "./inputs";
-import { lookupAccountsAfter } from "./lookup-accounts";
+import { addLookupAccounts } from "./lookup-accounts";
 import { chosenProvider } from "./provider";
 
 /** The arguments that control the provider and are not sent to Qoder. Changing one is an update that makes no request. */
@@ -168,30 +168,25 @@ function buildProps(
       ...derived.flatMap(([key, field]) => (field.derivedFrom === path ? [key] : [])).sort(),
     ]);
     const parentToken = shape.parentField && !opts.id ? identityToken(given[shape.parentField]) : undefined;
+    const hiddenInput = withoutUndefined({
+      name,
+      ...identify(type, name, opts.parent),
+      ignore,
+      secret,
+      secretPaths,
+      secretVariables: secret && withoutEmpty(mapValues(given, secretVariablesIn)),
+      secretOutputs: opts.additionalSecretOutputs,
+      parentToken,
+      links,
+      keepsPrior: opts.retainOnDelete || opts.deleteBeforeReplace === false ? true : undefined,
+      seen: (opts as ImportedOptions)[SEEN],
+      isProtected: opts.protect && !opts.id ? true : undefined,
+      retained: opts.retainOnDelete ? true : undefined,
+      lookup: opts.id ? true : undefined,
+    });
     // An explicit provider has settings of its own, which may name another account on purpose.
-    const sharesAccount = !chosenProvider(opts) && !opts.id;
-    return {
-      ...emptyOutputs,
-      ...values,
-      [HIDDEN_INPUT]: withoutUndefined({
-        name,
-        ...identify(type, name, opts.parent),
-        ignore,
-        secret,
-        secretPaths,
-        secretVariables: secret && withoutEmpty(mapValues(given, secretVariablesIn)),
-        secretOutputs: opts.additionalSecretOutputs,
-        parentToken,
-        links,
-        keepsPrior: opts.retainOnDelete || opts.deleteBeforeReplace === false ? true : undefined,
-        seen: (opts as ImportedOptions)[SEEN],
-        isProtected: opts.protect && !opts.id ? true : undefined,
-        retained: opts.retainOnDelete ? true : undefined,
-        lookupAccounts: sharesAccount ? lookupAccountsAfter(Object.values(secret ?? {})) : undefined,
-        lookup: opts.id ? true : undefined,
-      }),
-      __provider: providerSource(shape.type),
-    };
+    if (!chosenProvider(opts) && !opts.id) addLookupAccounts(hiddenInput, Object.values(secret ?? {}));
+    return { ...emptyOutputs, ...values, [HIDDEN_INPUT]: hiddenInput, __provider: providerSource(shape.type) };
   } catch (error) {
     throw error instanceof UserError ? new UserError(printable(`${name}: ${error.message}`)) : error;
   }
