@@ -31,15 +31,18 @@ export function isEmpty(value: unknown): boolean {
   return value == null || value === "" || (typeof value === "object" && Object.keys(value).length === 0);
 }
 
-/** This runs some dozen times for each resource, and a loop is several times faster than `Object.fromEntries`. */
+// The copies below run some hundred times for each resource, and a loop is several times faster than `Object.fromEntries`.
+
+/** Adds a key to a copy. Assigning to `__proto__` would set the prototype. */
+function put(copy: JsonObject, key: string, value: unknown): void {
+  if (key !== "__proto__") copy[key] = value;
+  else Object.defineProperty(copy, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
 function filterKeys(object: JsonObject, keeps: (key: string) => boolean): JsonObject {
-  let result: JsonObject = {};
-  for (const key of Object.keys(object).filter(keeps)) {
-    // Assigning to this key would set the prototype.
-    if (key === "__proto__") result = { ...result, [key]: object[key] };
-    else result[key] = object[key];
-  }
-  return result;
+  const copy: JsonObject = {};
+  for (const key of Object.keys(object)) if (keeps(key)) put(copy, key, object[key]);
+  return copy;
 }
 
 export const withoutEmpty = (object: JsonObject): JsonObject => filterKeys(object, (key) => !isEmpty(object[key]));
@@ -51,7 +54,9 @@ export const omit = (object: JsonObject, keys: readonly string[]): JsonObject =>
   filterKeys(object, (key) => !keys.includes(key));
 
 export function mapValues(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+  const copy: JsonObject = {};
+  for (const key of Object.keys(object)) put(copy, key, change(object[key], key));
+  return copy;
 }
 
 /** Maps the entries of a list or the values of an object, and returns any other value as it is. Every deep map recurses through this. */
@@ -64,11 +69,12 @@ export function mapChildren(value: unknown, change: (child: unknown, key: string
 export function mapKeys(value: unknown, rename: (key: string) => string | undefined, opaque: string[] = []): unknown {
   const inner = (child: unknown): unknown => mapKeys(child, rename, opaque);
   if (!isObject(value)) return mapChildren(value, inner);
-  const entries = Object.entries(value).flatMap(([key, child]) => {
+  const copy: JsonObject = {};
+  for (const key of Object.keys(value)) {
     const name = rename(key);
-    return name === undefined ? [] : [[name, opaque.includes(key) ? child : inner(child)] as const];
-  });
-  return Object.fromEntries(entries);
+    if (name !== undefined) put(copy, name, opaque.includes(key) ? value[key] : inner(value[key]));
+  }
+  return copy;
 }
 
 /** Reads a key that a user chose. `object[key]` would find an inherited `constructor` or `toString`. */

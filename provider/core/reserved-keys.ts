@@ -1,4 +1,4 @@
-import { isObject, mapKeys, someNested } from "./json";
+import { type JsonObject, mapKeys } from "./json";
 
 /**
  * The keys that Pulumi cannot carry between a program, the engine and a provider. Its SDK drops `__proto__`, and takes
@@ -21,8 +21,13 @@ export function unescapeReservedKeys<T>(value: T): T {
   return renameReserved(value, (key) => (key.endsWith(SUFFIX) ? key.slice(0, -SUFFIX.length) : key)) as T;
 }
 
-const hasReservedKey = (value: unknown): boolean => isObject(value) && Object.keys(value).some(isReservedKey);
+/** Every call of the provider passes here, and nearly none has such a key. */
+function hasReservedKey(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  for (const key in value) if (isReservedKey(key) || hasReservedKey((value as JsonObject)[key])) return true;
+  return false;
+}
 
 function renameReserved(value: unknown, rename: (key: string) => string): unknown {
-  return someNested(value, hasReservedKey) ? mapKeys(value, (key) => (isReservedKey(key) ? rename(key) : key)) : value;
+  return hasReservedKey(value) ? mapKeys(value, (key) => (isReservedKey(key) ? rename(key) : key)) : value;
 }

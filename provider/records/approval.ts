@@ -95,7 +95,11 @@ export function findDeparture(kind: Kind, approved: StepRecord | undefined, actu
   if (approved.id !== actual.id) return `is about another ${kind.noun} than the plan`;
   if (approved.action === "same" && actual.action === "same") return undefined;
 
-  const planned = changedLeaves(kind, { ...approved, after: substitute(approved.after, actual.references ?? {}) });
+  const after = substitute(approved.after, actual.references ?? {});
+  // Nearly every step is exactly the planned one, and need not be split into leaves.
+  if (jsonEqual([approved.before, after, approved.settings], [actual.before, actual.after, actual.settings]))
+    return undefined;
+  const planned = changedLeaves(kind, { ...approved, after });
   const wholePaths = unknownPaths(planned);
   const { unapproved, omitted } = compareLeaves(planned, changedLeaves(kind, actual, wholePaths));
   if (omitted.length === 0 || (approved.action === "replace" && actual.action !== "replace")) {

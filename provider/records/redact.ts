@@ -35,7 +35,8 @@ export function secrecyOf(
 
 const TOKEN = /\[secret #\d+\]/g;
 
-export const hasToken = (value: unknown): boolean => stableJson([value]).search(TOKEN) >= 0;
+export const hasToken = (value: unknown): boolean =>
+  (typeof value === "string" ? value : JSON.stringify([value])).search(TOKEN) >= 0;
 
 /** Replaces the numbered tokens in a redacted value, since the numbers mean nothing outside one record. */
 export function withoutTokens<T>(value: T, replacement: (token: string) => string = () => MASK): T {

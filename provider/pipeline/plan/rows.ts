@@ -154,7 +154,7 @@ function describeInWords(
     joinClauses(...clauses, summarize({ other }), ...fate) || (before ? unchanged : `is a new ${kind.noun}`);
 
   const granting = new Set(changes.filter(({ via }) => via.length === 0).map(({ grant }) => grant.field));
-  const { lines: values, texts } = describeLeaves(object, granting, context);
+  const { lines: values, texts } = describeLeaves(object, leaves, granting, context);
   const first = clauses.length + fate.length > 0 || (before && values.length > 0) ? [...clauses, ...fate] : [summary];
   // The other rows do not repeat that they reach a new deployment, so its own row says what it all comes to.
   const setting = before ? [] : describeSetting(after, key);

@@ -1,7 +1,7 @@
 // A row gives the old and the new value of each leaf, except where one of its gains or losses has said the same.
 import { unreadName } from "../../access/graph";
 import type { Spec } from "../../core/fields";
-import { asText, textsIn } from "../../core/json";
+import { asText, jsonEqual, textsIn } from "../../core/json";
 import type { Kind } from "../../kinds/kind";
 import { pinsIn } from "../../kinds/references";
 import { CAPABILITIES, NEW_SECRET } from "../../records/leaves";
@@ -15,15 +15,18 @@ import { maskValues } from "./masking";
 import { leavesOf, type PlannedObject } from "./objects";
 import type { RowContext } from "./rows";
 
-/** `granting` are the fields for which the row has a gain or a loss. */
+/** `rowLeaves` are the row's own, masked. `granting` are the fields for which the row has a gain or a loss. */
 export function describeLeaves(
   object: PlannedObject,
+  rowLeaves: Leaf[],
   granting: ReadonlySet<string>,
   { nameOf, mask }: RowContext,
 ): Pick<PlannedChange, "lines" | "texts"> {
   const { kind, name, record } = object;
   // In the object's own `after`, a replaced object and its successor have one id. The successor gets a line of its own.
-  const leaves = maskValues(leavesOf(kind, { ...record, after: object.after }), mask);
+  const leaves = jsonEqual(object.after, record.after)
+    ? rowLeaves
+    : maskValues(leavesOf(kind, { ...record, after: object.after }), mask);
   const [kept, had] = [textsIn(object.after), textsIn(record.before)];
   const successors = textsIn(record.after).filter(
     (it) => nameInPlaceholder(it) && !kept.includes(it) && had.length > 0,
