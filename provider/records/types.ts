@@ -1,6 +1,7 @@
 // `plan` and `apply` exchange these values with the provider process.
 import type { Settings } from "../api/settings";
 import type { Spec } from "../core/fields";
+import type { Observed } from "../kinds/kind";
 
 /** One value that changes, such as `["mcpServers", "github", "url"]`. A side that lacks the value leaves its key out. */
 export interface Leaf {
@@ -86,6 +87,15 @@ export interface GateRequest {
   pendingCreates?: string[];
   /** By id, the version at which the plan saw each pinned agent that the state lacks. */
   plannedVersions?: Record<string, number>;
+}
+
+/** The objects that the command has read in one account, for the provider of a plan. */
+export interface AccountObjects {
+  /** The account's fingerprint. */
+  account: string;
+  /** The headers that it sent, which can change what a reply has. */
+  betaHeaders: string[];
+  objects: Observed[];
 }
 
 /** A step that differs from the plan. A removal has no `urn`, since the engine gives the provider none. */

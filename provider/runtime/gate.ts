@@ -3,7 +3,7 @@
 import { declaredPaths, diffSpecs } from "../core/changes";
 import { UserError } from "../core/errors";
 import type { Spec } from "../core/fields";
-import { type JsonObject, pick } from "../core/json";
+import { jsonEqual, type JsonObject, pick } from "../core/json";
 import type { Content } from "../kinds/content";
 import type { Observed } from "../kinds/kind";
 import { findDeparture } from "../records/approval";
@@ -40,6 +40,7 @@ export class Gate {
   /** The objects that this run has compared with the program, by id, as they were then. */
   private readonly compared = new Map<string, Spec>();
   private hasSentSettings = false;
+  private readAhead?: Promise<Map<string, Observed>>;
 
   constructor(private readonly channel: Channel) {
     this.request = channel.request;
@@ -82,6 +83,19 @@ export class Gate {
   mustRead(id: string): boolean {
     const approved = this.approvedById.get(id);
     return this.isPlanning || approved?.isStale === true || approved?.action === "replace";
+  }
+
+  /** Gives an object as the command read it while the program started, if it read with this provider's settings. */
+  async readByCommand({ run }: Job, id: string): Promise<Observed | undefined> {
+    const receive = async (): Promise<Map<string, Observed>> => {
+      const reads = (await this.channel.receiveObjects?.().catch(() => [])) ?? [];
+      const own = reads.find(
+        ({ account, betaHeaders }) =>
+          account === run.api.fingerprint() && jsonEqual(betaHeaders, run.api.settings.betaHeaders),
+      );
+      return new Map(own?.objects.map((live) => [live.id, live]));
+    };
+    return (await (this.readAhead ??= receive())).get(id);
   }
 
   noteBaseline(owner: string, baseline: Baseline): void {

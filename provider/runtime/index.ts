@@ -1,5 +1,4 @@
 import type { dynamic } from "@pulumi/pulumi";
-import { preloadTransport } from "../api/pool";
 import { resolveSettings } from "../api/settings";
 import { UserError } from "../core/errors";
 import { loadRules } from "../files/rules";
@@ -13,7 +12,7 @@ let config: dynamic.Config | undefined;
 let run: Run | undefined;
 
 function startRun(): Run {
-  const started = new Run({
+  return new Run({
     settings: () => resolveSettings((key) => config?.get(`qoder:${key}`), process.env),
     folder: process.cwd(),
     channel: openChannel(process.env),
@@ -21,9 +20,6 @@ function startRun(): Run {
     loadRules: () => loadRules(undefined, process.cwd()),
     print: (line) => process.stderr.write(`${line}\n`),
   });
-  // A plan and an apply are sure to make requests.
-  if (started.gate) preloadTransport();
-  return started;
 }
 
 /** The provider of one kind. Every stack's state names this export, so it can never change. Programs do not call it. */

@@ -3,7 +3,7 @@
 import { UserError } from "../core/errors";
 import type { Spec } from "../core/fields";
 import { memo } from "../core/memo";
-import type { Observed, OmittedValue } from "../kinds/kind";
+import type { OmittedValue } from "../kinds/kind";
 import type { ResourceRecord } from "../state/record";
 
 /** The engine calls `check` first, then `diff` if the state has the resource, and then `create` or `update`. */
@@ -45,8 +45,8 @@ export interface Checked {
 export interface ObjectNotes {
   /** A refresh has just read it. Its next `diff` has its sides swapped. */
   justRead?: boolean;
-  /** The read of a vault, which the refreshes of its credentials share. */
-  readAsParent?: Promise<Observed | undefined>;
+  /** What a refresh found, or nothing if its read failed. The refreshes of a vault's credentials ask for this. */
+  isLive?: Promise<boolean | undefined>;
   /** The owner of the resource that manages it once the run is over. No delete may touch it then. */
   claimedBy?: string;
   /** Its version, if it is adopted without a write. */

@@ -1,4 +1,5 @@
 import { completeObject } from "../account/complete";
+import { isOlder } from "../account/listing";
 import { ApiError } from "../api/errors";
 import { declaredPaths } from "../core/changes";
 import { UserError } from "../core/errors";
@@ -39,7 +40,10 @@ async function liveOrGone(
 export async function refresh(job: Job, prior: PriorRecord): Promise<JsonObject | undefined> {
   const { kind, run } = job;
   const { header } = prior;
-  const found = await run.account.getBatched(kind, prior, markerStack(expectedMarker(header)));
+  const read = run.account.getBatched(kind, prior, markerStack(expectedMarker(header)));
+  // The engine begins with a vault before its credentials, which then need not read it again.
+  run.notes.object(prior.id).isLive ??= read.then(isLive, () => undefined);
+  const found = await read;
   const live = await liveOrGone(job, prior, found);
   if (!live || (await hasLostParent(job, prior))) return recordAsGone(job, prior, found ? "archived" : "deleted");
   warnOfOtherOwner(job, prior, live);
@@ -59,9 +63,11 @@ async function hasLostParent({ kind, run }: Job, { spec, header }: PriorRecord):
   const { parent } = kind.remote;
   if (!parent || !kind.removal.revokes || header.lookup) return false;
   const id = asText(spec[parent.field]);
-  const found = await (run.notes.object(id).readAsParent ??= run.account.get(findKind(parent.type)!, { id, spec: {} }));
-  return found?.archived !== false;
+  const read = (): Promise<boolean> => run.account.get(findKind(parent.type)!, { id, spec: {} }).then(isLive);
+  return !((await (run.notes.object(id).isLive ??= read())) ?? (await read()));
 }
+
+const isLive = (found?: Observed): boolean => found?.archived === false;
 
 function warnOfOtherOwner(job: Job, { id, header }: PriorRecord, { marker }: Observed): void {
   if (header.lookup || !marker || marker === expectedMarker(header)) return;
@@ -94,9 +100,7 @@ export async function readBaseline(job: Job, stored: PriorRecord, desired: Spec)
   const { id, header } = stored;
   if (header.gone) return storedBaseline(stored);
   // A listing is shared with other resources, so in an update it may be older than a write of this run.
-  const found = await (run.options.planning
-    ? run.account.getBatched(kind, stored, markerStack(expectedMarker(header)))
-    : run.account.get(kind, stored));
+  const found = await (run.options.planning ? readInPlan(job, stored) : run.account.get(kind, stored));
   const live = await liveOrGone(job, stored, found).catch((error: unknown) => {
     if (!found && !(error instanceof ApiError)) run.gate?.send({ unseenAt: run.api.settings.baseUrl });
     throw error;
@@ -113,6 +117,13 @@ export async function readBaseline(job: Job, stored: PriorRecord, desired: Spec)
     liveMetadata: live.spec.metadata,
     isStale: !jsonEqual(lastingParts(kind, stored), lastingParts(kind, prior)),
   };
+}
+
+async function readInPlan(job: Job, stored: PriorRecord): Promise<Observed | undefined> {
+  const { kind, run } = job;
+  const given = await run.gate?.readByCommand(job, stored.id);
+  if (given && !isOlder(given, stored.computed)) return given;
+  return run.account.getBatched(kind, stored, markerStack(expectedMarker(stored.header)));
 }
 
 /** Leaves out what changes by itself, such as a store's size or a deployment's next runs. */

@@ -22,6 +22,8 @@ it("plans, applies a saved plan and finds drift, with the exit code of each", as
   expect(await stack.cli(["plan", "--fail-on", "widening", "--save-plan", "plan.json"])).toMatchObject(
     said(3, "update Agent a7 [widens]: gains Grep (runs unasked)"),
   );
+  // The provider took every agent from the command's listing.
+  expect(cloud.requests.filter(({ path }) => path.startsWith("/agents/"))).toEqual([]);
   expect(cloud.writes).toEqual([]);
   expect(await stack.state()).toEqual(state);
 

@@ -58,7 +58,7 @@ it("applies, plans and changes 1,000 agents with few requests beyond the writes"
   expect(cloud.agents()).toHaveLength(1000);
   cloud.clearRequests();
   expect(await stack.plan()).toMatchObject({ changes: [], unchanged: 1000 });
-  expect(cloud.requests.length).toBeLessThanOrEqual(20);
+  expect(cloud.requests).toHaveLength(10);
   expect(await requestsOf(() => stack.plan({ ...program, a0: agent("Review well.") }))).toBeLessThanOrEqual(20);
   expect(await requestsOf(() => stack.preview())).toBe(0);
   expect(await requestsOf(() => stack.up())).toBe(1);
@@ -82,10 +82,9 @@ it("refreshes every kind of a system from its listing, and finds nothing changed
   await stack.up(repeat(20, system));
   cloud.clearRequests();
   expect(await stack.plan()).toMatchObject({ changes: [] });
-  // Each kind's first six objects are read by id.
-  expect(cloud.requests).toHaveLength(4 * (6 + 1) + 20);
+  expect(cloud.requests).toHaveLength(4 + 20);
   cloud.clearRequests();
   await stack.refresh();
-  // A refresh also asks whether each credential's vault still exists.
-  expect(cloud.requests).toHaveLength(4 * (6 + 1) + 20 + 20);
+  // The engine does not tell a refresh how many objects are to come, so each kind's first six are read by id.
+  expect(cloud.requests).toHaveLength(4 * (6 + 1) + 20);
 });

@@ -10,12 +10,13 @@ import { findKind } from "../../provider/kinds";
 import { checkGates, type Gates, warningsBesideStops } from "../../provider/pipeline/apply/gates";
 import { approvalOf, describeResult, keptEdits } from "../../provider/pipeline/apply/update";
 import { withAccounts } from "../../provider/pipeline/engine/accounts";
-import type { Engine } from "../../provider/pipeline/engine/engine";
+import type { Engine, StackConfig } from "../../provider/pipeline/engine/engine";
 import { sortEntries } from "../../provider/pipeline/engine/run";
 import { readSecrets } from "../../provider/pipeline/engine/secrets";
 import { resourceFinder } from "../../provider/pipeline/engine/state";
 import { buildPlan, type BuiltPlan } from "../../provider/pipeline/plan/plan";
 import type { Removal } from "../../provider/pipeline/plan/preview";
+import { readAhead } from "../../provider/pipeline/plan/read-ahead";
 import { rulesOfStack } from "../../provider/pipeline/plan/rules";
 import type { Entry, GateRequest } from "../../provider/records/types";
 import { createProvider } from "../../provider/runtime/provider";
@@ -68,6 +69,9 @@ export class Lifecycle {
   overrides: Partial<RunOptions> = {};
   /** The rules by which a plan and the provider judge. */
   rules?: RuleSet;
+  /** The variables and the config in which the command differs from the provider, as it may under Pulumi ESC. */
+  commandEnv: Record<string, string | undefined> = {};
+  commandConfig: StackConfig = {};
   private state = new Map<string, Stored>();
 
   constructor(readonly cloud: Emulator) {}
@@ -128,13 +132,15 @@ export class Lifecycle {
   /** What the commands that only read a stack need of it. */
   get engine(): Engine {
     const exported = (it) => ({ [SIGNATURE_KEY]: it[SIGNATURE_KEY], plaintext: JSON.stringify(it.value) });
+    const encrypted = (it) => ({ [SIGNATURE_KEY]: it[SIGNATURE_KEY], ciphertext: "v1:unreadable" });
     return {
-      env: this.cloud.env,
+      env: { ...this.cloud.env, ...this.commandEnv },
       stackName: async () => "dev",
       projectName: async () => "test",
-      config: async () => ({}),
+      config: async () => this.commandConfig,
       configHistory: async () => [],
       exportState: async () => ({ resources: replaceSecrets([...this.state.values()], exported) }),
+      exportEncrypted: async () => ({ resources: replaceSecrets([...this.state.values()], encrypted) }),
       run: () => Promise.reject(new Error("This needs the real engine.")),
     };
   }
@@ -237,12 +243,19 @@ export class Lifecycle {
   private async withProvider<T>(request: GateRequest | undefined, work: (providerOf) => Promise<T>): Promise<T> {
     const asSent = (value) => JSON.parse(JSON.stringify(value));
     [this.lines, this.entries] = [[], []];
+    const { engine } = this;
+    const receiveObjects = () =>
+      withAccounts(engine, async (accounts) => asSent(await readAhead(accounts, await engine.exportEncrypted())));
     const run = new Run({
       settings: () => resolveSettings(() => undefined, this.cloud.env),
       print: (line) => this.lines.push(line),
       retryDelayMs: 0,
       loadRules: async () => this.rules,
-      channel: request && { request: asSent(request), send: (entry) => this.entries.push(asSent(entry)) },
+      channel: request && {
+        request: asSent(request),
+        send: (entry) => this.entries.push(asSent(entry)),
+        receiveObjects,
+      },
       ...this.overrides,
     });
     try {

@@ -52,7 +52,7 @@ async function run(options: Options): Promise<void> {
   showStatus("Planning");
   const engine = openStack(options);
   // A plan needs the state first, so the engine exports it while this process loads its code.
-  engine.exportEncrypted?.().catch(() => {});
+  engine.exportEncrypted().catch(() => {});
   const [{ runApply }] = await Promise.all([import("../../pipeline/apply/apply.js"), engine.stackName()]);
   const { exact, onDrift, failOn, skipCheckpoints } = options;
   const report = await runApply(engine, {

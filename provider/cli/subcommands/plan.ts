@@ -37,7 +37,7 @@ async function run(options: Options): Promise<void> {
   showStatus("Planning");
   const engine = openStack(options);
   // A plan needs the state first, so the engine exports it while this process loads its code.
-  engine.exportEncrypted?.().catch(() => {});
+  engine.exportEncrypted().catch(() => {});
   const [{ runPlan }, { formatReport }, { listed }, { blocks }] = await Promise.all([
     import("../../pipeline/plan/plan.js"),
     import("../../pipeline/report/index.js"),

@@ -13,6 +13,7 @@ import type { Observed } from "../../kinds/kind";
 import { addressMismatch } from "../../state/record";
 import { type StackAccounts, withAccounts } from "../engine/accounts";
 import type { Engine, ExportedState } from "../engine/engine";
+import { stackInUrn } from "../engine/names";
 import { reportSecrets, stateSecrets } from "../engine/secrets";
 import { type ManagedResource, readResources } from "../engine/state";
 import { sortForReview } from "../report/difference";
@@ -53,7 +54,8 @@ async function compare(
   const groups = managed.length > 0 ? [...(await accounts.group(managed))] : [[await accounts.default(), []] as const];
   const names = new Map(managed.map(({ prior, resource }) => [prior.id, resource.name]));
   const [stack, ...parts] = await Promise.all([
-    engine.stackName(),
+    // Asking for the name would start another process.
+    state.resources?.[0] ? stackInUrn(state.resources[0].urn) : engine.stackName(),
     ...groups.map(([account, own]) => compareInAccount(account, own, names, secrets, options)),
   ]);
   const changes = [...parts.flatMap((part) => part.changes), ...unfinished.map(describeUnfinished)];

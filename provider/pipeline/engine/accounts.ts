@@ -44,6 +44,7 @@ export async function withAccounts<T>(engine: Engine, work: (accounts: StackAcco
 export class StackAccounts {
   private readonly accounts = new Map<string, Account>();
   private readonly stored = new Map<string | undefined, Promise<Account>>();
+  private isClosed = false;
 
   constructor(private readonly engine: Pick<Engine, "config" | "env" | "exportState">) {}
 
@@ -71,11 +72,14 @@ export class StackAccounts {
 
   /** The account that a provider process reported. */
   open(settings: Settings): Account {
+    // A read that was still waiting for the config must not start once the work is over.
+    if (this.isClosed) throw new Error("The stack's accounts have been closed.");
     const { env } = this.engine;
     return memo(this.accounts, fingerprintOf(settings), () => new Account(new QoderClient(settings, { env })));
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     await Promise.all([...this.accounts.values()].map(({ api }) => api.close()));
   }
 

@@ -41,7 +41,7 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
   const exportWith = async (...flags: string[]): Promise<ExportedState> =>
     (await json<{ deployment?: ExportedState }>("stack", "export", ...flags)).deployment ?? {};
 
-  return withCachedReads({
+  const engine: Omit<Engine, "exportEncrypted"> = {
     env: pulumi.env,
     workDir: pulumi.workDir,
     stackName: async () => (await fullName()).replace(/.*\//, ""),
@@ -53,14 +53,14 @@ export function cliEngine(pulumi: Pulumi, stack?: string): Engine {
       return streamEvents((log) => runPulumi({ ...pulumi, env }, [...args, "--event-log", log], options), onEvent);
     },
     exportState: () => exportWith("--show-secrets"),
-    exportEncrypted: () => exportWith(),
     config: () => json("config", "--json", "--show-secrets"),
     async configHistory(count) {
       const page = ["--page-size", String(count), "--page", "1"];
       const updates = await json<{ config?: StackConfig }[]>("stack", "history", "--json", "--show-secrets", ...page);
       return updates.map(({ config }) => config ?? {});
     },
-  });
+  };
+  return withCachedReads(engine, () => exportWith());
 }
 
 async function selectedStack(pulumi: Pulumi): Promise<string> {

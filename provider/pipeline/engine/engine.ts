@@ -61,8 +61,8 @@ export interface Engine {
   run: (request: RunRequest, onEvent: (event: EngineEvent) => void, signal?: AbortSignal) => Promise<void>;
   /** The state, with its secrets in plain. */
   exportState: () => Promise<ExportedState>;
-  /** The state with its secrets still encrypted, if the engine can give that. It takes half as long as `exportState`. */
-  exportEncrypted?: () => Promise<ExportedState>;
+  /** The state, whose secrets may still be encrypted. It takes half as long as `exportState`. */
+  exportEncrypted: () => Promise<ExportedState>;
   /** The config, with its secrets in plain. */
   config: () => Promise<StackConfig>;
   /** The config of each of the last `count` updates, with its secrets in plain. */
@@ -86,14 +86,20 @@ export function runVariables(request: RunRequest, env: Environment): Record<stri
   };
 }
 
-/** Makes an engine remember the state and the config, since each read starts a process. */
-export function withCachedReads(engine: Engine): Engine {
+/**
+ * Makes an engine remember the state and the config, since each read starts a process. Without `exportEncrypted`, the
+ * one export in plain serves for both.
+ */
+export function withCachedReads(
+  engine: Omit<Engine, "exportEncrypted">,
+  exportEncrypted?: Engine["exportState"],
+): Engine {
   let cache: { state?: Promise<ExportedState>; encrypted?: Promise<ExportedState>; config?: Promise<StackConfig> } = {};
-  const { exportEncrypted } = engine;
+  const exportState = (): Promise<ExportedState> => (cache.state ??= engine.exportState());
   return {
     ...engine,
-    exportState: () => (cache.state ??= engine.exportState()),
-    exportEncrypted: exportEncrypted && (() => cache.state ?? (cache.encrypted ??= exportEncrypted())),
+    exportState,
+    exportEncrypted: exportEncrypted ? () => cache.state ?? (cache.encrypted ??= exportEncrypted()) : exportState,
     config: () => (cache.config ??= engine.config()),
     forgetReads: () => void (cache = {}),
     run: (request, onEvent, signal) =>

@@ -17,6 +17,8 @@ export function resourceName({ urn, type }: { urn: string; type: string }): Reso
   return { urn, type: findKindByType(type)?.type ?? type, name: urn.split("::").slice(3).join("::") };
 }
 
+export const stackInUrn = (urn: string): string => urn.slice("urn:pulumi:".length, urn.indexOf("::"));
+
 /** The stack itself and its default providers, which no program declares. */
 export const isImplicit = ({ urn, type }: { urn: string; type: string }): boolean =>
   type === "pulumi:pulumi:Stack" || (type.startsWith("pulumi:providers:") && /::default(_[^:]*)?$/.test(urn));

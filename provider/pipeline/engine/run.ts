@@ -1,7 +1,7 @@
 import { fingerprintOf, type Settings } from "../../api/settings";
 import { errorMessage, UserError } from "../../core/errors";
 import { exchange } from "../../records/channel";
-import type { Entry, GateRequest, Refusal, StepRecord } from "../../records/types";
+import type { AccountObjects, Entry, GateRequest, Refusal, StepRecord } from "../../records/types";
 import type { ApplyOptions } from "../types";
 import type { Engine, EngineEvent, RunRequest } from "./engine";
 import { EventLog } from "./events";
@@ -10,6 +10,8 @@ export interface RunOptions
   extends Omit<RunRequest, "operation" | "variables">, Pick<ApplyOptions, "signal" | "onWarning"> {
   /** Sees each event. If it throws, the run goes on, and then fails with that error. */
   watch?: (event: EngineEvent) => void;
+  /** Gives the objects that the provider need not read itself. Each provider process asks once. */
+  readObjects?: () => Promise<AccountObjects[]>;
 }
 
 /** What the provider processes of one run reported. */
@@ -50,11 +52,11 @@ export async function runEngine(engine: Engine, gate: GateRequest, options: RunO
       error ??= thrown as Error;
     }
   };
-  const entries = await exchange(gate, (variables) =>
+  const run = (variables: Record<string, string>): Promise<void> =>
     engine
       .run({ operation, targets, parallel, skipCheckpoints, variables, ...specific }, onEvent, signal)
-      .catch((cause: unknown) => void (error = new UserError(log.failure() ?? errorMessage(cause)))),
-  );
+      .catch((cause: unknown) => void (error = new UserError(log.failure() ?? errorMessage(cause))));
+  const entries = await exchange(gate, run, options.readObjects);
   if (!error) log.assertComplete();
   const report = sortEntries(entries);
   return { ...report, log, error: error && report.unseenAt ? wrongAccount(report.unseenAt) : error };

@@ -39,8 +39,6 @@ function throughSdk(stack: Stack, engine: Engine): Engine {
     ...engine,
     projectName: async () => (await stack.workspace.projectSettings().catch(rethrow)).name,
     exportState: async () => ((await stack.exportStack().catch(rethrow)).deployment ?? {}) as ExportedState,
-    // The SDK always decrypts the state.
-    exportEncrypted: undefined,
     config: () => stack.getAllConfig().catch(rethrow),
     configHistory: async (count) => (await stack.history(count, 1, true).catch(rethrow)).map((u) => u.config ?? {}),
     async run(request, onEvent, signal) {

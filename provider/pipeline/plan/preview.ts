@@ -2,8 +2,8 @@
 // events add what no provider of ours is asked about: deletes, options, outputs and other providers' resources.
 import { onDriftIn, type Settings } from "../../api/settings";
 import { UserError } from "../../core/errors";
-import type { Leaf, StepRecord } from "../../records/types";
-import { refuseUnknownProviders } from "../engine/accounts";
+import type { AccountObjects, Leaf, StepRecord } from "../../records/types";
+import { refuseUnknownProviders, withAccounts } from "../engine/accounts";
 import type { Engine, EngineEvent, ExportedState } from "../engine/engine";
 import type { EventLog, Step } from "../engine/events";
 import { findKindByType, isImplicit, resourceName } from "../engine/names";
@@ -11,6 +11,7 @@ import { type EngineRun, runEngine, type RunOptions } from "../engine/run";
 import { isOfOtherProvider, type ManagedResource, resourceFinder } from "../engine/state";
 import type { ApplyOptions, PlannedChange } from "../types";
 import { changedOptions, changedOutputs, describeOther, parentNameOf } from "./others";
+import { readAhead } from "./read-ahead";
 import { refuseUnmatchedTargets, resolveReplacement, resolveTarget } from "./targets";
 
 /** A record, with what only the engine knows of its resource. */
@@ -57,7 +58,7 @@ export async function runPreview(
   if (options.target?.length === 0) throw new UserError("target is empty. Name a resource, or leave the option out.");
   // Until the preview finds a change, only the types of the stored resources matter, unless an option names one.
   const namesResources = options.target !== undefined || Boolean(options.replace?.length);
-  const state = await ((!namesResources && engine.exportEncrypted) || engine.exportState)();
+  const state = await (namesResources ? engine.exportState() : engine.exportEncrypted());
   const replaced = (options.replace ?? []).map((given) => resolveReplacement(given, state));
   const urnsOf = (isOurs: boolean): string[] =>
     replaced.filter(({ type }) => Boolean(findKindByType(type)) === isOurs).map(({ urn }) => urn);
@@ -67,15 +68,22 @@ export async function runPreview(
     replaceOurs: urnsOf(true),
   };
 
-  // A change needs the secrets, so they are read meanwhile. Before its first event the engine may still be writing the config.
-  const watch = ({ resourcePreEvent }: EngineEvent): void => {
-    if (resourcePreEvent && !["same", "refresh"].includes(resourcePreEvent.metadata.op))
-      void Promise.allSettled([engine.config(), engine.exportState()]);
-  };
   const keepDrift = (options.onDrift ?? onDriftIn(engine.env)) === "keep";
   const gate = { mode: "plan" as const, keepDrift, replace: scope.replaceOurs };
   const refresh = (state.resources ?? []).some(isOfOtherProvider);
-  const run = await runEngine(engine, gate, { ...options, ...scope, refresh, watch });
+  const run = await withAccounts(engine, (accounts) => {
+    let objects: Promise<AccountObjects[]> | undefined;
+    // With targets, the engine asks about only a few of the objects.
+    const readObjects = (): Promise<AccountObjects[]> => (objects ??= readAhead(accounts, scope.targets ? {} : state));
+    // Both of these read the config, which the engine may still be writing before its first event.
+    const watch = ({ resourcePreEvent }: EngineEvent): void => {
+      void readObjects();
+      // A change needs the secrets, so they are read meanwhile.
+      if (resourcePreEvent && !["same", "refresh"].includes(resourcePreEvent.metadata.op))
+        void Promise.allSettled([engine.config(), engine.exportState()]);
+    };
+    return runEngine(engine, gate, { ...options, ...scope, refresh, watch, readObjects });
+  });
   if (run.error) throw run.error;
   refuseUnknownProviders(run.log.steps);
   refuseUnmatchedTargets(options.target ?? [], state, run.log.steps);
