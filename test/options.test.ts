@@ -63,3 +63,9 @@ it("refuses an unknown format, and an argument among the resource options", () =
   expect(() => automation.formatRevoke({} as any, "markdown" as any)).toThrow("format must be one of: text, json");
   expect(() => new qoder.Vault("keys", {}, { adoptId: "vault_1" })).toThrow("keys: adoptId is an argument");
 });
+
+it("refuses a controller in place of its signal", async () => {
+  const options: any = { signal: new AbortController() };
+  const calls = [automation.plan(undefined as any, options), automation.runAgent({ ...options, env: {} })];
+  for (const call of calls) await expect(call).rejects.toThrow("signal must be an AbortSignal");
+});

@@ -8,7 +8,7 @@ import { revokeInAccounts } from "../commands/revoke";
 import type { RevokeReport, RevokeSettings } from "../commands/revoke/types";
 import { UserError } from "../core/errors";
 import { isObject } from "../core/json";
-import { BOOLEAN, CALLBACK, checkOptions, oneOf, type OptionType, TEXT, TEXT_LIST } from "../core/options";
+import { BOOLEAN, CALLBACK, checkOptions, oneOf, type OptionType, SIGNAL, TEXT, TEXT_LIST } from "../core/options";
 import { loadRules } from "../files/rules";
 import { stackEngine } from "../pipeline/engine/stack-engine";
 import { withTarget } from "../pipeline/engine/target";
@@ -90,7 +90,7 @@ const REVOKE_OPTIONS: Record<keyof RevokeOptions, OptionType> = {
   skipForward: BOOLEAN,
   confirm: CALLBACK,
   onProgress: CALLBACK,
-  signal: { expected: "an AbortSignal", accepts: (value) => value instanceof AbortSignal },
+  signal: SIGNAL,
   ...ACCOUNT_OPTION_TYPES,
 };
 

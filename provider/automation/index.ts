@@ -14,9 +14,9 @@ import {
   CALLBACK,
   checkOptions,
   COUNT,
-  OBJECT,
   oneOf,
   type OptionType,
+  SIGNAL,
   TEXT,
   TEXT_LIST,
 } from "../core/options";
@@ -57,7 +57,7 @@ export type { ApplyOptions, ApplyReport, DriftOptions, DriftReport, PlanOptions,
 export type { PlanGate, PlannedChange, ValueChange } from "../pipeline/types";
 
 const PLAN_OPTIONS: Record<keyof PlanOptions, OptionType> = {
-  ...{ target: TEXT_LIST, replace: TEXT_LIST, parallel: COUNT, signal: OBJECT, rules: TEXT },
+  ...{ target: TEXT_LIST, replace: TEXT_LIST, parallel: COUNT, signal: SIGNAL, rules: TEXT },
   ...{ policyPacks: TEXT_LIST, policyPackConfigs: TEXT_LIST },
 };
 const GATE = oneOf(...Object.keys(PLAN_GATES));

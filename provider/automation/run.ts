@@ -10,6 +10,7 @@ import {
   COUNT,
   OBJECT,
   type OptionType,
+  SIGNAL,
   TEXT,
   TEXT_LIST,
   TEXT_MAP,
@@ -23,7 +24,7 @@ export interface RunAgentOptions extends RunSettings, AccountOptions {}
 export interface RunTestsOptions extends TestSettings, GivenCases, TestFolder, AccountOptions {}
 
 const POSITIVE: OptionType = { expected: "a number above 0", accepts: (it) => Number.isFinite(it) && Number(it) > 0 };
-const SHARED = { budget: POSITIVE, timeoutSeconds: POSITIVE, verbose: BOOLEAN, signal: OBJECT };
+const SHARED = { budget: POSITIVE, timeoutSeconds: POSITIVE, verbose: BOOLEAN, signal: SIGNAL };
 
 const RUN_OPTIONS: Record<keyof RunAgentOptions, OptionType> = {
   ...{ agent: TEXT, message: TEXT, deployment: TEXT, version: COUNT, environment: TEXT, vaults: TEXT_LIST },

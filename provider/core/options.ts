@@ -25,6 +25,7 @@ export const TEXT_MAP: OptionType = {
 };
 
 export const OBJECT: OptionType = { expected: "an object", accepts: isObject };
+export const SIGNAL: OptionType = { expected: "an AbortSignal", accepts: (value) => value instanceof AbortSignal };
 export const CALLBACK: OptionType = { expected: "a function", accepts: (value) => typeof value === "function" };
 export const COUNT: OptionType = {
   expected: "a whole number above 0",
