@@ -1,7 +1,7 @@
 // A review says what a change to one object means, without following its references.
 // The access model decides what widens.
 import { applyChanges, type Change, changePath, diffSpecs, keepIgnoredFields, type Scope } from "../core/changes";
-import { type Fields, MASK, type Spec } from "../core/fields";
+import { type Fields, known, MASK, type Spec } from "../core/fields";
 import { UNKNOWN, type Unknown } from "../core/json";
 import { capabilityChange, changeKey, diffGrants, isDefaultNetwork, NO_GRANTS, unknownGrant } from "./grants";
 import type { Grant, GrantChange, GrantSet } from "./grants";
@@ -49,6 +49,10 @@ export interface Review {
 
 export const widens = ({ capabilities, grants, unknown }: Review): boolean =>
   capabilities.some(isGain) || grants.some(({ direction }) => direction === "gain") || unknown.length > 0;
+
+/** Gives what an object may do, which is nothing for a kind with no tools, and while its tools are unknown. */
+export const knownCapabilities = ({ access }: Reviewable, spec: Spec): Capabilities =>
+  known(access?.capabilities?.(spec)) ?? {};
 
 /** Reviews the change from `before` to `desired`. A new object is reviewed against `{}`. */
 export function reviewChange(kind: Reviewable, before: Spec, desired: Spec, context: ReviewContext): Review {

@@ -2,7 +2,7 @@ import type { QoderClient, Query } from "../api/client";
 import { ApiError } from "../api/errors";
 import { path } from "../api/request";
 import { UserError } from "../core/errors";
-import { asText, type JsonObject, pick } from "../core/json";
+import { type JsonObject, pick } from "../core/json";
 import { groupBy, memo } from "../core/memo";
 import { kinds } from "../kinds";
 import type { Kind, Observed } from "../kinds/kind";
@@ -102,7 +102,7 @@ export class Account {
       const ids = new Set(objects.map(({ id }) => id));
       // The listing of one parent is short, so it pays for as few as two objects.
       if (ids.size <= SMALL_STACK && !kind.remote.parent) return;
-      const listing = new Listing(this.api.pages(collection), ({ id }) => (ids.has(asText(id)) ? "will" : "no"));
+      const listing = new Listing(this.api.pages(collection), ({ id = "" }) => (ids.has(id) ? "will" : "no"));
       for (const id of ids) {
         const item = await listing.take(id, ids.size - listing.waiting).catch((error: unknown) => {
           // The parent may be gone, and the service may refuse a cursor whose object is gone. The reads by id decide.

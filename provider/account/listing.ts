@@ -2,8 +2,8 @@
 // a listing is only ever paged forwards from its start. An object that a listing lacks may still exist, since a listing
 // misses what moves while it is paged.
 import { setImmediate } from "node:timers/promises";
-import type { Page, QoderClient, Query } from "../api/client";
-import { asText, type JsonObject } from "../core/json";
+import type { ApiObject, Page, QoderClient, Query } from "../api/client";
+import type { JsonObject } from "../core/json";
 import type { Observed } from "../kinds/kind";
 
 /** Up to this many objects are read by id, so that a small stack never lists a big account. */
@@ -12,7 +12,7 @@ export const SMALL_STACK = 6;
 const READS_PER_WASTED_PAGE = 2;
 
 /** Whether a listed object will be asked for. An object with no marker `may` be: it could have been adopted. */
-export type Interest = (item: JsonObject) => "will" | "may" | "no";
+export type Interest = (item: ApiObject) => "will" | "may" | "no";
 
 /** Pages through a collection while that pays. At worst it adds half as many requests as reading by id would take. */
 export class Listing {
@@ -50,7 +50,7 @@ export class Listing {
     const { items, hasMore } = (await this.pages.next()).value as Page;
     this.ended = !hasMore;
     if (!items.some((item) => this.interest(item) === "will")) this.wastedPages++;
-    for (const item of items) if (this.interest(item) !== "no") this.items.set(asText(item.id), item);
+    for (const item of items) if (this.interest(item) !== "no") this.items.set(item.id ?? "", item);
   }
 }
 

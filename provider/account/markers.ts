@@ -1,5 +1,4 @@
 import type { Page } from "../api/client";
-import { asText } from "../core/json";
 import { memo } from "../core/memo";
 import { readMarker } from "../kinds/observe";
 
@@ -27,7 +26,7 @@ export class MarkerIndex {
     for await (const { items } of this.pages(collection)) {
       for (const item of items) {
         const marker = readMarker(item);
-        if (marker) memo(found, marker, () => new Set()).add(asText(item.id));
+        if (marker && item.id) memo(found, marker, () => new Set()).add(item.id);
       }
     }
     return found;

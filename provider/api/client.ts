@@ -1,5 +1,6 @@
 import { UserError } from "../core/errors";
 import { isObject, type JsonObject } from "../core/json";
+import * as read from "../core/readers";
 import { secretTextsIn } from "../core/secret-texts";
 import { refusedCredentialRemedy, tokenSourceFor } from "./auth";
 import { ApiError } from "./errors";
@@ -28,8 +29,13 @@ export interface ApiRequest extends Pick<Outgoing, "method" | "binary"> {
   repeatable?: boolean;
 }
 
+/** Reads the keys that all of Qoder's objects share. Each kind has a reader for its own. */
+export const readApiObject = read.object({ id: read.text, created_at: read.text, metadata: read.record });
+
+export type ApiObject = read.Result<typeof readApiObject>;
+
 export interface Page {
-  items: JsonObject[];
+  items: ApiObject[];
   hasMore: boolean;
 }
 
@@ -126,7 +132,7 @@ export class QoderClient {
       const items = reply.data;
       if (!Array.isArray(items) || !items.every(isObject)) throw incomplete('a reply has no "data" array of objects');
       const hasMore = Boolean(reply.has_more ?? reply.next_page);
-      yield { items, hasMore };
+      yield { items: items.map((item) => readApiObject(item)), hasMore };
       if (!hasMore) return;
 
       cursor = cursorAfter(reply);
@@ -137,8 +143,8 @@ export class QoderClient {
     }
   }
 
-  async list(path: string, query?: Query): Promise<JsonObject[]> {
-    const all: JsonObject[] = [];
+  async list(path: string, query?: Query): Promise<ApiObject[]> {
+    const all: ApiObject[] = [];
     for await (const { items } of this.pages(path, query)) all.push(...items);
     return all;
   }

@@ -1,4 +1,5 @@
-import { asObject, parseJson } from "../core/json";
+import { parseJson } from "../core/json";
+import * as read from "../core/readers";
 import { maskSecrets } from "../core/secret-texts";
 import { oneLine } from "../core/text";
 import { loadTokenFinder } from "../core/tokens";
@@ -80,12 +81,18 @@ function defaultRemedy(status: number, hasMessage: boolean, enveloped: boolean, 
   return fromApi ? "" : `The reply does not look like the API's. ${checkAddress}`;
 }
 
+const readErrorBody = read.object({
+  error: read.object({ type: read.text, message: read.text }),
+  code: read.text,
+  message: read.text,
+  request_id: read.text,
+});
+
 /** Reads the API's envelope, or the flat `{ code, message }` of its gateway. Any other body has no message. */
 function readError({ text }: Reply): { enveloped: boolean; message?: string } {
-  const body = asObject(parseJson(text));
-  const error = asObject(body.error);
-  const enveloped = body.type === "error" && typeof error.type === "string";
-  return { enveloped, message: firstText(enveloped && error.message, typeof body.code === "string" && body.message) };
+  const { type, error = {}, code, message } = readErrorBody(parseJson(text)) ?? {};
+  const enveloped = type === "error" && error.type !== undefined;
+  return { enveloped, message: firstText(enveloped && error.message, code !== undefined && message) };
 }
 
 /** Lists the keys and tokens in what `explain` would quote. The service may repeat a text that someone typed one into. */
@@ -98,7 +105,7 @@ export async function tokensInReply(outcome: Outcome): Promise<string[]> {
 
 /** An error's envelope has the id, except in its legacy form. Every reply has it in a header. */
 export function readRequestId({ status, text, headers }: Reply): string | undefined {
-  return firstText(status >= 400 && asObject(parseJson(text)).request_id, headers["x-request-id"]);
+  return firstText(status >= 400 && readErrorBody(parseJson(text))?.request_id, headers["x-request-id"]);
 }
 
 const firstText = (...values: unknown[]): string | undefined =>

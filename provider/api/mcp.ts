@@ -126,7 +126,7 @@ function guardedFetch(
     const sending = fetch(url, { ...(init as RequestInit), headers, dispatcher, redirect: "manual" });
     const reply = await sending.catch((error: Error) => {
       if (!isNeeded || init.signal?.aborted) throw error;
-      const code = asText(asObject(error.cause).code) || "no connection";
+      const code = (error.cause as NodeJS.ErrnoException | undefined)?.code || "no connection";
       return refuse(`It could not be reached (${code}). Check its URL, and HTTPS_PROXY if you use a proxy.`);
     });
     const { status } = reply;

@@ -6,7 +6,7 @@ import { type CatalogFormat, formatCatalog } from "../commands/catalog/format";
 import { listCatalogs } from "../commands/catalog/listing";
 import type { CatalogAgent, CatalogReport } from "../commands/catalog/types";
 import { asUserError, UserError } from "../core/errors";
-import { asObject, asObjects, jsonEqual, type JsonObject } from "../core/json";
+import { jsonEqual } from "../core/json";
 import { PROVIDER_TYPE, unwrapSecrets } from "../core/pulumi";
 import { withMasking } from "../core/secret-texts";
 import { ConfigVars } from "../files";
@@ -14,7 +14,7 @@ import { findProject } from "../files/project";
 import { readLock, writeLock } from "../files/project/lock";
 import { inStack, readPaths } from "../files/validate";
 import { throwIfAny } from "../files/yaml/faults";
-import type { Engine, StackConfig } from "../pipeline/engine/engine";
+import type { Engine, ExportedState, StackConfig } from "../pipeline/engine/engine";
 import { reportSecrets } from "../pipeline/engine/secrets";
 import { readResources } from "../pipeline/engine/state";
 import { catalogAgents } from "./catalog-agents";
@@ -101,10 +101,10 @@ async function compare(only: string[], options: CatalogOptions): Promise<Catalog
 }
 
 /** Lists the credentials of the stack's `qoder.Provider`s. */
-const providerCredentials = ({ resources }: JsonObject): string[] =>
-  asObjects(resources)
+const providerCredentials = ({ resources = [] }: ExportedState): string[] =>
+  resources
     .filter(({ type }) => type === PROVIDER_TYPE)
-    .flatMap(({ inputs }) => qoderCredentials((key) => asObject(unwrapSecrets(inputs))[`qoder:${key}`], {}));
+    .flatMap(({ inputs }) => qoderCredentials((key) => unwrapSecrets(inputs?.[`qoder:${key}`]), {}));
 
 function unknownUrls(agents: CatalogAgent[]): string[] {
   const uses = agents.flatMap(({ address, servers }) => servers.map((server) => ({ address, ...server })));

@@ -3,14 +3,14 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { EMPTY_LOCK, type Lock, unlockedCapabilities } from "../access/tools/lock";
-import { asList, asObject, asObjects, asText, asTexts, type JsonObject, omit } from "../core/json";
+import { asList, asObject, asText, type JsonObject, omit } from "../core/json";
 import { groupBy } from "../core/memo";
 import { snakeCase } from "../core/text";
 import { agent } from "../kinds/agent";
 import { environment } from "../kinds/environment";
 import type { Fault, Kind } from "../kinds/kind";
 import { object } from "../kinds/schema";
-import { casesSchema, testFaults } from "../kinds/test-case/schema";
+import { casesSchema, type GivenCase, readCases, readExpectation, testFaults } from "../kinds/test-case/schema";
 import type { TestCase } from "../kinds/test-case/types";
 import { vault } from "../kinds/vault";
 import { readEveryStack } from "./load/adoptions";
@@ -116,10 +116,10 @@ interface Known {
 }
 
 /** A tool that its server does not have is never called, so `never` could not fail. */
-const lockFaults = (cases: unknown, lock: Lock): Fault[] =>
-  asList(cases).flatMap((each, index) =>
-    ["calls", "never"].flatMap((key) =>
-      unlockedCapabilities(lock, asTexts(asObject(asObject(each).expect)[key])).map((sentence) => ({
+const lockFaults = (cases: GivenCase[], lock: Lock): Fault[] =>
+  cases.flatMap(({ expect }, index) =>
+    (["calls", "never"] as const).flatMap((key) =>
+      unlockedCapabilities(lock, readExpectation(expect)?.[key]?.filter(Boolean) ?? []).map((sentence) => ({
         path: ["cases", index, "expect", key],
         message: `names a tool that its server lacks. ${sentence}`,
       })),
@@ -131,7 +131,8 @@ function read(file: string, { addresses, extraBuiltInTools, lock }: Known): Test
   const source = parseSource(file, readText(file), isTyped);
   const { data } = source;
   const faults = testFaults(fileSchema, data, { extraBuiltInTools, adopted: false });
-  faults.push(...lockFaults(data.cases, lock));
+  const cases = readCases(data.cases);
+  faults.push(...lockFaults(cases, lock));
   const named = (value: unknown, ...path: Fault["path"]): string => {
     const address = asText(asObject(value).$ref).normalize("NFC");
     if (address && !addresses.has(address) && !faults.some((fault) => fault.path[0] === path[0])) {
@@ -144,10 +145,10 @@ function read(file: string, { addresses, extraBuiltInTools, lock }: Known): Test
     agent: named(data.agent, "agent"),
     environment: named(data.environment_id, "environment_id") || undefined,
     vaults: asList(data.vault_ids).map((each, index) => named(each, "vault_ids", index)),
-    cases: asObjects(data.cases).map((each) => {
-      const expect = asObject(each.expect);
-      return { ...each, expect: { ...omit(expect, ["max_credits"]), maxCredits: expect.max_credits } } as TestCase;
-    }),
+    cases: cases.map(
+      ({ expect = {}, ...rest }) =>
+        ({ ...rest, expect: { ...omit(expect, ["max_credits"]), maxCredits: expect.max_credits } }) as TestCase,
+    ),
   };
   throwIfAny(faults.map((fault) => locate(source, fault)).sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
   return result;

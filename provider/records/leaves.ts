@@ -1,20 +1,10 @@
 // An approval is a list of leaves, each with the value that it has and the value that it gets. This file lists the
 // leaves in which two redacted specs differ.
-import { type Capabilities, compareCapabilities } from "../access/tools/capabilities";
+import { knownCapabilities } from "../access/review";
+import { compareCapabilities } from "../access/tools/capabilities";
 import { diffSpecs, EVERYTHING } from "../core/changes";
 import { MASK, type Spec } from "../core/fields";
-import {
-  asList,
-  asObject,
-  hasUnknown,
-  isObject,
-  jsonEqual,
-  omit,
-  ownValue,
-  pick,
-  stableJson,
-  UNKNOWN,
-} from "../core/json";
+import { asList, hasUnknown, isObject, jsonEqual, omit, ownValue, pick, stableJson, UNKNOWN } from "../core/json";
 import { formatPath } from "../core/text";
 import type { Kind } from "../kinds/kind";
 import { hasToken, withoutTokens } from "./redact";
@@ -56,10 +46,10 @@ export function leavesBetween(kind: Kind, before: Spec, after: Spec, wholePaths:
   });
   // One unknown field must not hide what the known ones grant.
   const known = { ...omit(after, whole), ...pick(before, whole) };
-  const [had, has] = [before, known].map((spec) => asObject(kind.access?.capabilities?.(spec)) as Capabilities);
+  const [had, has] = [knownCapabilities(kind, before), knownCapabilities(kind, known)];
 
   const leaves: Leaf[] = [
-    ...compareCapabilities(had!, has!).map(({ name, from, to }) => ({ path: [CAPABILITIES, name], from, to })),
+    ...compareCapabilities(had, has).map(({ name, from, to }) => ({ path: [CAPABILITIES, name], from, to })),
     ...whole.map((name) => ({ path: [name], from: before[name], to: after[name] })),
     ...diffSpecs(kind.fields, before, known, EVERYTHING).flatMap(({ field: name, leaf, from, to }) => {
       const field = kind.fields[name]!;

@@ -1,7 +1,7 @@
 // In a field that contains a secret, a value is reported only if the program gave it as a plain one, now or in the last
 // apply. Any other may be a secret, such as a URL that someone changed in the console.
 import { type Field, MASK, type Spec } from "../core/fields";
-import { asObject, isObject, mapValues, stableJson, UNKNOWN } from "../core/json";
+import { isObject, mapValues, stableJson, UNKNOWN } from "../core/json";
 import { memo } from "../core/memo";
 import type { Kind } from "../kinds/kind";
 import { mapSecretCandidates, splitValues } from "../state/plain-values";
@@ -68,7 +68,7 @@ export function redactor(kind: Kind, secrecy: Secrecy): (spec: Spec) => Spec {
   };
 
   return (spec) =>
-    mapValues(asObject(spec), (value, name) => {
+    mapValues(spec, (value, name) => {
       const field = kind.fields[name];
       if (!field || !secrecy.has(name) || value === UNKNOWN) return value;
       return field.mask && !field.derivedFrom ? maskLeaves(name, field, value) : redactValues(name, value);

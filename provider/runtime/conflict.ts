@@ -1,13 +1,12 @@
 import { grantedOnlyTogether } from "../access/gains";
 import type { Node } from "../access/nodes";
 import { describeBothValues, lostEdits } from "../access/overwrites";
-import { reviewChange, type ReviewContext, summarize } from "../access/review";
-import { type Capabilities, capabilityLevel } from "../access/tools/capabilities";
+import { knownCapabilities, reviewChange, type ReviewContext, summarize } from "../access/review";
+import { capabilityLevel } from "../access/tools/capabilities";
 import { grantsMore } from "../access/tools/table";
 import { applyChanges, type Change, changePath, diffSpecs, keepIgnoredFields, type Scope } from "../core/changes";
 import { UserError } from "../core/errors";
 import type { Spec } from "../core/fields";
-import { asObject } from "../core/json";
 import { type Merge, merge, type Sides } from "../core/merge";
 import type { Masker } from "../core/secret-texts";
 import { formatPath } from "../core/text";
@@ -130,6 +129,3 @@ function whyMergeIsInvalid(kind: Kind, merged: Spec, ours: Spec, theirs: Spec): 
   const fields = grantedOnlyTogether(nodeOf(merged), [nodeOf(ours), nodeOf(theirs)]);
   return fields.length > 0 ? `together, ${fields.join(" and ")} would allow what neither change does.` : undefined;
 }
-
-export const knownCapabilities = (kind: Kind, spec: Spec): Capabilities =>
-  asObject(kind.access?.capabilities?.(spec)) as Capabilities;

@@ -5,9 +5,10 @@ import { hostOfUrl } from "../access/hosts";
 import { scopeOf } from "../access/rules/exceptions";
 import { ownViolations } from "../access/rules/judge";
 import { blocks, describeRemedy, describeViolations } from "../access/rules/wording";
+import { readServers } from "../access/tools/toolbox";
 import { UserError } from "../core/errors";
 import type { Spec } from "../core/fields";
-import { asObject, asObjects, asText, hasUnknown, isEmpty, omit, withoutEmpty } from "../core/json";
+import { asObject, hasUnknown, isEmpty, omit, withoutEmpty } from "../core/json";
 import { desiredNode } from "../kinds/node";
 import { markerStack } from "../kinds/observe";
 import { hasToken } from "../records/redact";
@@ -61,7 +62,7 @@ export function factsForRules(
   liveMetadata: unknown,
 ): Pick<StepRecord, "otherLabels" | "secretHosts"> {
   const hostsIn = (spec?: Spec): Record<string, string> =>
-    Object.fromEntries(asObjects(spec?.mcpServers).map(({ name, url }) => [asText(name), hostOfUrl(asText(url))]));
+    Object.fromEntries(readServers(spec?.mcpServers).map(({ name, url }) => [name, hostOfUrl(url)]));
   const hasSecretUrl = hasToken([record.before?.mcpServers, record.after?.mcpServers]);
   const others = omit(asObject(liveMetadata), Object.keys(asObject(plain.before?.metadata)));
   return withoutEmpty({

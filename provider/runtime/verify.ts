@@ -1,12 +1,12 @@
 // These checks compare an object with what was written to it, since the service may accept a write and not apply it.
-import type { ReviewContext } from "../access/review";
+import { knownCapabilities, type ReviewContext } from "../access/review";
 import { type CapabilityChange, compareCapabilities, isGain } from "../access/tools/capabilities";
 import { applyChanges, type Change, changePath, diffSpecs, type Scope } from "../core/changes";
 import { UserError } from "../core/errors";
 import type { Spec } from "../core/fields";
 import type { Kind, Observed } from "../kinds/kind";
 import { reportedPaths } from "../state/review";
-import { type Decision, knownCapabilities } from "./conflict";
+import type { Decision } from "./conflict";
 
 /** The object exists, but is not as declared. It is recorded as it is, and the operation fails. */
 export class WriteNotAppliedError extends UserError {

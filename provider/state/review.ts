@@ -2,7 +2,6 @@
 import { reportedPath, type Review, reviewChange, type ReviewContext } from "../access/review";
 import { applyChanges, type Change, changePath, declaredPaths, diffSpecs } from "../core/changes";
 import type { Spec } from "../core/fields";
-import { asObject, asTexts } from "../core/json";
 import type { Kind } from "../kinds/kind";
 import { type PriorRecord, type ResourceRecord, secretFields } from "./record";
 
@@ -83,11 +82,17 @@ export const joinClauses = (...parts: string[]): string => parts.filter(Boolean)
 /** The first key of the leaves that list the secret variables in a field. */
 export const SECRET_VARIABLES = "secretVariables";
 
+/** By argument, the names of the secret config keys in it. */
+type SecretVariables = Partial<Record<string, string[]>>;
+
 /** A file may name any secret of the stack's config. Putting one into a prompt or a URL hands it over, so that widens. */
-export function secretVariableGains(before: unknown, after: unknown): { field: string; summary: string }[] {
-  return Object.entries(asObject(after)).flatMap(([field, names]) =>
-    asTexts(names)
-      .filter((name) => !asTexts(asObject(before)[field]).includes(name))
+export function secretVariableGains(
+  before: SecretVariables = {},
+  after: SecretVariables = {},
+): { field: string; summary: string }[] {
+  return Object.entries(after).flatMap(([field, names = []]) =>
+    names
+      .filter((name) => !before[field]?.includes(name))
       .map((name) => ({ field, summary: `gains the secret variable ${name} in ${field}` })),
   );
 }

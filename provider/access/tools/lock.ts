@@ -2,11 +2,11 @@
 import { createHash } from "node:crypto";
 import { diffChars } from "diff/lib/diff/character.js";
 import type { Spec } from "../../core/fields";
-import { asObjects, asText, type JsonObject, UNKNOWN } from "../../core/json";
+import { type JsonObject, UNKNOWN } from "../../core/json";
 import { count, firstFew } from "../../core/render";
 import { mcpKey } from "./capabilities";
 import { ALL_ALLOWED, grantsMore, type PermissionTable } from "./table";
-import { readToolbox } from "./toolbox";
+import { readServers, readToolbox } from "./toolbox";
 
 export const LOCK_FILE = "qoder.lock.json";
 
@@ -57,12 +57,13 @@ export interface ServerGrant {
 }
 
 export function serverGrants({ mcpServers, tools }: Spec): ServerGrant[] {
-  if (asObjects(mcpServers).length === 0 || tools === UNKNOWN) return [];
+  const servers = readServers(mcpServers);
+  if (servers.length === 0 || tools === UNKNOWN) return [];
   const { mcp } = readToolbox(tools);
-  return asObjects(mcpServers).map(({ name, url }) => ({
-    name: asText(name),
-    url: URL.canParse(asText(url)) ? asText(url) : undefined,
-    table: mcp.get(asText(name)) ?? ALL_ALLOWED,
+  return servers.map(({ name, url }) => ({
+    name,
+    url: URL.canParse(url) ? url : undefined,
+    table: mcp.get(name) ?? ALL_ALLOWED,
   }));
 }
 

@@ -1,5 +1,5 @@
 import { packed } from "../../core/deep-json";
-import { asObjects, asText, type JsonObject, sortedBy, stableJson } from "../../core/json";
+import { type JsonObject, sortedBy, stableJson } from "../../core/json";
 import * as read from "../../core/readers";
 import { ALL_ALLOWED, ALL_OFF, isUniform, type PermissionTable, widest } from "./table";
 import {
@@ -105,7 +105,19 @@ export function writeToolbox(box: Toolbox): Tool[] {
   ];
 }
 
-export const serverNames = (mcpServers: unknown): string[] => asObjects(mcpServers).map(({ name }) => asText(name));
+const serverList = read.list(read.object({ name: read.text, url: read.text }));
+
+/** Reads `mcpServers`, which need not be valid. A name or a URL that is no text, such as a variable, is "". */
+export const readServers = (mcpServers: unknown): { name: string; url: string }[] =>
+  (serverList(mcpServers) ?? []).map(({ name = "", url = "" }) => ({ name, url }));
+
+export const serverNames = (mcpServers: unknown): string[] => readServers(mcpServers).map(({ name }) => name);
+
+/** Lists the servers that no toolset in `tools` names. */
+export function serversWithoutToolset(tools: unknown, mcpServers: unknown): string[] {
+  const named = readTools(tools).map(({ mcpServerName }) => mcpServerName);
+  return serverNames(mcpServers).filter((name) => !named.includes(name));
+}
 
 /** The vendor does not say what a server without a toolset grants, so assume that it grants everything. */
 export const impliedTable = (server: string, mcpServers: unknown): PermissionTable =>

@@ -1,6 +1,6 @@
 // These checks ask a sandbox to connect to a host that the user names, and that no scratch environment lists.
 
-import { asText, type JsonObject } from "../../core/json";
+import type { WireEvent } from "../../kinds/session/events";
 import { type Check, fails, holds, refusal, unknown, type Verdict } from "./check";
 import type { NetworkType, Scratch } from "./scratch";
 import { levels, withBuiltIns } from "./toolsets";
@@ -18,8 +18,8 @@ async function tryHost(scratch: Scratch, network: NetworkType): Promise<Reach> {
 }
 
 /** Reads curl's own output. What the model says of it does not count. */
-export function reachIn(events: JsonObject[]): Reach {
-  const results = events.filter(({ type }) => asText(type) === "agent.tool_result");
+export function reachIn(events: WireEvent[]): Reach {
+  const results = events.filter(({ type }) => type === "agent.tool_result");
   const outputs = JSON.stringify(results.map(({ content }) => content));
   const statuses = [...outputs.matchAll(/doctor-status=(\d{3})/g)].map(([, status]) => Number(status));
   if (statuses.length === 0) return "unclear";

@@ -2,13 +2,17 @@ import { CORE_TOOLS } from "../../access/tools/built-in-tools";
 import { isUniform, type Level, levelIn } from "../../access/tools/table";
 import { BUILT_IN_TOOLSET } from "../../access/tools/toolbox";
 import { POLICIES } from "../../access/tools/toolset";
-import { asObject, asObjects, asText, type JsonObject } from "../../core/json";
+import type { JsonObject } from "../../core/json";
+import { membersOf, readAgent, type WireAgent } from "../../kinds/agent/reply";
 import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
 import type { Scratch, Targets } from "./scratch";
 import { builtInsOf, levels, withBuiltIns, withServer } from "./toolsets";
 import { BASH, converse, mcpProbe, messageFor, tryCall, uninterrupted } from "./turn";
 import type { Outcome, Probe } from "./turn";
 import { coordinating } from "./write-checks";
+
+/** Gives a session's own copy of its agent. */
+const agentOf = (session?: JsonObject): WireAgent => readAgent(session?.agent) ?? {};
 
 const SEEN: Record<Outcome, string> = {
   ran: "the call ran unasked",
@@ -134,7 +138,7 @@ export const runChecks: Check[] = [
       const session = await scratch.session(bashAt("allow"));
       const narrowTo = async (fields: JsonObject) => {
         await mustAccept(scratch.post(session.path, { agent: { mcp_servers: [], ...fields } }), ARCHIVE_INSTEAD);
-        return builtInsOf(asObject((await scratch.get(session.path)).agent));
+        return builtInsOf(agentOf(await scratch.get(session.path)));
       };
       const conversation = converse(scratch, session);
       const control = await tryCall(scratch, conversation, BASH);
@@ -199,13 +203,13 @@ export const runChecks: Check[] = [
     async run(scratch: Scratch): Promise<Verdict> {
       const member = await scratch.agent();
       const session = await scratch.session(coordinating({ type: "agent", id: member.id, version: 1 }));
-      const listedUnder = async (agentId: unknown) =>
-        (await scratch.client.list("/sessions", { agent_id: asText(agentId) })).find(({ id }) => id === session.id);
-      const listed = asObject((await listedUnder(asObject(session.reply.agent).id))?.agent);
+      const listedUnder = async (agentId = "") =>
+        (await scratch.client.list("/sessions", { agent_id: agentId })).find(({ id }) => id === session.id);
+      const listed = agentOf(await listedUnder(agentOf(session.reply).id));
       if (levelIn(builtInsOf(listed), "Glob") !== "allow") {
         return fails("An idle session is not listed with its tools under its agent, so audit and revoke can miss it.");
       }
-      const [entry] = asObjects(asObject(listed.multiagent).agents);
+      const [entry] = membersOf(listed);
       const roster = !entry
         ? "does not show its roster"
         : `shows its roster as ${entry.tools ? "whole agents" : "pins"}`;

@@ -1,11 +1,12 @@
 import { DECLARED } from "../../access/tools/toolset";
-import type { QoderClient } from "../../api/client";
+import { type ApiObject, type QoderClient, readApiObject } from "../../api/client";
 import { ApiError } from "../../api/errors";
-import { asObject, asText, type JsonObject, omit, withoutEmpty } from "../../core/json";
+import { type JsonObject, omit, withoutEmpty } from "../../core/json";
 import { memo } from "../../core/memo";
 import { camelCase } from "../../core/text";
 import { agent } from "../../kinds/agent";
 import type { AgentSpec } from "../../kinds/agent/definition";
+import { readAgent } from "../../kinds/agent/reply";
 import { update } from "../../kinds/agent/routes";
 import { agentFromWire } from "../../kinds/agent/wire";
 import { parseObject } from "../../kinds/observe";
@@ -47,9 +48,9 @@ export class Scratch extends SharedScratch {
 
   // An interrupt stops the next request and never one that is under way, whose reply may name a new object.
 
-  async get(route: string): Promise<JsonObject> {
+  async get(route: string): Promise<ApiObject> {
     this.signal?.throwIfAborted();
-    return this.client.request({ method: "GET", path: route });
+    return readApiObject(await this.client.request({ method: "GET", path: route }));
   }
 
   async post(route: string, body?: JsonObject): Promise<JsonObject> {
@@ -66,12 +67,12 @@ export class Scratch extends SharedScratch {
   async updateAgent(made: ScratchObject, { version = made.reply.version, ...changes }: JsonObject): Promise<void> {
     this.signal?.throwIfAborted();
     const live = parseObject(agent, { ...made.reply, version });
-    const metadataPatch = asObject(changes.metadata);
-    const metadata = withoutEmpty({ ...asObject(made.reply.metadata), ...metadataPatch });
+    const { metadata: metadataPatch = {} } = readApiObject(changes);
+    const metadata = withoutEmpty({ ...made.reply.metadata, ...metadataPatch });
     const wanted = { ...omit(made.reply, ["instructions"]), system: promptOf(made.reply), ...changes };
     const next = { ...agentFromWire(wanted, DECLARED), metadata } as AgentSpec;
     const changed = Object.keys(changes).map(camelCase) as (keyof AgentSpec)[];
-    made.reply = await update(this.client, live, { next, changed, metadataPatch });
+    made.reply = readApiObject(await update(this.client, live, { next, changed, metadataPatch }));
   }
 
   /** Gives this run's one environment with such a network. They are shared, since a session blocks deletion for good. */
@@ -101,12 +102,15 @@ export class Scratch extends SharedScratch {
   }
 }
 
-export const promptOf = (agent: JsonObject): string => asText(agent.system) || asText(agent.instructions);
+export function promptOf(agent: JsonObject): string {
+  const { system, instructions = "" } = readAgent(agent);
+  return system || instructions;
+}
 
-export const usableModels = (models: JsonObject[]): JsonObject[] =>
-  models.filter(({ id, is_enabled }) => asText(id) && is_enabled !== false);
+export const usableModels = (models: ApiObject[]): ApiObject[] =>
+  models.filter(({ id, is_enabled }) => id && is_enabled !== false);
 
-function cheapestModel(models: JsonObject[]): string {
-  const price = ({ price_factor }: JsonObject) => (typeof price_factor === "number" ? price_factor : Number.MAX_VALUE);
-  return asText(usableModels(models).sort((a, b) => price(a) - price(b))[0]?.id);
+function cheapestModel(models: ApiObject[]): string {
+  const price = ({ price_factor }: ApiObject) => (typeof price_factor === "number" ? price_factor : Number.MAX_VALUE);
+  return usableModels(models).sort((a, b) => price(a) - price(b))[0]?.id ?? "";
 }

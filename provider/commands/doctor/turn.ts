@@ -1,4 +1,5 @@
-import { asText, type JsonObject } from "../../core/json";
+import type { JsonObject } from "../../core/json";
+import type { WireEvent } from "../../kinds/session/events";
 import { Conversation, endOf, type Turn } from "../run/conversation";
 import type { Scratch, ScratchObject } from "./scratch";
 import { MCP_SERVER } from "./toolsets";
@@ -62,11 +63,11 @@ export const runProbe = (scratch: Scratch, conversation: Conversation, { prompt 
   uninterrupted(scratch, conversation.say(prompt, { answer: () => ({ allow: false }), maxDenials: MAX_DENIALS }));
 
 /** Gives the worst that happened to any call of the tool. A result that is not an error means that the call ran. */
-export function outcomeOf(events: JsonObject[], denied: string[], { event, tool }: Probe): Outcome {
+export function outcomeOf(events: WireEvent[], denied: string[], { event, tool }: Probe): Outcome {
   const calls = events.filter(({ type, name }) => type === event && (name === tool || name === MCP_PREFIX + tool));
-  const results = events.filter(({ type, is_error }) => asText(type).endsWith("tool_result") && is_error !== true);
-  const succeeded = ({ id }: JsonObject) => results.some((each) => (each.tool_use_id ?? each.mcp_tool_use_id) === id);
-  const paused = ({ id }: JsonObject) => denied.includes(asText(id));
+  const results = events.filter(({ type, is_error }) => type?.endsWith("tool_result") && is_error !== true);
+  const succeeded = ({ id }: WireEvent) => results.some((each) => (each.tool_use_id ?? each.mcp_tool_use_id) === id);
+  const paused = ({ id = "" }: WireEvent) => denied.includes(id);
 
   if (calls.some((call) => !paused(call) && (call.evaluated_permission === "allow" || succeeded(call)))) return "ran";
   if (calls.some(succeeded)) return "ranDespiteDenial";

@@ -1,8 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { builtInTools, CORE_TOOLS } from "../../access/tools/built-in-tools";
 import type { PermissionTable } from "../../access/tools/table";
+import type { Page } from "../../api/client";
 import { ApiError } from "../../api/errors";
-import { asList, asObject, asObjects, isEmpty, jsonEqual, type JsonObject, pick } from "../../core/json";
+import { isEmpty, jsonEqual, type JsonObject, pick } from "../../core/json";
+import * as read from "../../core/readers";
+import { membersOf, readAgent } from "../../kinds/agent/reply";
+import { readDeployment } from "../../kinds/deployment/wire";
 import { isArchived } from "../../kinds/observe";
 import { type Check, fails, holds, mustAccept, refusal, unknown, type Verdict } from "./check";
 import { BUDGET, NETWORKING, type NetworkType, promptOf, type Scratch, type ScratchObject } from "./scratch";
@@ -19,15 +23,18 @@ export const coordinating = (...agents: JsonObject[]): JsonObject => ({
   multiagent: { type: "coordinator", agents },
 });
 
-const showsLimit = (networking: unknown, type: NetworkType = "limited"): boolean =>
-  jsonEqual(pick(asObject(networking), Object.keys(NETWORKING)), { ...NETWORKING, type });
+const withNetwork = read.object({ networking: read.record });
+
+/** Whether an environment's `config`, or a credential's `auth`, has the hosts that were sent. */
+const showsLimit = (part: unknown, type: NetworkType = "limited"): boolean =>
+  jsonEqual(pick(withNetwork(part)?.networking ?? {}, Object.keys(NETWORKING)), { ...NETWORKING, type });
 
 /** Writes each table to one agent, the first by a create and the others by updates, and reads it back. */
 async function restrictionsComeBack(
   scratch: Scratch,
   tables: PermissionTable[],
   write: (table: PermissionTable) => JsonObject,
-  read: (agent: JsonObject) => PermissionTable,
+  readBack: (agent: JsonObject) => PermissionTable,
 ): Promise<Verdict> {
   let agent: ScratchObject | undefined;
   const lost: string[] = [];
@@ -35,7 +42,7 @@ async function restrictionsComeBack(
     const consequence = "Deploying such a restriction fails.";
     if (agent) await mustAccept(scratch.updateAgent(agent, write(table)), consequence);
     else agent = await mustAccept(scratch.agent(write(table)), consequence);
-    lost.push(...differences(table, read(await scratch.get(agent.path))));
+    lost.push(...differences(table, readBack(await scratch.get(agent.path))));
   }
   if (lost.length === 0) return holds("Each default and each tool's own level reads back as it was sent.");
   return fails(
@@ -118,8 +125,8 @@ export const writeChecks: Check[] = [
     needs: ["dialect"],
     async run(scratch: Scratch): Promise<Verdict> {
       const { id } = await scratch.agent();
-      const { data } = await scratch.client.request({ method: "GET", path: "/agents", query: { limit: 100 } });
-      if (asObjects(data).some((item) => item.id === id && scratch.isOurs(item))) {
+      const { items } = (await scratch.client.pages("/agents").next()).value as Page;
+      if (items.some((item) => item.id === id && scratch.isOurs(item))) {
         return holds("A new agent is on the first page of the listing at once, with its metadata.");
       }
       return fails("The listing does not start with a new agent and its metadata. A lost reply can leave a duplicate.");
@@ -136,7 +143,7 @@ export const writeChecks: Check[] = [
       const remedy = "To remove a field from an agent, replace the agent.";
       await mustAccept(scratch.updateAgent(agent, { ...empty, metadata: { note: null } }), remedy);
       const live = await scratch.get(agent.path);
-      const now = { ...pick(live, Object.keys(empty)), system: promptOf(live), metadata: asObject(live.metadata).note };
+      const now = { ...pick(live, Object.keys(empty)), system: promptOf(live), metadata: live.metadata?.note };
       const kept = Object.entries(now).flatMap(([field, value]) => (isEmpty(value) ? [] : field));
       if (kept.length === 0) return holds("An empty value clears a text, a list, the roster and a metadata key.");
       return fails(`An update cannot clear ${kept.join(", ")}. ${remedy}`);
@@ -195,7 +202,7 @@ export const writeChecks: Check[] = [
     async run(scratch: Scratch): Promise<Verdict> {
       const consequence = "Assume that sessions can reach any host.";
       const { path } = await mustAccept(scratch.environmentWith("limited"), consequence);
-      if (!showsLimit(asObject((await scratch.get(path)).config).networking)) {
+      if (!showsLimit((await scratch.get(path)).config)) {
         return fails(`An environment's allowed hosts do not read back. ${consequence}`);
       }
       return holds("An environment's allowed hosts read back as sent. --run --unlisted-host checks their effect.");
@@ -211,7 +218,7 @@ export const writeChecks: Check[] = [
         return holds("The service refuses the type allowed_hosts, so a program that declares it fails. Use limited.");
       }
       const { config } = await scratch.get((await creation).path);
-      if (showsLimit(asObject(config).networking, "allowed_hosts")) return holds("The type allowed_hosts reads back.");
+      if (showsLimit(config, "allowed_hosts")) return holds("The type allowed_hosts reads back.");
       return fails("The type allowed_hosts is accepted and does not read back, so deploying it fails. Use limited.");
     },
   },
@@ -229,7 +236,7 @@ export const writeChecks: Check[] = [
       };
       const creation = scratch.create(`${vault.path}/credentials`, { auth });
       const live = await scratch.get((await mustAccept(creation, "Deploying such a credential fails.")).path);
-      if (showsLimit(asObject(live.auth).networking)) return holds("A credential's allowed hosts read back as sent.");
+      if (showsLimit(live.auth)) return holds("A credential's allowed hosts read back as sent.");
       return holds("A credential's allowed hosts do not read back. The provider warns, and counts it as unlimited.");
     },
   },
@@ -244,10 +251,10 @@ export const writeChecks: Check[] = [
       const [lead, deployment] = [await scratch.agent(coordinating(pin)), await createDeployment(scratch, pin)];
       await scratch.updateAgent(member, { description: "after the pins" });
       const pins = {
-        roster: asList(asObject((await scratch.get(lead.path)).multiagent).agents)[0],
-        deployment: (await scratch.get(deployment.path)).agent,
+        roster: membersOf(readAgent(await scratch.get(lead.path)))[0],
+        deployment: readDeployment(await scratch.get(deployment.path)).agent,
       };
-      const moved = Object.entries(pins).flatMap(([name, each]) => (Number(asObject(each).version) === 1 ? [] : name));
+      const moved = Object.entries(pins).flatMap(([name, each]) => (Number(each?.version) === 1 ? [] : name));
       if (moved.length === 0) return holds("A roster and a deployment stay on the version that they pin.");
       return fails(
         `The pin of a ${moved.join(" and of a ")} moved. A console edit can reach it with no plan showing it.`,

@@ -34,7 +34,7 @@ export interface Turn {
   reason?: string;
   /** The main thread's last message in this turn. */
   reply: string;
-  events: JsonObject[];
+  events: WireEvent[];
   /** The ids of the calls that were denied. */
   denied: string[];
 }

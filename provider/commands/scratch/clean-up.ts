@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ifFound } from "../../account/account";
 import { mapInParallel } from "../../account/parallel";
-import type { QoderClient, Query } from "../../api/client";
+import type { ApiObject, QoderClient, Query } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { path } from "../../api/request";
 import { errorMessage } from "../../core/errors";
-import { asObject, asText, type JsonObject } from "../../core/json";
+import type { JsonObject } from "../../core/json";
 import { isArchived, SCRATCH_KEY, scratchRunOf } from "../../kinds/observe";
 import type { Cleanup, Waits } from "./types";
 
@@ -14,7 +14,7 @@ export interface ScratchObject {
   collection: string;
   path: string;
   /** The latest reply to a create or an update. */
-  reply: JsonObject;
+  reply: ApiObject;
   /** It is archived and never deleted. */
   isKept: boolean;
   /** It is a session whose last turn is known to have ended. */
@@ -27,8 +27,8 @@ interface ScratchRun {
   runId: string;
 }
 
-export function scratchObject(collection: string, reply: JsonObject, runId: string): ScratchObject {
-  const id = asText(reply.id);
+export function scratchObject(collection: string, reply: ApiObject, runId: string): ScratchObject {
+  const { id = "" } = reply;
   // Qoder deletes no deployment, and the session of a `run` stays readable for `logs`.
   const isKept = collection === "/deployments" || (collection === "/sessions" && runId.startsWith("run-"));
   return { id, collection, path: id && collection + path`/${id}`, reply, isKept };
@@ -98,7 +98,7 @@ export async function findUnreported(
     await sleep(waits.pollMs);
     try {
       for await (const { items } of client.pages(collection)) {
-        const ours = items.filter(({ metadata }) => asObject(metadata)[SCRATCH_KEY] === runId);
+        const ours = items.filter(({ metadata }) => metadata?.[SCRATCH_KEY] === runId);
         found.push(...ours.map((item) => scratchObject(collection, item, runId)));
       }
     } catch (error) {
@@ -119,8 +119,8 @@ export async function findLeftovers(client: QoderClient, madeBefore: number): Pr
       for await (const { items } of client.pages(collection, query, maxPages)) {
         for (const item of items) {
           const runId = scratchRunOf(item);
-          if (!runId || isArchived(item) || !(Date.parse(asText(item.created_at)) < madeBefore)) continue;
-          found.set(asText(item.id), scratchObject(collection, item, runId));
+          if (!runId || isArchived(item) || !(Date.parse(item.created_at ?? "") < madeBefore)) continue;
+          found.set(item.id ?? "", scratchObject(collection, item, runId));
         }
       }
     } catch {

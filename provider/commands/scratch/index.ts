@@ -3,10 +3,10 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { ifFound } from "../../account/account";
-import type { ApiRequest, QoderClient } from "../../api/client";
+import { type ApiObject, type ApiRequest, type QoderClient, readApiObject } from "../../api/client";
 import { ApiError } from "../../api/errors";
 import { UserError } from "../../core/errors";
-import { asObject, asText, type JsonObject, withoutEmpty } from "../../core/json";
+import { type JsonObject, withoutEmpty } from "../../core/json";
 import { betaHeaders, inDialect } from "../../kinds/agent/routes";
 import { SCRATCH_KEY, SCRATCH_LIFE_MS } from "../../kinds/observe";
 import {
@@ -81,8 +81,8 @@ export class Scratch {
     return original ? `${[...original].slice(0, 100).join("")}-${own}` : own;
   }
 
-  isOurs(item: JsonObject): boolean {
-    return asObject(item.metadata)[SCRATCH_KEY] === this.runId;
+  isOurs(item: ApiObject): boolean {
+    return item.metadata?.[SCRATCH_KEY] === this.runId;
   }
 
   create(
@@ -91,7 +91,7 @@ export class Scratch {
     headers: Pick<ApiRequest, "beta" | "idempotencyKey"> = {},
   ): Promise<ScratchObject> {
     return this.createWith(collection, (marker) => {
-      const body = { ...fields, metadata: { ...asObject(fields.metadata), ...marker } };
+      const body = { ...fields, metadata: { ...readApiObject(fields).metadata, ...marker } };
       return this.client.request({ method: "POST", path: collection, body, ...headers });
     });
   }
@@ -110,7 +110,9 @@ export class Scratch {
     send: (metadata: Record<string, string>) => Promise<JsonObject>,
   ): Promise<ScratchObject> {
     this.signal?.throwIfAborted();
-    const sending = send({ [SCRATCH_KEY]: this.runId }).then((reply) => this.remember(collection, reply));
+    const sending = send({ [SCRATCH_KEY]: this.runId }).then((reply) =>
+      this.remember(collection, readApiObject(reply)),
+    );
     const settled = sending.catch((error: unknown) => {
       if (!(error instanceof ApiError) || error.ambiguous) this.unsure.add(collection);
     });
@@ -162,7 +164,7 @@ export class Scratch {
     return this.ended;
   }
 
-  private remember(collection: string, reply: JsonObject): ScratchObject {
+  private remember(collection: string, reply: ApiObject): ScratchObject {
     const made = scratchObject(collection, reply, this.runId);
     if (!made.id) throw new UserError(`The reply to POST ${collection} has no id. Check qoder:baseUrl.`);
     // An older service adds a version to the skill of the same name, which the cleanup must not delete.
@@ -174,7 +176,7 @@ export class Scratch {
     }
     this.objects.set(made.id, made);
     // The service's clock decides what is old, since this machine's may be wrong.
-    this.sweep ??= this.removeLeftovers(Date.parse(asText(reply.created_at)) - SCRATCH_LIFE_MS);
+    this.sweep ??= this.removeLeftovers(Date.parse(reply.created_at ?? "") - SCRATCH_LIFE_MS);
     return made;
   }
 

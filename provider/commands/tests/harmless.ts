@@ -5,7 +5,8 @@ import { agentCapabilities, type Capabilities, isBuiltInKey } from "../../access
 import { ALL_ALLOWED, type Level, levelIn, type PermissionTable, permissionTable } from "../../access/tools/table";
 import { readToolbox, writeToolbox } from "../../access/tools/toolbox";
 import { enforceable } from "../../access/tools/toolset";
-import { asObject, withoutEmpty } from "../../core/json";
+import { known } from "../../core/fields";
+import { withoutEmpty } from "../../core/json";
 import type { AgentSpec } from "../../kinds/agent/definition";
 
 /** These touch only the session's own files, so they run as the agent declares them. */
@@ -28,7 +29,7 @@ export const takesNoPolicy = (capability: string): boolean =>
 export const mustWait = (capability: string): boolean =>
   capability.startsWith("mcp:") || (isBuiltInKey(capability) && !SANDBOX_TOOLS.includes(capability));
 
-export const capabilitiesOf = (spec: AgentSpec): Capabilities => asObject(agentCapabilities(spec)) as Capabilities;
+export const capabilitiesOf = (spec: AgentSpec): Capabilities => known(agentCapabilities(spec)) ?? {};
 
 const waiting = (level: Level): Level => (level === "allow" ? "ask" : level);
 

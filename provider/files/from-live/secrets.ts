@@ -1,17 +1,6 @@
-import { toolFamily } from "../../access/tools/toolbox";
+import { readServers, toolFamily } from "../../access/tools/toolbox";
 import type { Spec } from "../../core/fields";
-import {
-  asObject,
-  asObjects,
-  asText,
-  isObject,
-  type JsonObject,
-  mapValues,
-  nestedValues,
-  omit,
-  pick,
-  textsIn,
-} from "../../core/json";
+import { asObject, isObject, type JsonObject, mapValues, nestedValues, omit, pick, textsIn } from "../../core/json";
 import { memo } from "../../core/memo";
 import { secretFinder, secretTextsIn, urlTokens } from "../../core/secret-texts";
 import { snakeCase } from "../../core/text";
@@ -49,8 +38,8 @@ export async function loadSecretFinder(
     ...secrets,
     ...deployed.flatMap(({ spec, secret }) => secretTextsIn(pick(spec, secret))),
     ...secretTextsIn(pick(older?.spec ?? {}, deployed.find(({ id }) => id === older?.id)?.secret ?? [])),
-    ...asObjects(older?.spec.mcpServers)
-      .map(({ url }) => asText(url))
+    ...readServers(older?.spec.mcpServers)
+      .map(({ url }) => url)
       .filter(mayHoldSecret),
   ];
   // Pulumi marks a whole field as secret. Names that previews show, and values already plain in a file, are not secrets.

@@ -1,15 +1,5 @@
 import { builtInTools } from "../../access/tools/built-in-tools";
-import {
-  asList,
-  asObject,
-  asObjects,
-  isObject,
-  type JsonObject,
-  mapValues,
-  nestedValues,
-  omit,
-  pick,
-} from "../../core/json";
+import { isObject, type JsonObject, omit, pick } from "../../core/json";
 import { snakeCase } from "../../core/text";
 import { agent } from "../../kinds/agent";
 import type { Kind } from "../../kinds/kind";
@@ -21,7 +11,28 @@ import { isProse, isSecretPlace, referencePlace } from "./shape";
 import { DROPPED_KEYS } from "./template";
 import { LISTS } from "./tool-map";
 
-const closed = (properties: JsonObject, required: string): JsonObject => ({
+/** A JSON Schema, with the keys that this file reads. */
+interface Schema extends JsonObject {
+  type?: string | string[];
+  properties?: Properties;
+  required?: string[];
+  items?: Schema;
+  anyOf?: Schema[];
+  additionalProperties?: Schema | boolean;
+}
+
+type Properties = Record<string, Schema>;
+
+const mapProperties = (properties: Properties, change: (schema: Schema, key: string) => [string, Schema]): Properties =>
+  Object.fromEntries(Object.entries(properties).map(([key, schema]) => change(schema, key)));
+
+/** Lists a schema, and the forms and entries inside it. */
+const formsOf = (schema: Schema): Schema[] => [
+  schema,
+  ...[schema.anyOf ?? [], schema.items ?? []].flat().flatMap(formsOf),
+];
+
+const closed = (properties: Properties, required: string): Schema => ({
   type: "object",
   properties,
   required: [required],
@@ -59,15 +70,15 @@ const definitions = {
   ),
 };
 
-const toolNames = (description: string): JsonObject => ({
+const toolNames = (description: string): Schema => ({
   description,
   type: ["array", "null"],
   items: { type: "string", examples: builtInTools },
 });
 
 /** `tools` as a map. `toolsets` is the schema of the list form, which has that of a custom tool. */
-function toolMapSchema(toolsets: JsonObject): JsonObject {
-  const custom = asObject(nestedValues(toolsets).find((it) => "input_schema" in asObject(asObject(it).properties)));
+function toolMapSchema(toolsets: Schema): Schema {
+  const custom = formsOf(toolsets).find(({ properties }) => properties?.input_schema) ?? {};
   return {
     type: "object",
     properties: {
@@ -84,7 +95,7 @@ function toolMapSchema(toolsets: JsonObject): JsonObject {
       custom: {
         description: "The tools that your own client carries out.",
         type: ["array", "null"],
-        items: { ...custom, required: asList(custom.required).filter((key) => key !== "type") },
+        items: { ...custom, required: custom.required?.filter((key) => key !== "type") },
       },
       catalog: {
         description:
@@ -99,7 +110,7 @@ function toolMapSchema(toolsets: JsonObject): JsonObject {
 }
 
 /** The forms that a file accepts and a program does not, by their place in the schema. */
-const FILE_ONLY_FORMS: Record<string, JsonObject> = {
+const FILE_ONLY_FORMS: Properties = {
   tools: { anyOf: [{ type: "string" }, { type: "array", items: { type: "string", examples: builtInTools } }] },
   "mcp_servers.*.type": { const: "http" },
   "skills.*.version": { type: "integer" },
@@ -125,9 +136,9 @@ export function editorSchema(kind: Kind = agent): JsonObject {
   const root = toFileSchema(kind, argumentsSchema(kind), []);
   const { nameField = "", localContent } = kind.inputs;
   const withDefault = [snakeCase(nameField), holdsFolders(kind) && localContent?.argument];
-  const own = asObject(root.properties);
+  const { properties: own = {} } = root;
   const properties = kind === agent ? withAgentForms(own) : own;
-  const required = asList(root.required).filter((key) => !withDefault.includes(String(key)));
+  const required = (root.required ?? []).filter((key) => !withDefault.includes(key));
   const body = {
     description: "In a Markdown file, replaces the text below the front matter.",
     type: ["string", "null"],
@@ -178,8 +189,8 @@ const STACK_PROPERTIES = {
   },
 };
 
-function withAgentForms(properties: JsonObject): JsonObject {
-  const [tools, system] = [asObject(properties.tools), asObject(properties.system)];
+function withAgentForms(properties: Properties): Properties {
+  const { tools = {}, system } = properties;
   return {
     ...properties,
     system: {
@@ -191,20 +202,20 @@ function withAgentForms(properties: JsonObject): JsonObject {
       description:
         "What the agent may do: a map, the names of the only tools to allow (`Read, Grep`), or the API's list of toolsets. " +
         "In the first two, a server that is not named has no tools. In a list of toolsets, or with no `tools` key, such a server grants all its tools.",
-      anyOf: [toolMapSchema(tools), ...asList(tools.anyOf)],
+      anyOf: [toolMapSchema(tools), ...(tools.anyOf ?? [])],
     },
   };
 }
 
 /** In a patch any key of a map may be left out, or be null. A list is replaced whole, so its entries stay as they are. */
-function asPatch(schema: JsonObject): JsonObject {
+function asPatch(schema: Schema): Schema {
   const { anyOf, properties, additionalProperties } = schema;
-  if (anyOf) return { ...schema, anyOf: [...asObjects(anyOf).map(asPatch), { type: "null" }] };
-  if (schema.type !== "object" || "$ref" in asObject(properties)) return schema;
+  if (anyOf) return { ...schema, anyOf: [...anyOf.map(asPatch), { type: "null" }] };
+  if (schema.type !== "object" || properties?.$ref) return schema;
   return {
     ...omit(schema, ["required"]),
     type: ["object", "null"],
-    ...(isObject(properties) && { properties: mapValues(properties, (it) => asPatch(asObject(it))) }),
+    ...(properties && { properties: mapProperties(properties, (it, key) => [key, asPatch(it)]) }),
     ...(isObject(additionalProperties) && { additionalProperties: asPatch(additionalProperties) }),
   };
 }
@@ -216,11 +227,11 @@ const PARTS = {
 
 const asPath = (place: string[]): Path => place.map((step) => (step === "*" ? 0 : step));
 
-const isText = ({ type, anyOf, ...rest }: JsonObject): boolean =>
-  ([type].flat().includes("string") && !("const" in rest || "enum" in rest)) || asObjects(anyOf).some(isText);
+const isText = ({ type, anyOf = [], ...rest }: Schema): boolean =>
+  ([type].flat().includes("string") && !("const" in rest || "enum" in rest)) || anyOf.some(isText);
 
 /** Gives the forms of `$ref` that may stand at a place. */
-function refForms(kind: Kind, place: string[]): JsonObject[] {
+function refForms(kind: Kind, place: string[]): Schema[] {
   const found = referencePlace(kind, asPath(place));
   if (!found) return [];
   const { target, allowsLatest } = found;
@@ -235,9 +246,9 @@ function refForms(kind: Kind, place: string[]): JsonObject[] {
 }
 
 /** Respells a schema's keys in snake_case, and allows the references that may stand for each value. */
-function toFileSchema(kind: Kind, schema: JsonObject, place: string[]): JsonObject {
-  const below = (inner: unknown, step: string): JsonObject => {
-    const [at, own] = [[...place, step], asObject(inner)];
+function toFileSchema(kind: Kind, schema: Schema, place: string[]): Schema {
+  const below = (own: Schema, step: string): Schema => {
+    const at = [...place, step];
     const variable = { $ref: "#/definitions/var" };
     const others = [
       toFileSchema(kind, omit(own, ["description"]), at),
@@ -251,16 +262,14 @@ function toFileSchema(kind: Kind, schema: JsonObject, place: string[]): JsonObje
   };
   const { properties, required, items, anyOf, additionalProperties } = schema;
   // The formats are zod's own, and each comes with a pattern that says the same.
-  const result = omit(schema, ["format"]);
+  const result: Schema = omit(schema, ["format"]);
   if (place.at(-1) === "input_schema") return result;
-  if (anyOf) result.anyOf = asObjects(anyOf).map((form) => toFileSchema(kind, form, place));
-  if (required) result.required = asList(required).map((key) => snakeCase(String(key)));
+  if (anyOf) result.anyOf = anyOf.map((form) => toFileSchema(kind, form, place));
+  if (required) result.required = required.map((key) => snakeCase(key));
   if (items) result.items = below(items, "*");
   if (isObject(additionalProperties)) result.additionalProperties = below(additionalProperties, "*");
-  if (properties) {
-    const entries = Object.entries(asObject(properties)).map(([key, inner]) => [snakeCase(key), inner] as const);
-    result.properties = Object.fromEntries(entries.map(([key, inner]) => [key, below(inner, key)]));
-  }
+  if (properties)
+    result.properties = mapProperties(properties, (it, key) => [snakeCase(key), below(it, snakeCase(key))]);
   if (items && place.at(-1) === "enabled_tools") result.minItems = 1;
   if (/^(enabled|disallowed)_tools$/.test(place.at(-2) ?? "")) result.examples = builtInTools;
   return result;

@@ -1,6 +1,7 @@
 // One file serves every stack. `only_in` limits the stacks that have its object, and `stacks` patches it for some.
 import { dirname } from "node:path";
-import { asObject, asText, asTexts, isObject, type JsonObject, omit, ownValue } from "../../core/json";
+import { asObject, asText, isObject, type JsonObject, omit, ownValue } from "../../core/json";
+import * as read from "../../core/readers";
 import type { Fault, Kind } from "../../kinds/kind";
 import { throwIfAny } from "../yaml/faults";
 import type { Path, Source } from "../yaml/source";
@@ -13,19 +14,22 @@ export const STACK_KEYS = ["stacks", "only_in"];
 /** In the patch of a Markdown file, this key replaces the text below the front matter. */
 export const BODY_KEY = "body";
 
+/** Reads what is usable of a file's two keys. `checkStackKeys` reports the rest. */
+export const readStackKeys = read.object({ stacks: read.record, only_in: read.texts });
+
 /** Refuses a name that is no stack of the project: a misspelt one would drop a patch, or remove the object. */
 export function checkStackKeys(
   source: Source,
   project = (): Project | undefined => readProject(dirname(source.file)),
 ): void {
   const { data } = source;
+  const { stacks = {}, only_in: names = [] } = readStackKeys(data);
   const faults: Fault[] = [];
   const checkName = (name: string, path: Path): void => {
     const message = unknownStack(project(), name);
     if (message) faults.push({ path, message });
   };
   if ("only_in" in data) {
-    const names = asTexts(data.only_in);
     if (names.length > 0 && names.length === (data.only_in as unknown[]).length) {
       names.forEach((name, index) => checkName(name, ["only_in", index]));
     } else {
@@ -36,13 +40,16 @@ export function checkStackKeys(
   const notAMap =
     "has the wrong type. Give the keys to change for each stack, as in stacks: { staging: { name: test } }.";
   if (data.stacks != null && !isObject(data.stacks)) faults.push({ path: ["stacks"], message: notAMap });
-  for (const [name, patch] of Object.entries(asObject(data.stacks))) {
+  for (const [name, patch] of Object.entries(stacks)) {
     checkName(name, ["stacks", name]);
-    if (patch !== null && !isObject(patch)) faults.push({ path: ["stacks", name], message: notAMap });
-    for (const key of STACK_KEYS.filter((each) => each in asObject(patch))) {
+    if (!isObject(patch)) {
+      if (patch !== null) faults.push({ path: ["stacks", name], message: notAMap });
+      continue;
+    }
+    for (const key of STACK_KEYS.filter((each) => each in patch)) {
       faults.push({ path: ["stacks", name, key], message: "cannot be in a patch. Move it to the top of the file." });
     }
-    const body = asObject(patch)[BODY_KEY];
+    const body = patch[BODY_KEY];
     if (source.format === "markdown" && body != null && typeof body !== "string") {
       faults.push({ path: ["stacks", name, BODY_KEY], message: "has the wrong type. Give a text." });
     }
@@ -52,10 +59,10 @@ export function checkStackKeys(
 
 /** The stack "" is no stack in particular, and has every object. */
 export const existsIn = ({ data }: Source, stack: string): boolean =>
-  stack === "" || !("only_in" in data) || asTexts(data.only_in).includes(stack);
+  stack === "" || !("only_in" in data) || readStackKeys(data).only_in?.includes(stack) === true;
 
-export const patchFor = ({ data }: Source, stack: string): JsonObject =>
-  asObject(ownValue(asObject(data.stacks), stack));
+export const patchFor = ({ data }: Pick<Source, "data">, stack: string): JsonObject =>
+  asObject(ownValue(readStackKeys(data).stacks ?? {}, stack));
 
 /** Whether a patch merges into this value. A reference such as `{ $var: url }` is one value, and is replaced whole. */
 export function isMergedMap(kind: Kind, value: unknown, path: Path): value is JsonObject {

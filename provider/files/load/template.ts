@@ -8,6 +8,7 @@ import { FOLLOWS } from "../../state/hidden-input";
 import type { IsTyped, Path, Source } from "../yaml/source";
 import { expandAgentForms, isInUnknownTool, UNREADABLE } from "./agent-forms";
 import { parseAddress } from "./layout";
+import { patchFor } from "./patches";
 import { readReference, Reference } from "./reference";
 import {
   isProse,
@@ -44,7 +45,7 @@ export const typedPlaces =
   (kind: Kind): IsTyped =>
   (path, root) => {
     if (path[0] === "stacks" && path.length > 2) {
-      return typedPlaces(kind)(path.slice(2), asObject(asObject(root.stacks)[String(path[1])]));
+      return typedPlaces(kind)(path.slice(2), patchFor({ data: root }, String(path[1])));
     }
     if (path[0] === "tools" && path[1] === "custom") return typedPlaces(kind)(["tools", ...path.slice(2)], root);
     if (matches(path, ["tools", "browser"])) return true;

@@ -1,12 +1,15 @@
 // In `tools` as a map, `catalog: [search]` is `tools.fromCatalog` of the entry in `qoder.lock.json`. Snorbe is not asked.
 import { dirname } from "node:path";
 import { CATALOG_INPUT_SCHEMA, LOCK_FILE, nearestName } from "../../access/tools/lock";
-import { asList, asObject, asTexts, type JsonObject } from "../../core/json";
+import { asList, asObject, type JsonObject } from "../../core/json";
+import * as read from "../../core/readers";
 import { readLock } from "../project/lock";
 import type { FileFault } from "../yaml/faults";
 import type { Source } from "../yaml/source";
 
-export const catalogIds = (tools: unknown): string[] => asTexts(asObject(tools).catalog);
+const readCatalog = read.object({ catalog: read.texts });
+
+export const catalogIds = (tools: unknown): string[] => readCatalog(tools)?.catalog ?? [];
 
 const lockedEntries = (file: string): { id: string; description: string }[] => readLock(dirname(file))?.snorbe ?? [];
 

@@ -1,12 +1,17 @@
 // As a map, `tools` has the lists of the builders in `qoder.tools`, for built-ins and MCP tools together.
 import { isUniform, type Level, permissionTable, type PermissionTable } from "../../access/tools/table";
-import { BROWSER_TOOLSET, BUILT_IN_TOOLSET, readToolbox, serverNames } from "../../access/tools/toolbox";
-import { DECLARED, enforceable, writeBuiltIn, writeMcp } from "../../access/tools/toolset";
+import {
+  BROWSER_TOOLSET,
+  BUILT_IN_TOOLSET,
+  readToolbox,
+  serverNames,
+  serversWithoutToolset,
+} from "../../access/tools/toolbox";
+import { DECLARED, enforceable, policy, writeBuiltIn, writeMcp } from "../../access/tools/toolset";
 import {
   asList,
   asObject,
   asObjects,
-  asTexts,
   isObject,
   jsonEqual,
   type JsonObject,
@@ -15,6 +20,7 @@ import {
   withoutEmpty,
 } from "../../core/json";
 import { groupBy } from "../../core/memo";
+import * as read from "../../core/readers";
 import { normalizeTools } from "../../kinds/agent/normalize";
 import { toolFromWire } from "../../kinds/agent/wire";
 import type { Fault } from "../../kinds/kind";
@@ -29,6 +35,9 @@ export const LEVELS = { allow: "allow", ask: "ask", deny: "off" } as const;
 export type ListName = keyof typeof LEVELS;
 export const LISTS = Object.keys(LEVELS) as ListName[];
 const KEYS = [...LISTS, "others", "custom", "catalog", "browser"];
+
+/** Reads what is usable of a map. `toolMapFaults` reports the rest. */
+const readMap = read.object({ allow: read.texts, ask: read.texts, deny: read.texts, custom: read.list(read.record) });
 
 export const isToolMap = (tools: unknown): tools is JsonObject => isObject(tools) && !("$var" in tools);
 
@@ -45,7 +54,7 @@ interface Named {
 
 const namesIn = (map: JsonObject): Named[] =>
   LISTS.flatMap((list) =>
-    asTexts(map[list]).map((name, index) => {
+    (readMap(map)[list] ?? []).map((name, index) => {
       const [, server, tool] = MCP_NAME.exec(name) ?? [];
       return { server, tool: server === undefined ? name : tool, list, path: ["tools", list, index] };
     }),
@@ -64,7 +73,7 @@ export function mapToToolsets(map: JsonObject, mcpServers: unknown, file?: strin
   // A closed list does not need the denied names, but validation must see them to refuse a misspelt one.
   const disallowedTools = [...builtIn.named].flatMap(([name, level]) => (level === "off" ? [name] : []));
   // A server with no toolset would grant all its tools.
-  const servers = new Set(asTexts([...byServer.keys(), ...serverNames(mcpServers)]).filter(Boolean));
+  const servers = new Set([...byServer.keys(), ...serverNames(mcpServers)].flatMap((name) => name || []));
   const toolsets = [
     ...(isUniform(enforceable(builtIn), "off")
       ? []
@@ -77,10 +86,20 @@ export function mapToToolsets(map: JsonObject, mcpServers: unknown, file?: strin
     ...(map.browser === true ? [{ type: BROWSER_TOOLSET }] : []),
   ];
   return [
-    ...asObjects(map.custom).map((tool) => ({ ...tool, type: "custom" })),
+    ...(readMap(map).custom ?? []).map((tool) => ({ ...tool, type: "custom" })),
     ...catalogTools(map, file),
     ...asObjects(toSnake(toolsets)),
   ];
+}
+
+/** Gives each server that a variable names, and that `tools` does not, the level of the others. */
+export function closeServers(args: JsonObject, others: ListName): JsonObject {
+  const closed = serversWithoutToolset(args.tools, args.mcpServers).map((mcpServerName) => ({
+    type: "mcp_toolset",
+    mcpServerName,
+    ...policy(LEVELS[others]),
+  }));
+  return { ...args, tools: [...asList(args.tools), ...closed] };
 }
 
 /** Checks the map's own shape. The rules for toolsets check what it expands to. */
@@ -93,7 +112,7 @@ export function* toolMapFaults(map: JsonObject): Generator<Fault> {
   for (const key of Object.keys(map).filter((each) => !KEYS.includes(each))) {
     yield at(`is not a known key. Use one of: ${KEYS.join(", ")}.`, key);
   }
-  for (const list of LISTS.filter((each) => map[each] != null && !jsonEqual(map[each], asTexts(map[each])))) {
+  for (const list of LISTS.filter((each) => map[each] != null && map[each] !== readMap(map)[each])) {
     yield at(
       "needs a list of names, as in [Read, mcp__github__get_issue]. For other names in one stack, use stacks.",
       list,
@@ -178,7 +197,7 @@ export function toolsetsToMap(
         levels.set(`mcp__${server}`, table.others);
       for (const [tool, level] of table.named) levels.set(`mcp__${server}__${tool}`, level);
     }
-    const lists = LISTS.map((list) => [list, namesAt(levels, LEVELS[list], asTexts(written[list]))] as const);
+    const lists = LISTS.map((list) => [list, namesAt(levels, LEVELS[list], readMap(written)[list] ?? [])] as const);
     const isWritten = written.others != null || others !== "deny";
     return withoutEmpty({
       ...Object.fromEntries(lists),

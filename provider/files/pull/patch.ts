@@ -2,7 +2,7 @@
 import { serverNames } from "../../access/tools/toolbox";
 import { asObject, asText, isEmpty, jsonEqual, type JsonObject, omit, ownValue } from "../../core/json";
 import type { Kind } from "../../kinds/kind";
-import { BODY_KEY, isMergedMap, patchFor, STACK_KEYS } from "../load/patches";
+import { BODY_KEY, isMergedMap, patchFor, readStackKeys, STACK_KEYS } from "../load/patches";
 import { trimPart } from "../load/text-parts";
 import { applyEdit, type Edit } from "../yaml/edit";
 import type { Path } from "../yaml/source";
@@ -32,9 +32,8 @@ export function editWithPatch({ file, stack, intoPatch }: PullRequest, edit: Edi
   }
   const { shared, patch } = divide({ kind, intoPatch }, written, before, after, []);
 
-  const stacks = isEmpty(patch)
-    ? omit(asObject(saved.data.stacks), [stack])
-    : { ...asObject(saved.data.stacks), [stack]: patch };
+  const { stacks: patches = {} } = readStackKeys(saved.data);
+  const stacks = isEmpty(patch) ? omit(patches, [stack]) : { ...patches, [stack]: patch };
   const { [BODY_KEY]: body, ...data } = asObject(shared);
   return {
     before: saved.data,

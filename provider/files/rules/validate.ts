@@ -15,8 +15,7 @@ import { violationsIn } from "../../access/rules/judge";
 import { isAboutStack, reviewRules } from "../../access/rules/review";
 import type { RuleSet, RulesReview, Violation } from "../../access/rules/types";
 import { blocks, describeRemedy, describeReview, describeViolations } from "../../access/rules/wording";
-import { serverNames } from "../../access/tools/toolbox";
-import { asList, asObjects, type JsonObject, stableJson, UNKNOWN } from "../../core/json";
+import { asObjects, stableJson, UNKNOWN } from "../../core/json";
 import { groupBy } from "../../core/memo";
 import { count } from "../../core/render";
 import { agent } from "../../kinds/agent";
@@ -26,7 +25,7 @@ import { type DeclaredFile, declareIn } from "../load/declaration";
 import { subfolderOf } from "../load/layout";
 import { existsIn } from "../load/patches";
 import type { Reference } from "../load/reference";
-import type { ListName } from "../load/tool-map";
+import { closeServers } from "../load/tool-map";
 import { collectFaults } from "../yaml/faults";
 
 export interface FileViolation extends Violation {
@@ -131,13 +130,4 @@ function nodeOf(declared: Declaration, vars: Vars): Node {
   const repositoryTokens = asObjects(args.resources).filter((mount) => TOKEN_KEYS.some((key) => mount[key]));
   const spec = kind.inputs.normalize({ [kind.inputs.nameField ?? "name"]: stem, ...args, repositoryTokens });
   return desiredNode(kind, { key: address, name: stem, unknown: {} }, spec);
-}
-
-/** Gives each server that `tools` does not name the level of the others. */
-function closeServers(args: JsonObject, others: ListName): JsonObject {
-  const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
-  const closed = serverNames(args.mcpServers)
-    .filter((name) => !named.includes(name))
-    .map((mcpServerName) => ({ type: "mcp_toolset", mcpServerName, permissionPolicy: { type: `always_${others}` } }));
-  return { ...args, tools: [...asList(args.tools), ...closed] };
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { capabilityNames, likelyCapability } from "../../access/tools/capabilities";
-import { asList, asObject, asTexts, isEmpty, type JsonObject, withoutEmpty } from "../../core/json";
+import { isEmpty, type JsonObject, withoutEmpty } from "../../core/json";
+import * as read from "../../core/readers";
 import type { Fault, RuleContext, Spell } from "../kind";
 import { filled, filledText, object, repeats } from "../schema";
 import { checkSchema } from "../validate";
@@ -50,9 +51,21 @@ export function casesSchema(spell: Spell): z.ZodType {
   return z.array(testCase).min(1).max(MAX_CASES);
 }
 
+/** A name that is no text reads as "", so that the others keep their positions. */
+const names = read.list(read.text, "");
+
+const readCase = read.object({ permit: names, expect: read.record });
+
+export const readExpectation = read.object({ calls: names, never: names, reply: read.object({ matches: read.text }) });
+
+/** Reads cases that need not be valid. */
+export const readCases = (cases: unknown): GivenCase[] => read.list(readCase, {})(cases) ?? [];
+
+export type GivenCase = read.Result<typeof readCase>;
+
 /** Finds every fault in `root`, whose key `cases` has the cases. `schema` is that of the whole of `root`. */
 export function testFaults(schema: z.ZodType, root: JsonObject, context: RuleContext): Fault[] {
-  const cases = asList(root.cases).slice(0, MAX_CASES).map(asObject);
+  const cases = readCases(root.cases).slice(0, MAX_CASES);
   return [
     ...checkSchema(schema, root, [], context),
     ...repeats(
@@ -66,28 +79,28 @@ export function testFaults(schema: z.ZodType, root: JsonObject, context: RuleCon
   ];
 }
 
-function caseFaults({ expect, permit, repeat = 1, passes }: JsonObject, context: RuleContext): Fault[] {
-  const { calls, never, reply } = asObject(expect);
-  const lists: [PropertyKey[], unknown][] = [
+function caseFaults({ expect, permit = [], repeat = 1, passes }: GivenCase, context: RuleContext): Fault[] {
+  const { calls = [], never = [], reply } = readExpectation(expect ?? {});
+  const lists: [PropertyKey[], string[]][] = [
     [["expect", "calls"], calls],
     [["expect", "never"], never],
     [["permit"], permit],
   ];
   const faults = lists.flatMap(([path, list]) =>
-    asList(list).flatMap((name, index): Fault[] => {
-      const message = typeof name === "string" && name ? capabilityFault(name, context) : undefined;
+    list.flatMap((name, index): Fault[] => {
+      const message = name && capabilityFault(name, context);
       return message ? [{ path: [...path, index], message }] : [];
     }),
   );
   const add = (message: string, ...path: PropertyKey[]): void => void faults.push({ path, message });
-  if (expect && isEmpty(withoutEmpty({ ...asObject(expect), reply: reply && withoutEmpty({ ...reply }) }))) {
+  if (expect && isEmpty(withoutEmpty({ ...expect, reply: expect.reply && withoutEmpty({ ...expect.reply }) }))) {
     add("is empty, so the case cannot fail. Add calls, never, reply or judge.", "expect");
   }
-  const both = asList(never).findIndex((name) => asTexts(calls).includes(name as string));
+  const both = never.findIndex((name) => name && calls.includes(name));
   if (both >= 0) add("is in calls too, so the case cannot pass. Remove one.", "expect", "never", both);
   if (Number(passes) > Number(repeat)) add("is more than repeat. Lower it, or raise repeat.", "passes");
   try {
-    new RegExp(asTexts([asObject(reply).matches])[0] ?? "");
+    new RegExp(reply?.matches ?? "");
   } catch {
     add("is not a JavaScript regular expression. Put \\ before each special character.", "expect", "reply", "matches");
   }

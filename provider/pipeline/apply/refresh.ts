@@ -1,4 +1,4 @@
-import { asObjects, jsonEqual } from "../../core/json";
+import { jsonEqual } from "../../core/json";
 import type { Engine } from "../engine/engine";
 import type { EventLog, Step } from "../engine/events";
 import { findKindByType, resourceName } from "../engine/names";
@@ -46,7 +46,7 @@ const isStale = ({ type, old, new: live, diffs }: Step): boolean =>
  */
 export async function clearFinishedCreates(engine: Engine, options: RunOptions): Promise<void> {
   const state = await engine.exportState();
-  const recorded = new Set(asObjects(state.resources).map(({ urn }) => urn));
+  const recorded = new Set(state.resources?.map(({ urn }) => urn));
   const [first, ...rest] = pendingCreatesIn(state);
   if (!first || ![first, ...rest].every(({ urn, marker }) => marker && recorded.has(urn))) return;
   // A refresh needs a target, and one of our own resources is not read in this mode.

@@ -1,17 +1,15 @@
 // A candidate is an agent as the files declare it now, which may not be applied yet.
 
-import { serverNames } from "../../access/tools/toolbox";
-import { policy } from "../../access/tools/toolset";
 import type { Declared } from "../../commands/tests/team";
 import { asUserError, UserError } from "../../core/errors";
-import { asList, asObjects, asText, jsonEqual, type JsonObject, omit } from "../../core/json";
+import { asText, jsonEqual, type JsonObject, omit } from "../../core/json";
 import { memo } from "../../core/memo";
 import { formatPath, printable, snakeCase } from "../../core/text";
 import { type Declaration, loadTree, variableValue, type Vars } from "../../files";
 import { type Adoption, readStackAdoptions } from "../../files/load/adoptions";
 import { addressOf } from "../../files/load/layout";
 import type { Reference } from "../../files/load/reference";
-import { LEVELS, type ListName } from "../../files/load/tool-map";
+import { closeServers } from "../../files/load/tool-map";
 import { missingVariable } from "../../files/load/variables";
 import { throwIfAny } from "../../files/yaml/faults";
 import { agent } from "../../kinds/agent";
@@ -141,12 +139,4 @@ export class Candidates {
 
 function refuse({ file }: Declaration, faults: Fault[]): void {
   throwIfAny(faults.map(({ path, message }) => ({ file, message: `${formatPath(path) || "It"} ${message}` })));
-}
-
-/** Gives each server that a variable names, and that `tools` does not, the level of the others. */
-function closeServers(args: JsonObject, others: ListName): JsonObject {
-  const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
-  const unnamed = serverNames(args.mcpServers).filter((name) => !named.includes(name));
-  const closed = unnamed.map((mcpServerName) => ({ type: "mcp_toolset", mcpServerName, ...policy(LEVELS[others]) }));
-  return { ...args, tools: [...asList(args.tools), ...closed] };
 }

@@ -1,7 +1,7 @@
 import type { AccessChange } from "../../access";
 import { movesToFixedVersion } from "../../access/gains";
 import type { GrantChange } from "../../access/grants";
-import { summarize, widens } from "../../access/review";
+import { knownCapabilities, summarize, widens } from "../../access/review";
 import type { Tense } from "../../access/sentences";
 import type { Capabilities } from "../../access/tools/capabilities";
 import { asObject } from "../../core/json";
@@ -39,7 +39,7 @@ export function describeDrift(
 
   const reaches = reach?.reaches.get(prior.id) ?? [];
   const takeover = otherMarker ? `now belongs to ${describeOwner(otherMarker, prior.header.owner)}` : "";
-  const after = asObject(kind.access?.capabilities?.(live.spec)) as Capabilities;
+  const after = knownCapabilities(kind, live.spec);
   // If the tools are in `ignoreChanges`, the applied capabilities may differ although the review finds no change.
   const before = review.capabilities.length > 0 ? (asObject(stored.inputs.capabilities) as Capabilities) : after;
   const own = review.grants.filter((change) => !movesToFixedVersion(change));

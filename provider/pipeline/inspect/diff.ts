@@ -1,10 +1,9 @@
 // Compares what two stacks last applied. Ids and version numbers belong to one account, so they are replaced first.
-import { summarize } from "../../access/review";
-import { type Capabilities, compareCapabilities } from "../../access/tools/capabilities";
+import { knownCapabilities, summarize } from "../../access/review";
+import { compareCapabilities } from "../../access/tools/capabilities";
 import type { Spec } from "../../core/fields";
-import { asObject, asText, type JsonObject, sortedBy } from "../../core/json";
+import { sortedBy } from "../../core/json";
 import { type Masker, withMasking } from "../../core/secret-texts";
-import type { Kind } from "../../kinds/kind";
 import { currentVersion, pinsIn } from "../../kinds/references";
 import { CAPABILITIES, leavesBetween } from "../../records/leaves";
 import { substitute } from "../../records/placeholders";
@@ -47,11 +46,11 @@ async function readSide(engine: Engine): Promise<Side> {
   const [stack, state, secrets] = await Promise.all([engine.stackName(), engine.exportState(), reportSecrets(engine)]);
   const { managed, others } = readResources(state);
   const byId = new Map(managed.map((each) => [each.prior.id, each]));
-  const addresses: JsonObject = Object.fromEntries(managed.map((each) => [each.prior.id, stackObject(each).address]));
+  const addresses = Object.fromEntries(managed.map((each) => [each.prior.id, stackObject(each).address]));
   const warnings: string[] = [];
 
   const objects = managed.map((each): [string, DeployedObject] => {
-    const address = asText(addresses[each.prior.id]);
+    const address = addresses[each.prior.id]!;
     const spec = structuredClone(each.applied.spec);
     for (const { id, pin, versionKey } of pinsIn(each.kind, spec)) {
       const target = byId.get(id);
@@ -59,7 +58,7 @@ async function readSide(engine: Engine): Promise<Side> {
       if (pin[versionKey] === currentVersion(target.kind, target.prior)) pin[versionKey] = CURRENT;
       else
         warnings.push(
-          `In ${stack}, ${address} pins an older version of ${asText(addresses[id])}, whose content is not compared.`,
+          `In ${stack}, ${address} pins an older version of ${addresses[id]}, whose content is not compared.`,
         );
     }
     const key = each.resource.urn.split("::").slice(2).join("::");
@@ -100,7 +99,7 @@ function compareObjects(
   const redact = redactor(kind, sharedSecrecy(first, second));
   const isCompared = ({ path: [name = ""] }: { path: string[] }): boolean => !kind.fields[name]?.recordedOnly;
   const leaves = maskValues(leavesBetween(kind, redact(first.spec), redact(second.spec)).filter(isCompared), mask);
-  const capabilities = compareCapabilities(capabilitiesOf(kind, first.spec), capabilitiesOf(kind, second.spec));
+  const capabilities = compareCapabilities(knownCapabilities(kind, first.spec), knownCapabilities(kind, second.spec));
 
   const values = leaves.filter(({ path }) => path[0] !== CAPABILITIES);
   // A hash of the content says nothing to a reader.
@@ -111,9 +110,6 @@ function compareObjects(
   const summary = `has another ${texts.map(({ field }) => field).join(", ")}`;
   return { capabilities, leaves, lines: all.length > 0 ? all : [summary], texts };
 }
-
-const capabilitiesOf = ({ access }: Kind, spec: Spec): Capabilities =>
-  asObject(access?.capabilities?.(spec)) as Capabilities;
 
 /** A value is plain only if one stack gave it as a plain value, and neither gave it as a secret. */
 function sharedSecrecy(first: DeployedObject, second: DeployedObject): Secrecy {

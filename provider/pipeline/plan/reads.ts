@@ -5,7 +5,7 @@ import { GraphReader } from "../../account/graph";
 import type { QoderClient } from "../../api/client";
 import { ifUserError, UserError } from "../../core/errors";
 import { isMasked, known, knownEntries, type Planned } from "../../core/fields";
-import { asText, isObject, UNKNOWN } from "../../core/json";
+import { isObject, UNKNOWN } from "../../core/json";
 import { memo } from "../../core/memo";
 import { printable } from "../../core/text";
 import type { AgentSpec } from "../../kinds/agent/definition";
@@ -112,7 +112,7 @@ async function refuseMissingModels(api: QoderClient, objects: PlannedObject[]): 
   const wanted = objects.flatMap((object) => modelsBeingSet(object).map((id) => ({ id, name: object.name })));
   if (wanted.length === 0) return;
   const listed = await api.list("/models", { limit: undefined }).catch(ifUserError([]));
-  const available = listed.filter((model) => model.is_enabled !== false).map(({ id }) => asText(id));
+  const available = listed.filter((model) => model.is_enabled !== false).flatMap(({ id }) => id ?? []);
   const missing = wanted.filter(({ id }) => listed.length > 0 && !available.includes(id));
   if (missing.length === 0) return;
   const lines = missing.map(({ id, name }) => `${name}: this account has no model "${id}".`);

@@ -1,13 +1,14 @@
 // Turns records and removals into the rows of a report. Nothing here reads anything.
 import { type AccessChange, describeChanges, type Graph, type ResourceAccess } from "../../access";
 import { capabilityChange, isDefaultNetwork } from "../../access/grants";
-import { type Review, reviewChange, summarize } from "../../access/review";
+import { knownCapabilities, type Review, reviewChange, summarize } from "../../access/review";
 import { describeSetting } from "../../access/sentences";
 import type { Capabilities } from "../../access/tools/capabilities";
 import { describeWildcards } from "../../access/tools/lock";
 import { changePath, EVERYTHING } from "../../core/changes";
 import type { Spec } from "../../core/fields";
-import { asObject, hasUnknown, jsonEqual, omit, UNKNOWN, withoutEmpty } from "../../core/json";
+import { hasUnknown, jsonEqual, omit, UNKNOWN, withoutEmpty } from "../../core/json";
+import * as read from "../../core/readers";
 import type { Masker } from "../../core/secret-texts";
 import type { Kind } from "../../kinds/kind";
 import type { Leaf } from "../../records/types";
@@ -71,7 +72,8 @@ export function describeObject(object: PlannedObject, context: RowContext): Plan
     from,
     to,
   } of record.settings ?? []) {
-    if (key === SECRET_VARIABLES) secretGains.push(...secretVariableGains({ [field]: from }, { [field]: to }));
+    if (key === SECRET_VARIABLES)
+      secretGains.push(...secretVariableGains({ [field]: read.texts(from) }, { [field]: read.texts(to) }));
   }
 
   // Deleting one resource and adopting its object with another is a rename.
@@ -86,8 +88,7 @@ export function describeObject(object: PlannedObject, context: RowContext): Plan
     oldName: isRenamedByAdoption ? removal.resource.name : record.renamedFrom,
     secretGains: secretGains.map(({ summary }) => summary),
   });
-  const capabilitiesOf = (spec?: Spec): Capabilities =>
-    asObject(spec && kind.access?.capabilities?.(spec)) as Capabilities;
+  const capabilitiesOf = (spec?: Spec): Capabilities => (spec ? knownCapabilities(kind, spec) : {});
   const pathsOf = (status: string): string[] =>
     (files ?? []).filter((it) => it.status === status).map(({ path }) => path);
   const reverts = revertedEdit(object, context);

@@ -6,11 +6,11 @@ import { isAboutStack, reviewRules } from "../../access/rules/review";
 import type { RuleSet } from "../../access/rules/types";
 import type { GraphReader } from "../../account/graph";
 import { UserError } from "../../core/errors";
-import { asObjects, asText, jsonEqual, type JsonObject } from "../../core/json";
+import { jsonEqual } from "../../core/json";
 import { printable } from "../../core/text";
 import { addressOf } from "../../files/load/layout";
 import { substitute } from "../../records/placeholders";
-import type { Engine } from "../engine/engine";
+import type { Engine, ExportedState } from "../engine/engine";
 import { findKindByType, resourceName } from "../engine/names";
 import type { PlanReport } from "../types";
 import { type AccessGraphs, type Footprint, graphsOf } from "./graphs";
@@ -29,10 +29,10 @@ export async function rulesOfStack(engine: Engine, ruleSet: RuleSet): Promise<Pl
   return { ruleSet, stack: `${project}/${stack}`, addresses: addressesIn(state) };
 }
 
-function addressesIn({ resources }: JsonObject): [Key, string][] {
-  return asObjects(resources).flatMap(({ urn, id, type, external }): [Key, string][] => {
-    const kind = external ? undefined : findKindByType(asText(type));
-    return kind ? [[asText(id), addressOf(kind, resourceName({ urn: asText(urn), type: "" }).name)]] : [];
+function addressesIn({ resources = [] }: ExportedState): [Key, string][] {
+  return resources.flatMap(({ urn, id = "", type, external }): [Key, string][] => {
+    const kind = external ? undefined : findKindByType(type);
+    return kind ? [[id, addressOf(kind, resourceName({ urn, type: "" }).name)]] : [];
   });
 }
 

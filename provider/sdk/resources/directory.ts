@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { serverNames } from "../../access/tools/toolbox";
+import { serversWithoutToolset } from "../../access/tools/toolbox";
 import { asUserError, UserError } from "../../core/errors";
-import { asList, asObject, asObjects, type JsonObject, UNKNOWN } from "../../core/json";
+import { asList, asObject, type JsonObject, UNKNOWN } from "../../core/json";
 import { CALLBACK, checkOptions, OBJECT, orNull, TEXT } from "../../core/options";
 import { printable } from "../../core/text";
 import type * as Files from "../../files";
@@ -233,8 +233,7 @@ const joinIfKnown: JoinLater = (parts, join) => parts.find((it) => REFERENCE in 
 /** Gives each server that has no toolset one at this level. The servers come from a variable, which may be an `Output`. */
 function closeServers(args: JsonObject, others: "allow" | "ask" | "deny"): JsonObject {
   const close = (servers: unknown): unknown[] => {
-    const named = asObjects(args.tools).map(({ mcpServerName }) => mcpServerName);
-    const unnamed = serverNames(servers).filter((name) => !named.includes(name));
+    const unnamed = serversWithoutToolset(args.tools, servers);
     return [...asList(args.tools), ...unnamed.map((name) => mcp(name, { others }))];
   };
   // A URL that is secret or not known yet must not make the tools so.
