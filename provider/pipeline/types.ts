@@ -83,6 +83,8 @@ export interface PlannedChange extends Difference {
   wildcards?: Record<string, string[]>;
   /** Set on a replacement that happens only if a value that is not known yet turns out changed. */
   uncertain?: true;
+  /** Set on a replacement of an object that differs from the state. If that fails after its delete, it needs a new plan. */
+  stateIsBehind?: true;
   /** Set on an adoption that changes none of the object's fields. */
   noop?: true;
   reverts?: RevertedEdit;

@@ -166,3 +166,71 @@ it("finishes an apply that failed midway with the same plan, even inside a repla
   const boxes = cloud.list("environments", { includeArchived: true }).map(({ id }) => id);
   expect(boxes).toEqual([cloud.list("deployments")[0].environment_id, box]);
 });
+
+it("finishes the requested replacement of an agent with the same plan, wherever it failed", async () => {
+  await using stack = await startStack();
+  const { cloud } = stack;
+  const program = `${prelude}
+    const worker = agent("worker", ["Read", "Bash"]);
+    const lead = agent("lead", ["Read"], { multiagent: { type: "coordinator", agents: [worker] } });
+    const box = new qoder.Environment("box", {});
+    new qoder.Deployment("nightly", { agent: worker, environmentId: box.id, initialEvents: ${events} });`;
+  const automation = await stack.automation();
+  await stack.up(program, { settles: false });
+  const old = named(stack, "worker").id;
+
+  const saved = await plan(automation, { replace: ["agents/worker"] });
+  const failures = [
+    { method: "POST", path: "/agents" },
+    { method: "POST", path: `/agents/${named(stack, "lead").id}` },
+  ];
+  for (const failure of failures) {
+    cloud.fault({ ...failure, status: 403 });
+    await expect(apply(automation, { plan: saved }).then((it) => formatReport(it, "text"))).rejects.toThrow("403");
+  }
+  expect(await apply(automation, { plan: saved })).toMatchObject({ outcome: "applied", stops: [] });
+  expect((await plan(automation)).changes).toEqual([]);
+  const { id } = named(stack, "worker");
+  expect(cloud.list("agents", { includeArchived: true }).filter(({ name }) => name === "worker")).toHaveLength(2);
+  expect(id).not.toBe(old);
+  expect([cloud.list("deployments")[0].agent.id, named(stack, "lead").multiagent.agents[0].id]).toEqual([id, id]);
+});
+
+it("finishes no replacement with more than its plan showed, even if the state had that", async () => {
+  await using stack = await startStack();
+  const { cloud } = stack;
+  const program = (allow: string[], system = "Work.") =>
+    stack.program(`${prelude} agent("worker", ${JSON.stringify(allow)}, { system: "${system}" });`);
+  const automation = await stack.automation();
+  async function failAfterDelete() {
+    const saved = await plan(automation, { replace: ["worker"] });
+    cloud.fault({ method: "POST", path: "/agents", status: 403 });
+    await expect(apply(automation, { plan: saved })).rejects.toThrow("403");
+    cloud.clearRequests();
+    return saved;
+  }
+  const stopped = { outcome: "stopped", stops: [{ name: "worker", gate: "plan" }] };
+
+  program(["Read"]);
+  await apply(automation);
+  const first = await failAfterDelete();
+  program(["Read", "Bash"]);
+  expect(await apply(automation, { plan: first })).toMatchObject(stopped);
+  expect(cloud.writes).toEqual([]);
+
+  // A plan that is made after the failure shows a create, and binds all of it.
+  program(["Read"], "Work well.");
+  const afterwards = await plan(automation);
+  program(["Read"]);
+  expect(await apply(automation, { plan: afterwards })).toMatchObject(stopped);
+  program(["Read"], "Work well.");
+  expect(await apply(automation, { plan: afterwards })).toMatchObject({ outcome: "applied" });
+
+  // The console and the program agree on a new prompt, and only the state has the old one.
+  cloud.editAgent(named(stack, "worker").id, { system: "Rest." });
+  program(["Read"], "Rest.");
+  const second = await failAfterDelete();
+  program(["Read"], "Work well.");
+  expect(await apply(automation, { plan: second })).toMatchObject(stopped);
+  expect(cloud.writes).toEqual([]);
+});

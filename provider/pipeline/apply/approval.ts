@@ -4,13 +4,12 @@ import { accessBeyond, describeChanges, type Excess, type Key, type SavedAccess 
 import { SUBJECT_TYPES } from "../../access/sentences";
 import type { JsonObject } from "../../core/json";
 import { groupBy } from "../../core/memo";
-import { findKind } from "../../kinds";
 import { compareLeaves, describeDifferences, type LeafDifferences } from "../../records/approval";
 import { unknownPaths } from "../../records/leaves";
 import { isVersionPlaceholder, substitute, urnOfPlaceholder } from "../../records/placeholders";
 import { graphsOf } from "../plan/graphs";
 import { maskValues } from "../plan/masking";
-import { keyOf, leavesOf, type PlannedObject, plannedObjects } from "../plan/objects";
+import { keyOf, kindOf, leavesOf, type PlannedObject, plannedObjects } from "../plan/objects";
 import type { BuiltPlan } from "../plan/plan";
 import type { PlannedRecord } from "../plan/preview";
 import { endedNodes } from "../plan/removals";
@@ -91,14 +90,26 @@ function whyNotApproved(
     return approved ? "" : row.summary;
   }
   if (!planned) return row.summary;
-  const resumes =
-    record?.beforeFailure !== undefined && (row.action === "update" || record.finishesReplacement === true);
+  const resumes = record !== undefined && resumesStep(planned, record);
   const isSameAction = planned.action === row.action || (planned.uncertain && row.action === "update");
   if (!isSameAction && !resumes) return `its action is ${row.action}, and the plan's is ${planned.action}`;
   if (planned.id !== row.id && planned.id && !resumes) return "it is another object than in the plan";
   if (row.action === "replace" && planned.version !== row.version) return "it was changed after the plan was made";
   return describeDifferences({ ...compare(planned, row), omitted: [] }, nameOf);
 }
+
+/** Whether a record goes on with a planned step that failed midway. It is then measured from `beforeFailure`. */
+const resumesStep = (planned: PlannedChange, record: PlannedRecord): boolean =>
+  record.action === "update" ? record.beforeFailure !== undefined : finishesReplacement(planned, record);
+
+/** The old object is gone, so only the state can say what it had. That is no use if the plan saw something else. */
+const finishesReplacement = (planned: PlannedChange | undefined, record: PlannedRecord): boolean =>
+  record.finishesReplacement === true &&
+  record.beforeFailure !== undefined &&
+  planned?.action === "replace" &&
+  !planned.stateIsBehind &&
+  planned.id === record.id &&
+  planned.version === record.version;
 
 /** Compares two rows' leaves. If the apply resumes one that failed midway, some placeholders have their values by now. */
 function leafComparer(rows: Map<string, PlannedChange>, { objects, context }: BuiltPlan): Comparer {
@@ -116,8 +127,7 @@ function leafComparer(rows: Map<string, PlannedChange>, { objects, context }: Bu
     const { kind, record } = object;
     const values: JsonObject = Object.fromEntries(Object.entries(record.references ?? {}).filter(isPlannedValue));
     const approved = substitute(planned.leaves, values);
-    const resumes = record.action === "update" || record.finishesReplacement === true;
-    const before = (resumes ? record.beforeFailure : undefined) ?? record.before;
+    const before = resumesStep(planned, record) ? record.beforeFailure : record.before;
     return compareLeaves(
       approved,
       maskValues(leavesOf(kind, { ...record, before }, unknownPaths(approved)), context.mask),
@@ -129,16 +139,23 @@ function leafComparer(rows: Map<string, PlannedChange>, { objects, context }: Bu
 function newAccess(saved: PlanReport, rows: Map<string, PlannedChange>, current: BuiltPlan): Stop[] {
   /** For each object that the saved plan knew by another key, that key. */
   const [created, replaced] = [new Map<Key, Key>(), new Map<Key, Key>()];
-  for (const { key, record } of current.objects) {
-    const row = rows.get(record.urn);
-    const savedKey = row && keyOf(findKind(row.type)!, row);
+  // A replacement that failed after its delete is a create by now. The saved plan measured it from the old object.
+  const records = current.preview.records.map((record): PlannedRecord =>
+    finishesReplacement(rows.get(record.urn), record)
+      ? { ...record, action: "replace", before: record.beforeFailure }
+      : record,
+  );
+  for (const record of records) {
+    const [row, kind] = [rows.get(record.urn), kindOf(record)];
+    const [key, savedKey] = [keyOf(kind, record), row && keyOf(kind, row)];
     if (savedKey && savedKey !== key) (savedKey === record.urn ? created : replaced).set(key, savedKey);
   }
   // The saved plan gave a replacement its predecessor's key. One that has been created since gets that key again.
-  const objects =
-    replaced.size > 0 ? plannedObjects(substitute(current.preview.records, withoutUrns(replaced))) : current.objects;
-  const { before, after } =
-    replaced.size > 0 ? graphsOf({ objects, ended: endedNodes(current.removals) }, current.known) : current.access;
+  const isResumed = replaced.size > 0 || records.some((record, index) => record !== current.preview.records[index]);
+  const objects = isResumed ? plannedObjects(substitute(records, withoutUrns(replaced))) : current.objects;
+  const { before, after } = isResumed
+    ? graphsOf({ objects, ended: endedNodes(current.removals) }, current.known)
+    : current.access;
 
   const byKey = new Map<Key, PlannedObject>(objects.map((object) => [object.key, object]));
   const all = accessBeyond(saved.access as SavedAccess, before, after, created);

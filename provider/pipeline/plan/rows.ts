@@ -113,6 +113,7 @@ export function describeObject(object: PlannedObject, context: RowContext): Plan
     ...(files && { files: { added: pathsOf("added"), changed: pathsOf("changed"), removed: pathsOf("removed") } }),
     ...(wildcards && { wildcards }),
     ...(uncertain && { uncertain }),
+    ...(action === "replace" && record.isStale && { stateIsBehind: true }),
     ...(noop && { noop }),
     ...(reverts && { reverts }),
   };
