@@ -89,10 +89,13 @@ export async function measureSystems(systems, runs, cloud, root) {
   await cloud.reset();
   await side.empty();
   printRow("first `apply --skip-checkpoints` (one run)", [await side.run(FIRST_APPLY)]);
-  const samples = { drift: [], floor: [] };
+  const samples = { drift: [], floor: [], plan: [], preview: [] };
   for (let run = 0; run < runs; run++) {
     samples.drift.push(await side.run("pulumi-qoder drift"));
     samples.floor.push(await side.run(EXPORT));
+    samples.plan.push(await side.run("pulumi-qoder plan"));
+    samples.preview.push(await side.run("PULUMI_SKIP_CHECKPOINTS=true pulumi preview"));
   }
   printRow("`drift`", samples.drift, samples.floor);
+  printRow("`plan`, beside its own `pulumi preview`", samples.plan, samples.preview);
 }
