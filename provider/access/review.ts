@@ -108,12 +108,12 @@ function compareGrants(
     const node = kind.node.build({ key: "", name: "", follows }, specAfter(kind.fields, before, desired, some));
     return { ...NO_GRANTS, grants: ownGrants({ nameOf }, node).grants };
   };
-  const had = grantsAfter([]);
-  const grants: ReviewedGrant[] = diffGrants(isNew ? NO_GRANTS : had, grantsAfter(changes)).filter(
+  let had = isNew ? undefined : grantsAfter([]);
+  const grants: ReviewedGrant[] = diffGrants(had ?? NO_GRANTS, grantsAfter(changes)).filter(
     (each) => !(isNew && isDefaultNetwork(each)),
   );
   for (const change of grants.length > 0 ? changes : []) {
-    const own = new Set(diffGrants(had, grantsAfter([change])).map(changeKey));
+    const own = new Set(diffGrants((had ??= grantsAfter([])), grantsAfter([change])).map(changeKey));
     if (own.size > 0) explained.add(change);
     for (const each of grants) if (own.has(changeKey(each))) each.change ??= change;
   }

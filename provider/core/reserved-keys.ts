@@ -9,7 +9,7 @@ const RESERVED =
 const SUFFIX = " (escaped)";
 
 /** Whether a key is reserved, or is the escaped form of one. */
-export const isReservedKey = (key: string): boolean => RESERVED.test(key);
+export const isReservedKey = (key: string): boolean => (key[0] === "_" || key[0] === "4") && RESERVED.test(key);
 
 /** Renames the reserved keys in a value from the service, at any depth, so that Pulumi can carry it. */
 export function escapeReservedKeys<T>(value: T): T {

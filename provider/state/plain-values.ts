@@ -67,6 +67,7 @@ export function plainTextsIn(
   outputs: Spec,
 ): string[] {
   return Object.entries(fields).flatMap(([name, field]) => {
+    if (!field.mask && !applied.header.plain?.[name]) return [];
     // A repository's token is listed by the repository's URL, which is as plain as it is in `resources`.
     const source = field.mask && field.derivedFrom ? field.derivedFrom : name;
     const given =

@@ -43,7 +43,7 @@ it.each([
   ["status -s dev", ["undici"], ["config", "stack"]],
   ["diff a b", [], ["config", "config", "stack", "stack"]],
   ["plan -s dev", [], ["preview", "stack"]],
-  ["apply --yes -s dev", [], ["preview", "stack", "stack", "up"]],
+  ["apply --yes -s dev", [], ["preview", "stack", "up"]],
 ])("%s loads only %j of the slow libraries, and calls pulumi only for %j", async (line, slow, calls) => {
   expect(await runNode(resolve("dist/cli/main.js"), ...line.split(" "))).toEqual({ slow, calls });
 });

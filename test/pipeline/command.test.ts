@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
+import { wrapSecret } from "../../provider/core/pulumi";
 import { cliEngine } from "../../provider/pipeline/engine/cli-engine";
 import { runEngine } from "../../provider/pipeline/engine/run";
 
@@ -77,6 +78,17 @@ it("reads the state and the config once between two runs", async () => {
   await runEngine(engine, { mode: "update" }, {});
   await engine.exportState();
   expect(read("calls").match(/^\w+/gm)).toEqual(["stack", "config", "up", "stack"]);
+});
+
+it.for([
+  [{ id: "plain" }, [false]],
+  [{ id: wrapSecret(undefined) }, [false, true]],
+] as const)("exports the state again only to decrypt it: %j", async ([outputs, decrypts]) => {
+  const { engine, read } = scripted(`echo '${JSON.stringify({ deployment: { resources: [{ outputs }] } })}'`);
+  await engine.exportEncrypted();
+  await engine.exportState();
+  const calls = read("calls").split("\n");
+  expect(calls.map((call) => call.includes("--show-secrets"))).toEqual(decrypts);
 });
 
 it("keeps what it read through a preview, and the config through an update, until it is told to forget", async () => {

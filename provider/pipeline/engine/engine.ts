@@ -1,6 +1,7 @@
 import type { EngineEvent } from "@pulumi/pulumi/automation";
 import { engineProxyBypass } from "../../api/proxy";
 import type { JsonObject } from "../../core/json";
+import { hasWrappedSecret } from "../../core/pulumi";
 
 export type { EngineEvent };
 export type Environment = Record<string, string | undefined>;
@@ -88,14 +89,18 @@ export function runVariables(request: RunRequest, env: Environment): Record<stri
 
 /**
  * Makes an engine remember the state and the config, since each read starts a process. Without `exportEncrypted`, the
- * one export in plain serves for both.
+ * one export in plain serves for both, as does an encrypted one that has no secret.
  */
 export function withCachedReads(
   engine: Omit<Engine, "exportEncrypted">,
   exportEncrypted?: Engine["exportState"],
 ): Engine {
   let cache: { state?: Promise<ExportedState>; encrypted?: Promise<ExportedState>; config?: Promise<StackConfig> } = {};
-  const exportState = (): Promise<ExportedState> => (cache.state ??= engine.exportState());
+  const decrypted = async (): Promise<ExportedState> => {
+    const state = await cache.encrypted?.catch(() => undefined);
+    return state && !hasWrappedSecret(state) ? state : engine.exportState();
+  };
+  const exportState = (): Promise<ExportedState> => (cache.state ??= decrypted());
   return {
     ...engine,
     exportState,

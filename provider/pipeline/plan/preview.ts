@@ -1,7 +1,9 @@
 // One plain preview gives a plan all that it needs. The provider's records describe our resources, and the engine's
 // events add what no provider of ours is asked about: deletes, options, outputs and other providers' resources.
+import { preloadTransport } from "../../api/pool";
 import { onDriftIn, type Settings } from "../../api/settings";
 import { UserError } from "../../core/errors";
+import { loadTokenFinder } from "../../core/tokens";
 import type { AccountObjects, Leaf, StepRecord } from "../../records/types";
 import { refuseUnknownProviders, withAccounts } from "../engine/accounts";
 import type { Engine, EngineEvent, ExportedState } from "../engine/engine";
@@ -72,15 +74,15 @@ export async function runPreview(
   const gate = { mode: "plan" as const, keepDrift, replace: scope.replaceOurs };
   const refresh = (state.resources ?? []).some(isOfOtherProvider);
   const run = await withAccounts(engine, (accounts) => {
+    let prepared: Promise<unknown> | undefined;
     let objects: Promise<AccountObjects[]> | undefined;
     // With targets, the engine asks about only a few of the objects.
     const readObjects = (): Promise<AccountObjects[]> => (objects ??= readAhead(accounts, scope.targets ? {} : state));
     // Both of these read the config, which the engine may still be writing before its first event.
     const watch = ({ resourcePreEvent }: EngineEvent): void => {
       void readObjects();
-      // A change needs the secrets, so they are read meanwhile.
       if (resourcePreEvent && !["same", "refresh"].includes(resourcePreEvent.metadata.op))
-        void Promise.allSettled([engine.config(), engine.exportState()]);
+        prepared ??= prepareReview(engine);
     };
     return runEngine(engine, gate, { ...options, ...scope, refresh, watch, readObjects });
   });
@@ -89,6 +91,12 @@ export async function runPreview(
   refuseUnmatchedTargets(options.target ?? [], state, run.log.steps);
   const removes = run.log.steps.some((step) => step.old && (!step.new || step.op === "replace"));
   return { preview: toPreview(run, removes ? await engine.exportState() : state), log: run.log, scope };
+}
+
+/** Starts on what the review of a change needs. The review itself reports any failure. */
+function prepareReview(engine: Engine): Promise<unknown> {
+  preloadTransport();
+  return Promise.allSettled([engine.config(), engine.exportState(), loadTokenFinder()]);
 }
 
 const CHANGING_OPS = ["create", "import", "update", "replace", "delete", "create-replacement", "delete-replaced"];
