@@ -30,6 +30,16 @@ export const LFS_REMEDY = "Run `git lfs pull`, or in a GitHub workflow give acti
 
 export class NotTextError extends Error {}
 
+const CHANGED = "The content at path has changed since this run read it, so nothing was uploaded. Run again.";
+
+/** Node refuses to read a file's blob once that file has changed on disk. It gives the same error for a lack of permission. */
+const isUnreadableBlob = (error: unknown): boolean => (error as Error).name === "NotReadableError";
+
+/** Throws again the error of a second read of some content, in plain words if a file has changed since the first. */
+export function explainChangedContent(error: unknown): never {
+  throw isUnreadableBlob(error) ? new UserError(CHANGED) : error;
+}
+
 /** Reads a text without its BOM, and with LF for CRLF. Throws `NotTextError` unless it is UTF-8 that holds no NUL. */
 export async function* readPlainText(blob: Blob): AsyncGenerator<string> {
   const decoder = new TextDecoder("utf-8", { fatal: true });
@@ -101,6 +111,12 @@ export class LocalContent {
   ): Promise<{ fields: Spec; content: Content } & Pick<Content, "name" | "warnings">> {
     const content = await this.open(path).catch((error: unknown) => {
       if (error instanceof UserError) throw error;
+      if (isUnreadableBlob(error)) {
+        throw new UserError(
+          "changed while it was being read, or has a file that this user may not read. Run again once nothing writes " +
+            "to it, or correct its permissions.",
+        );
+      }
       throw new UserError(`cannot be read (${errorMessage(error)}). A relative path starts at the program's folder.`);
     });
     const { name, size, bytesHash, warnings } = content;
@@ -121,6 +137,6 @@ export class LocalContent {
     const checked = this.checked.get(bytesHash ?? contentHash);
     const content = checked && (await this.open(checked.path).catch(() => undefined));
     if (content && content.bytesHash === checked.bytesHash) return content.upload();
-    throw new UserError("The content at path has changed since this run read it, so nothing was uploaded. Run again.");
+    throw new UserError(CHANGED);
   }
 }

@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { ifUserError, UserError } from "../core/errors";
 import { derivedNames, type Spec } from "../core/fields";
 import { type JsonObject, UNKNOWN } from "../core/json";
-import { type Content, NotTextError, readPlainText } from "../kinds/content";
+import { type Content, explainChangedContent, NotTextError, readPlainText } from "../kinds/content";
 import type { Fault, Kind, Observed } from "../kinds/kind";
 import type { FileChange } from "../records/types";
 import type { Job } from "./run";
@@ -75,7 +75,6 @@ export async function compareFiles(
 }
 
 const readIfText = (blob: Blob): Promise<string | undefined> =>
-  text(readPlainText(blob)).catch((error: unknown) => {
-    if (error instanceof NotTextError) return undefined;
-    throw error;
-  });
+  text(readPlainText(blob)).catch((error: unknown) =>
+    error instanceof NotTextError ? undefined : explainChangedContent(error),
+  );

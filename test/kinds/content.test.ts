@@ -1,8 +1,10 @@
-import { symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { openAsBlob, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { UNKNOWN } from "../../provider/core/json";
-import { hashBlob } from "../../provider/kinds/content";
+import { hashBlob, LocalContent } from "../../provider/kinds/content";
+import { readFolder } from "../../provider/kinds/skill/package";
+import { compareFiles } from "../../provider/runtime/local-content";
 import { startRun } from "../support/provider";
 import { folderOf, startSubject } from "./support";
 import { manifest } from "./table";
@@ -184,5 +186,30 @@ describe("a file", () => {
     const { id } = cloud.create("files", { name: "a", content: "Longer." });
     const adopting = subject.up({ path: join(folderOf({ a: "Short" }), "a"), adoptId: id });
     await expect(adopting).rejects.toThrow("differs from the program in contentHash");
+  });
+});
+
+describe("content that is saved while a run reads it", () => {
+  it("is refused with that cause while it is hashed", async () => {
+    const path = join(folderOf({ "brief.txt": "One." }), "brief.txt");
+    async function openAndSave(): Promise<any> {
+      const blob = await openAsBlob(path);
+      writeFileSync(path, "One, and two.");
+      return hashBlob(blob);
+    }
+    const content = new LocalContent(openAndSave, ({ bytesHash }) => ({ contentHash: bytesHash }));
+
+    await expect(content.read(path, {})).rejects.toThrow(/^changed while it was being read/);
+  });
+
+  it.each([
+    ["packed", (content) => content.upload()],
+    ["compared for a plan", (content) => compareFiles({} as any, content)],
+  ])("is refused with that cause when it is %s", async (_when, use) => {
+    const { path } = skillOf("One.");
+    const content = await readFolder(path);
+    writeFileSync(join(path, "SKILL.md"), manifest("review", "One, and two."));
+
+    await expect(use(content)).rejects.toThrow("has changed since this run read it");
   });
 });

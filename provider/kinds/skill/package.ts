@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { unzipSync, type Zippable, zipSync } from "fflate";
 import { UserError } from "../../core/errors";
 import { sortedBy } from "../../core/json";
-import { type Content, hashBlob, readPlainText } from "../content";
+import { type Content, explainChangedContent, hashBlob, readPlainText } from "../content";
 import { isExcludedByDefault } from "./exclusions";
 import { listFolder, MAX_MB } from "./folder";
 import { MANIFEST, readSkillName } from "./manifest";
@@ -91,7 +91,7 @@ async function buildPackage(blobs: Map<string, Blob>): Promise<Content> {
     size: members.reduce((sum, { blob }) => sum + blob.size, 0),
     files: Object.fromEntries(files),
     open: (path) => blobs.get(path),
-    upload: () => zip(members),
+    upload: () => zip(members).catch(explainChangedContent),
   };
 }
 
