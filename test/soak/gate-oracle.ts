@@ -195,10 +195,11 @@ export function writesNotShown(rows, evidence: Evidence, approved = rows): strin
     const old = row.action === "replace" ? atPlan.get(row.id)!.facts : (before?.facts ?? new Map());
     const next = !before ? writes.findLast((it) => it.id === id && it.after)!.after!.facts : after?.facts;
     // If the console made a planned change before the replacement, the final row rightly leaves it out.
-    const planned = claimsOf(approved.find((it) => it.urn === row.urn) ?? row, evidence).to;
+    const planned = claimsOf(approved.find((it) => it.urn === row.urn) ?? row, evidence);
     const replaced = row.action === "replace" && writes.find((it) => it.id === row.id && !it.after)?.before?.facts;
+    const lists = (claims, key: string) => claims.from.has(key) || claims.to.has(key);
     const wasDone = (key: string) =>
-      replaced && !to.has(key) && planned.has(key) && replaced.get(key) === planned.get(key);
+      replaced && !lists({ from, to }, key) && lists(planned, key) && replaced.get(key) === planned.to.get(key);
     const changed = (facts) => changedKeys(old, facts).filter((key) => !wasDone(key));
     if (!next) {
       // The successor has the plan's values, so the replaced object must not have got others meanwhile.
