@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type * as Undici from "undici";
-import { errorMessage } from "../core/errors";
+import { errorMessage, isUnreadableBlob } from "../core/errors";
 import { memo } from "../core/memo";
 import { proxyFor } from "./proxy";
 import type { Env } from "./settings";
@@ -163,7 +163,7 @@ function formOf(parts: Part[]): Undici.FormData {
 
 function classifyFailure(error: NodeJS.ErrnoException, connected: boolean): NetworkFailure {
   // A file that cannot be read ends its upload short of the stated length.
-  if (error.name === "NotReadableError") return { kind: "unreadable", cause: "" };
+  if (isUnreadableBlob(error)) return { kind: "unreadable", cause: "" };
   const code = String(error.code ?? "");
   // With several addresses to try, Node reports all the failed connections as one AggregateError with no message.
   const cause = errorMessage(error) || code;

@@ -27,3 +27,6 @@ export function ifUserError<T>(fallback: T): (error: unknown) => T {
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Node refuses to read a file's blob once that file has changed on disk. It gives the same error for a lack of permission. */
+export const isUnreadableBlob = (error: unknown): boolean => (error as Error).name === "NotReadableError";

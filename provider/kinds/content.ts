@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { errorMessage, UserError } from "../core/errors";
+import { errorMessage, isUnreadableBlob, UserError } from "../core/errors";
 import type { Spec } from "../core/fields";
 
 /** The content at a `path`, ready to upload. */
@@ -31,9 +31,6 @@ export const LFS_REMEDY = "Run `git lfs pull`, or in a GitHub workflow give acti
 export class NotTextError extends Error {}
 
 const CHANGED = "The content at path has changed since this run read it, so nothing was uploaded. Run again.";
-
-/** Node refuses to read a file's blob once that file has changed on disk. It gives the same error for a lack of permission. */
-const isUnreadableBlob = (error: unknown): boolean => (error as Error).name === "NotReadableError";
 
 /** Throws again the error of a second read of some content, in plain words if a file has changed since the first. */
 export function explainChangedContent(error: unknown): never {

@@ -211,7 +211,7 @@ export function writesNotShown(rows, evidence: Evidence, approved = rows): strin
       // Beside a secret, an entry that the console added is hidden too.
       const entry = `.${old.get(key)}`;
       if (!next.has(key) && key.endsWith(entry) && from.has(`${key.slice(0, -entry.length)}.[secret]`)) continue;
-      const isListed = from.has(key) || to.has(key);
+      const isListed = lists({ from, to }, key);
       if (
         isListed &&
         isOldValue(from.get(key), old.get(key)) &&

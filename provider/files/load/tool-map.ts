@@ -36,8 +36,8 @@ export type ListName = keyof typeof LEVELS;
 export const LISTS = Object.keys(LEVELS) as ListName[];
 const KEYS = [...LISTS, "others", "custom", "catalog", "browser"];
 
-/** Reads what is usable of a map. `toolMapFaults` reports the rest. */
-const readMap = read.object({ allow: read.texts, ask: read.texts, deny: read.texts, custom: read.list(read.record) });
+/** Reads what is usable of `custom`. `toolMapFaults` reports the rest. */
+const readCustom = read.list(read.record);
 
 export const isToolMap = (tools: unknown): tools is JsonObject => isObject(tools) && !("$var" in tools);
 
@@ -54,7 +54,7 @@ interface Named {
 
 const namesIn = (map: JsonObject): Named[] =>
   LISTS.flatMap((list) =>
-    (readMap(map)[list] ?? []).map((name, index) => {
+    (read.texts(map[list]) ?? []).map((name, index) => {
       const [, server, tool] = MCP_NAME.exec(name) ?? [];
       return { server, tool: server === undefined ? name : tool, list, path: ["tools", list, index] };
     }),
@@ -86,7 +86,7 @@ export function mapToToolsets(map: JsonObject, mcpServers: unknown, file?: strin
     ...(map.browser === true ? [{ type: BROWSER_TOOLSET }] : []),
   ];
   return [
-    ...(readMap(map).custom ?? []).map((tool) => ({ ...tool, type: "custom" })),
+    ...(readCustom(map.custom) ?? []).map((tool) => ({ ...tool, type: "custom" })),
     ...catalogTools(map, file),
     ...asObjects(toSnake(toolsets)),
   ];
@@ -112,7 +112,7 @@ export function* toolMapFaults(map: JsonObject): Generator<Fault> {
   for (const key of Object.keys(map).filter((each) => !KEYS.includes(each))) {
     yield at(`is not a known key. Use one of: ${KEYS.join(", ")}.`, key);
   }
-  for (const list of LISTS.filter((each) => map[each] != null && map[each] !== readMap(map)[each])) {
+  for (const list of LISTS.filter((each) => map[each] != null && map[each] !== read.texts(map[each]))) {
     yield at(
       "needs a list of names, as in [Read, mcp__github__get_issue]. For other names in one stack, use stacks.",
       list,
@@ -197,7 +197,7 @@ export function toolsetsToMap(
         levels.set(`mcp__${server}`, table.others);
       for (const [tool, level] of table.named) levels.set(`mcp__${server}__${tool}`, level);
     }
-    const lists = LISTS.map((list) => [list, namesAt(levels, LEVELS[list], readMap(written)[list] ?? [])] as const);
+    const lists = LISTS.map((list) => [list, namesAt(levels, LEVELS[list], read.texts(written[list]) ?? [])] as const);
     const isWritten = written.others != null || others !== "deny";
     return withoutEmpty({
       ...Object.fromEntries(lists),
